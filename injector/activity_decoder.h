@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cupti.h>
+
+#include "injector/outbox.h"
+
+namespace gprof_lite::injector {
+
+// Adds the event for one of CUPTI's activity records. Kinds that we did not ask for are skipped.
+void decode_activity(const CUpti_Activity& record, Outbox& outbox);
+
+}  // namespace gprof_lite::injector

@@ -1,0 +1,155 @@
+#include "injector/activity_tracer.h"
+
+#include <array>
+#include <thread>
+
+#include "injector/activity_decoder.h"
+#include "injector/thread.h"
+
+namespace gprof_lite::injector {
+namespace {
+
+using namespace std::chrono_literals;
+
+// CUPTI keeps a buffer for each launching thread.
+constexpr std::size_t kBufferBytes = std::size_t{1} << 20;
+constexpr std::uint32_t kBuffers = 1024;
+
+constexpr auto kFlushPeriod = 100ms;
+
+// A forced flush returns running kernels without an end time, and CUPTI never sends them again.
+constexpr std::uint32_t kCompletedOnly = 0;
+
+// Copies and memsets are on whenever kernels are: without them graphs leak GPU memory before 13.3.
+constexpr CUpti_ActivityKind kGpuWork[] = {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                           CUPTI_ACTIVITY_KIND_MEMSET,
+                                           CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL};
+
+// CUPTI's buffer callbacks carry no pointer of ours.
+ActivityTracer* instance = nullptr;
+
+}  // namespace
+
+ActivityTracer::ActivityTracer(const Cupti& cupti, Courier& courier)
+    : cupti_(cupti), courier_(courier), buffers_(kBufferBytes, kBuffers) {
+  instance = this;
+  // Otherwise CUPTI zeroes each buffer on the program's thread, which is slower but as correct.
+  std::uint8_t zeroed = 1;
+  std::size_t size = sizeof zeroed;
+  cupti_.set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &zeroed);
+  cupti_.check(cupti_.register_buffer_callbacks(lend_buffer, take_buffer), "registering buffers");
+  // Without these records the devices have numbers but no names.
+  cupti_.enable_activity(CUPTI_ACTIVITY_KIND_DEVICE);
+}
+
+void ActivityTracer::enable() {
+  for (const CUpti_ActivityKind kind : kGpuWork) {
+    cupti_.check(cupti_.enable_activity(kind), "enabling GPU activities");
+  }
+}
+
+void ActivityTracer::disable() noexcept {
+  for (const CUpti_ActivityKind kind : kGpuWork) cupti_.disable_activity(kind);
+}
+
+CUptiResult ActivityTracer::enable_unified_memory() {
+  // The kinds are numbered from 1, and the first four are the transfers and the faults.
+  constexpr std::uint32_t kBasicKinds = 4;
+  std::array<CUpti_ActivityUnifiedMemoryCounterConfig, 8> counters{};
+  for (std::uint32_t index = 0; index < counters.size(); ++index) {
+    counters[index].scope = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES;
+    counters[index].kind = static_cast<CUpti_ActivityUnifiedMemoryCounterKind>(index + 1);
+    counters[index].enable = 1;
+  }
+  CUptiResult result = cupti_.configure_unified_memory(counters.data(), counters.size());
+  if (result != CUPTI_SUCCESS) {
+    result = cupti_.configure_unified_memory(counters.data(), kBasicKinds);
+  }
+  if (result != CUPTI_SUCCESS) return result;
+  return cupti_.enable_activity(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+}
+
+void ActivityTracer::start_flushing() {
+  start_background_thread("gprof-lite-gpu", [this] { flush_until_finished(); });
+}
+
+bool ActivityTracer::finish(Clock::time_point patience, Clock::time_point deadline) {
+  std::unique_lock lock(mutex_);
+  finishing_ = true;
+  patience_ = patience;
+  changed_.notify_all();
+  return changed_.wait_until(lock, deadline, [this] { return finished_; });
+}
+
+void ActivityTracer::flush_until_finished() {
+  std::unique_lock lock(mutex_);
+  while (!changed_.wait_for(lock, kFlushPeriod, [this] { return finishing_; })) {
+    lock.unlock();
+    cupti_.flush_all(kCompletedOnly);
+    lock.lock();
+  }
+  const Clock::time_point patience = patience_;
+  lock.unlock();
+
+  // Threads that go on launching would never let the buffers come home.
+  disable();
+  // CUPTI keeps a buffer while any work in it is running, so this waits for the GPU with no CUDA
+  // call, of which none is safe this late.
+  cupti_.flush_all(kCompletedOnly);
+  while (lent_ > 0 && Clock::now() < patience) {
+    std::this_thread::sleep_for(1ms);
+    cupti_.flush_all(kCompletedOnly);
+  }
+  if (lent_ > 0) cupti_.flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  report_dropped(nullptr, 0);
+
+  lock.lock();
+  finished_ = true;
+  changed_.notify_all();
+}
+
+void ActivityTracer::lend_buffer(std::uint8_t** buffer, std::size_t* size,
+                                 std::size_t* max_records) noexcept {
+  // Given no buffer, CUPTI drops the record and counts it.
+  *buffer = reinterpret_cast<std::uint8_t*>(instance->buffers_.take());
+  *size = *buffer != nullptr ? kBufferBytes : 0;
+  *max_records = 0;
+  if (*buffer != nullptr) ++instance->lent_;
+}
+
+void ActivityTracer::take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer,
+                                 std::size_t /*size*/, std::size_t valid_bytes) noexcept {
+  if (buffer == nullptr) return;
+  try {
+    instance->courier_.post(
+        [buffer, valid_bytes](Outbox& outbox) { instance->decode(buffer, valid_bytes, outbox); });
+    instance->report_dropped(context, stream);
+  } catch (...) {
+    instance->courier_.note_failure();
+  }
+  --instance->lent_;
+}
+
+void ActivityTracer::decode(std::uint8_t* buffer, std::size_t valid_bytes, Outbox& outbox) {
+  CUpti_Activity* record = nullptr;
+  CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
+  while (valid_bytes > 0 &&
+         (result = cupti_.next_record(buffer, valid_bytes, &record)) == CUPTI_SUCCESS) {
+    decode_activity(*record, outbox);
+  }
+  if (result != CUPTI_ERROR_MAX_LIMIT_REACHED) {
+    outbox.add_essential(trace::Problem{
+        1, outbox.intern("reading a buffer of records gave " + cupti_.describe(result)),
+        trace::ProblemKind::cupti_failed});
+  }
+  buffers_.give_back(reinterpret_cast<std::byte*>(buffer));
+}
+
+void ActivityTracer::report_dropped(CUcontext context, std::uint32_t stream) {
+  std::size_t dropped = 0;
+  if (cupti_.get_dropped_records(context, stream, &dropped) == CUPTI_SUCCESS && dropped > 0) {
+    courier_.report(trace::ProblemKind::records_dropped, dropped, "CUPTI ran out of buffers");
+  }
+}
+
+}  // namespace gprof_lite::injector

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+
+#include "injector/block_pool.h"
+#include "injector/courier.h"
+#include "injector/cupti.h"
+
+namespace gprof_lite::injector {
+
+// Traces what happens on the GPU, through CUPTI's activity API: lends it buffers, flushes them from
+// a thread of its own, and has the courier decode and recycle them. One a process, never destroyed.
+class ActivityTracer {
+ public:
+  using Clock = Courier::Clock;
+
+  // Throws TracingError.
+  ActivityTracer(const Cupti& cupti, Courier& courier);
+
+  // These decide for the work that is queued from now on. enable() throws TracingError.
+  void enable();
+  void disable() noexcept;
+
+  // Only once the driver is ready. The counters then stay on: switched off and on again, they
+  // deliver nothing.
+  CUptiResult enable_unified_memory();
+
+  void start_flushing();
+
+  // Posts every record. Waits for work that still runs until `patience`, and takes it untimed after
+  // that. False if CUPTI has not answered by `deadline`.
+  bool finish(Clock::time_point patience, Clock::time_point deadline);
+
+ private:
+  static void CUPTIAPI lend_buffer(std::uint8_t** buffer, std::size_t* size,
+                                   std::size_t* max_records) noexcept;
+  static void CUPTIAPI take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer,
+                                   std::size_t size, std::size_t valid_bytes) noexcept;
+  void decode(std::uint8_t* buffer, std::size_t valid_bytes, Outbox& outbox);
+  void report_dropped(CUcontext context, std::uint32_t stream);
+  void flush_until_finished();
+
+  const Cupti& cupti_;
+  Courier& courier_;
+  BlockPool buffers_;
+  std::atomic<int> lent_{0};
+
+  // Never held while CUPTI is called.
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  Clock::time_point patience_;
+  bool finishing_ = false;
+  bool finished_ = false;
+};
+
+}  // namespace gprof_lite::injector

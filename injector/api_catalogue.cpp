@@ -1,0 +1,89 @@
+#include "injector/api_catalogue.h"
+
+#include <algorithm>
+
+#include "trace/api_names.h"
+
+namespace gprof_lite::injector {
+namespace {
+
+struct Rule {
+  std::string_view name;
+  ApiRole role;
+  std::string_view inner_getter;
+};
+
+// docs/reports.md lists the hot getters and the hidden functions.
+constexpr Rule kRules[] = {
+    {"cudaGetDevice", ApiRole::hot_getter, "cuCtxGetDevice"},
+    {"cudaGetDeviceCount", ApiRole::hot_getter},
+    {"cudaGetLastError", ApiRole::hot_getter},
+    {"cudaPeekAtLastError", ApiRole::hot_getter},
+    {"cudaDeviceGetAttribute", ApiRole::hot_getter, "cuDeviceGetAttribute"},
+    {"cudaPointerGetAttributes", ApiRole::hot_getter, "cuPointerGetAttributes"},
+    {"cudaStreamIsCapturing", ApiRole::hot_getter, "cuStreamIsCapturing"},
+    {"cudaStreamGetCaptureInfo", ApiRole::hot_getter, "cuStreamGetCaptureInfo"},
+    {"cuCtxGetCurrent", ApiRole::hot_getter},
+    {"cuCtxGetDevice", ApiRole::hot_getter},
+    {"cuDevicePrimaryCtxGetState", ApiRole::hot_getter},
+    {"cuDeviceGetAttribute", ApiRole::hot_getter},
+    {"cuPointerGetAttribute", ApiRole::hot_getter},
+    {"cuPointerGetAttributes", ApiRole::hot_getter},
+    {"cuStreamIsCapturing", ApiRole::hot_getter},
+    {"cuStreamGetCaptureInfo", ApiRole::hot_getter},
+
+    // The CUDA 13 runtime calls this before each launch, but only while launches are traced.
+    {"cuKernelGetName", ApiRole::hidden},
+
+    // nvprof lists none of these four.
+    {"cudaProfilerStart", ApiRole::opens_window},
+    {"cudaProfilerStop", ApiRole::closes_window},
+    {"cuProfilerStart", ApiRole::opens_window},
+    {"cuProfilerStop", ApiRole::closes_window},
+
+    {"cuMemAllocManaged", ApiRole::allocates_managed_memory},
+};
+
+const Rule* rule_for(std::string_view callback_name) {
+  const auto* rule = std::ranges::find(kRules, trace::plain_name(callback_name), &Rule::name);
+  return rule != std::end(kRules) ? rule : nullptr;
+}
+
+}  // namespace
+
+CUpti_CallbackDomain callback_domain(trace::ApiLayer layer) {
+  return layer == trace::ApiLayer::runtime ? CUPTI_CB_DOMAIN_RUNTIME_API
+                                           : CUPTI_CB_DOMAIN_DRIVER_API;
+}
+
+ApiCatalogue::ApiCatalogue(const Cupti& cupti) {
+  for (const trace::ApiLayer layer : {trace::ApiLayer::driver, trace::ApiLayer::runtime}) {
+    for (std::uint16_t id = 1; id < kMaxIds; ++id) {
+      const char* name = nullptr;
+      if (cupti.get_callback_name(callback_domain(layer), id, &name) != CUPTI_SUCCESS ||
+          name == nullptr) {
+        continue;
+      }
+      const Rule* rule = rule_for(name);
+      const Entry entry{{id, layer}, name, rule != nullptr ? rule->role : ApiRole::ordinary};
+      entries_.push_back(entry);
+      roles_[slot(entry.function)] = entry.role;
+    }
+  }
+}
+
+std::vector<trace::ApiFunction> ApiCatalogue::inner_getters(trace::ApiFunction getter) const {
+  std::vector<trace::ApiFunction> inner;
+  const auto outer = std::ranges::find(entries_, getter, &Entry::function);
+  const Rule* rule = outer != entries_.end() ? rule_for(outer->callback_name) : nullptr;
+  if (rule == nullptr) return inner;
+  for (const Entry& entry : entries_) {
+    if (entry.role == ApiRole::hot_getter &&
+        trace::plain_name(entry.callback_name) == rule->inner_getter) {
+      inner.push_back(entry.function);
+    }
+  }
+  return inner;
+}
+
+}  // namespace gprof_lite::injector

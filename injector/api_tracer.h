@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <vector>
+
+#include "injector/api_catalogue.h"
+#include "injector/call_log.h"
+#include "injector/courier.h"
+#include "injector/cupti.h"
+#include "trace/settings.h"
+
+namespace gprof_lite::injector {
+
+// Times the program's runtime and driver calls, through CUPTI's callback API, which costs less than
+// its activity records. Only a thread's outermost call is an event.
+//
+// A driver callback is never switched off. If a thread is inside that function at the moment, CUPTI
+// 13.0 gives all the thread's later calls and kernels one correlation id. So between windows, and
+// for muted driver getters, the callbacks still come and are ignored.
+class ApiTracer {
+ public:
+  // Until the first window, only the functions with a role for the session reach the callback.
+  // Throws TracingError, as set_enabled does.
+  ApiTracer(const Cupti& cupti, CUpti_SubscriberHandle subscriber, Courier& courier,
+            const trace::Settings& settings);
+
+  // Whether the calls that begin from now on are events.
+  void set_enabled(bool enabled);
+
+  // On the program's threads, for every call.
+  void on_call(trace::ApiFunction function, const CUpti_CallbackData& data) noexcept;
+
+  // On the courier's thread.
+  void collect(Outbox& outbox);
+
+  [[nodiscard]] ApiRole role(trace::ApiFunction function) const { return catalogue_.role(function); }
+
+ private:
+  struct Getter {
+    trace::ApiFunction function{};
+    std::vector<Getter*> inner;
+    std::atomic<std::uint32_t> calls{0};
+    std::atomic<bool> muted{false};
+    bool announced = false;  // belongs to the courier's thread
+  };
+
+  void enter(trace::ApiFunction function, trace::CorrelationId correlation) noexcept;
+  void leave(trace::ApiFunction function, const CUpti_CallbackData& data) noexcept;
+  [[nodiscard]] bool wanted(trace::ApiLayer layer) const;
+  [[nodiscard]] Getter* getter(trace::ApiFunction function) const;
+  [[nodiscard]] bool is_muted(trace::ApiFunction function) const;
+  void mute(Getter& getter) noexcept;
+  void watch(trace::ApiFunction function) const;
+
+  const Cupti& cupti_;
+  CUpti_SubscriberHandle subscriber_;
+  const ApiCatalogue catalogue_;
+  const trace::Settings settings_;
+  CallLog log_;
+  std::atomic<bool> enabled_{false};
+  std::deque<Getter> getters_;
+  std::array<Getter*, std::size_t{2} * ApiCatalogue::kMaxIds> getter_in_slot_{};
+
+  // CUPTI leaves it to us to serialise the switching of callbacks.
+  std::mutex switch_mutex_;
+  bool watching_all_ = false;
+};
+
+}  // namespace gprof_lite::injector

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cupti.h>
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "trace/events.h"
+
+namespace gprof_lite::injector {
+
+// A reason why this process cannot be traced, in words for the user.
+class TracingError : public std::runtime_error {
+ public:
+  TracingError(trace::ProblemKind kind, const std::string& detail)
+      : std::runtime_error(detail), kind_(kind) {}
+  [[nodiscard]] trace::ProblemKind kind() const { return kind_; }
+
+ private:
+  trace::ProblemKind kind_;
+};
+
+// Every CUPTI function that we call. All of them exist from CUDA 12.0.
+struct Cupti {
+  // Throws TracingError when the library lacks one.
+  explicit Cupti(void* library);
+
+  // On the clock of CUPTI's own records, which is not the wall clock everywhere.
+  [[nodiscard]] trace::Nanoseconds now() const {
+    std::uint64_t time = 0;
+    get_timestamp(&time);
+    return time;
+  }
+
+  [[nodiscard]] std::string describe(CUptiResult result) const;
+
+  // Throws TracingError unless the result is a success.
+  void check(CUptiResult result, std::string_view action) const;
+
+  decltype(&cuptiGetResultString) get_result_string{};
+  decltype(&cuptiGetTimestamp) get_timestamp{};
+  decltype(&cuptiGetCallbackName) get_callback_name{};
+  decltype(&cuptiSubscribe) subscribe{};
+  decltype(&cuptiUnsubscribe) unsubscribe{};
+  decltype(&cuptiEnableCallback) enable_callback{};
+  decltype(&cuptiActivitySetAttribute) set_attribute{};
+  decltype(&cuptiActivityRegisterCallbacks) register_buffer_callbacks{};
+  decltype(&cuptiActivityEnable) enable_activity{};
+  decltype(&cuptiActivityDisable) disable_activity{};
+  decltype(&cuptiActivityConfigureUnifiedMemoryCounter) configure_unified_memory{};
+  decltype(&cuptiActivityFlushAll) flush_all{};
+  decltype(&cuptiActivityGetNextRecord) next_record{};
+  decltype(&cuptiActivityGetNumDroppedRecords) get_dropped_records{};
+};
+
+}  // namespace gprof_lite::injector

@@ -1,0 +1,165 @@
+#include "injector/session.h"
+
+#include <pthread.h>
+
+#include <cstdlib>
+#include <utility>
+
+#include "injector/cupti_search.h"
+#include "trace/settings.h"
+
+namespace gprof_lite::injector {
+namespace {
+
+using namespace std::chrono_literals;
+
+// How long after the program's exit we wait for running kernels, for CUPTI, and for the launcher.
+constexpr auto kGpuPatience = 700ms;
+constexpr auto kFlushDeadline = 900ms;
+constexpr auto kSendDeadline = 1000ms;
+
+// CUPTI's state domain, which CUDA 12.0's headers lack.
+constexpr auto kStateDomain = static_cast<CUpti_CallbackDomain>(6);
+constexpr CUpti_CallbackId kFatalError = 1;
+struct StateData {
+  CUptiResult result;
+  const char* message;
+};
+
+Session* session = nullptr;
+
+trace::Settings read_settings() {
+  const char* text = std::getenv(trace::kSettingsVariable);
+  return text != nullptr ? trace::settings_from_text(text) : trace::Settings{};
+}
+
+}  // namespace
+
+void Session::start_once() noexcept {
+  static std::atomic_flag started;
+  const char* socket = std::getenv(trace::kSocketVariable);
+  if (socket == nullptr || started.test_and_set()) return;
+  try {
+    session = new Session(connect_to_launcher(socket));
+    session->start();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): there is no launcher or no thread to tell it
+  }
+}
+
+void Session::start() {
+  pthread_atfork(nullptr, nullptr, [] { session->courier_.disown(); });
+  courier_.start([this](Outbox& outbox) {
+    if (attached_) api_calls_->collect(outbox);
+  });
+  try {
+    attach();
+  } catch (const TracingError& error) {
+    detach();
+    courier_.report(error.kind(), 1, error.what());
+  } catch (const std::exception& error) {
+    detach();
+    courier_.report(trace::ProblemKind::cupti_failed, 1, error.what());
+  }
+  // Registered after CUPTI's own exit hooks, so that it runs before them.
+  std::atexit([] { session->finish(); });
+}
+
+void Session::attach() {
+  const trace::Settings settings = read_settings();
+  const Cupti& cupti = cupti_.emplace(open_cupti());
+  // Holding the subscription also keeps a profiler inside the program from taking our buffers.
+  cupti.check(cupti.subscribe(&subscriber_, on_callback, this), "subscribing");
+  activities_.emplace(cupti, courier_);
+  api_calls_.emplace(cupti, subscriber_, courier_, settings);
+  cupti.check(cupti.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE,
+                                    CUPTI_CBID_RESOURCE_CU_INIT_FINISHED),
+              "enabling resource callbacks");
+  cupti.enable_callback(1, subscriber_, kStateDomain, kFatalError);
+  if (settings.from_start) set_window(true);
+  activities_->start_flushing();
+  attached_ = true;
+}
+
+void Session::detach() noexcept {
+  if (activities_) activities_->disable();
+  if (subscriber_ != nullptr) cupti_->unsubscribe(subscriber_);
+}
+
+void Session::finish() noexcept {
+  // A forked child has none of our threads, and a flush there would hang.
+  if (courier_.disowned()) return;
+  const Courier::Clock::time_point now = Courier::Clock::now();
+  try {
+    if (attached_ && !activities_->finish(now + kGpuPatience, now + kFlushDeadline)) {
+      courier_.report(trace::ProblemKind::flush_timed_out, 1, "");
+    }
+    courier_.finish(now + kSendDeadline);
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the launcher sees the stream left unfinished
+  }
+}
+
+void Session::on_callback(void* session_pointer, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                          const void* data) noexcept {
+  Session& self = *static_cast<Session*>(session_pointer);
+  if (!self.attached_.load(std::memory_order_acquire) || self.courier_.disowned()) return;
+  try {
+    if (domain == CUPTI_CB_DOMAIN_RUNTIME_API || domain == CUPTI_CB_DOMAIN_DRIVER_API) {
+      const auto layer = domain == CUPTI_CB_DOMAIN_RUNTIME_API ? trace::ApiLayer::runtime
+                                                               : trace::ApiLayer::driver;
+      self.on_api_call({static_cast<std::uint16_t>(id), layer},
+                       *static_cast<const CUpti_CallbackData*>(data));
+    } else if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) {
+      self.on_driver_ready();
+    } else if (domain == kStateDomain && id == kFatalError) {
+      const auto& state = *static_cast<const StateData*>(data);
+      self.courier_.report(trace::ProblemKind::cupti_failed, 1,
+                           "it shut itself down after " + self.cupti_->describe(state.result));
+    }
+  } catch (const TracingError& error) {
+    self.courier_.report(error.kind(), 1, error.what());
+  } catch (...) {
+    self.courier_.note_failure();
+  }
+}
+
+void Session::on_api_call(trace::ApiFunction function, const CUpti_CallbackData& data) {
+  api_calls_->on_call(function, data);
+  if (data.callbackSite != CUPTI_API_EXIT) return;
+  switch (api_calls_->role(function)) {
+    case ApiRole::opens_window:
+      set_window(true);
+      break;
+    case ApiRole::closes_window:
+      set_window(false);
+      break;
+    case ApiRole::allocates_managed_memory:
+      // Only now is the lack of counters a loss.
+      if (const CUptiResult result = unified_memory_.exchange(CUPTI_SUCCESS)) {
+        courier_.report(trace::ProblemKind::unified_memory_unavailable, 1,
+                        cupti_->describe(result));
+      }
+      break;
+    default:
+      break;
+  }
+}
+
+void Session::on_driver_ready() {
+  // Any earlier, CUPTI answers that it is not ready.
+  unified_memory_ = activities_->enable_unified_memory();
+  courier_.post_event(trace::DriverReady{unified_memory_ == CUPTI_SUCCESS});
+}
+
+void Session::set_window(bool open) {
+  const std::scoped_lock lock(window_mutex_);
+  if (std::exchange(window_open_, open) == open) return;
+  courier_.post_event(trace::Window{cupti_->now(), open});
+  if (open) {
+    activities_->enable();
+  } else {
+    activities_->disable();
+  }
+  api_calls_->set_enabled(open);
+}
+
+}  // namespace gprof_lite::injector

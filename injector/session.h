@@ -1,0 +1,53 @@
+// The tracing of one process.
+//
+//   program's threads ── ApiTracer ────── CallLog ─────────┐
+//                                                          ├─ Courier ─ Outbox ─▶ launcher
+//   CUPTI's thread ───── ActivityTracer ─ full buffers ────┘
+//
+// Lock order: window_mutex_, the API tracer's, CUPTI's own, the courier's.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <optional>
+
+#include "injector/activity_tracer.h"
+#include "injector/api_tracer.h"
+#include "injector/courier.h"
+#include "injector/cupti.h"
+
+namespace gprof_lite::injector {
+
+class Session {
+ public:
+  // Does nothing outside gprof-lite. If tracing cannot start, the launcher is told why and the
+  // program runs on. The session is never destroyed: CUPTI calls back past static destructors.
+  static void start_once() noexcept;
+
+ private:
+  explicit Session(trace::Descriptor socket) : courier_(std::move(socket)) {}
+
+  void start();
+  void attach();
+  void detach() noexcept;
+  void finish() noexcept;
+
+  static void CUPTIAPI on_callback(void* session, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                   const void* data) noexcept;
+  void on_api_call(trace::ApiFunction function, const CUpti_CallbackData& data);
+  void on_driver_ready();
+  void set_window(bool open);
+
+  Courier courier_;
+  std::optional<Cupti> cupti_;
+  CUpti_SubscriberHandle subscriber_ = nullptr;
+  std::optional<ActivityTracer> activities_;
+  std::optional<ApiTracer> api_calls_;
+  std::atomic<bool> attached_{false};
+  std::atomic<CUptiResult> unified_memory_{CUPTI_SUCCESS};
+
+  std::mutex window_mutex_;
+  bool window_open_ = false;
+};
+
+}  // namespace gprof_lite::injector

@@ -1,0 +1,100 @@
+#include "launcher/child.h"
+
+#include <fcntl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "launcher/failure.h"
+
+namespace gprof_lite::launcher {
+namespace {
+
+constexpr int kPassedOn[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+
+// Returns only if it fails.
+void become(const Launch& launch) {
+  for (const auto& [name, value] : launch.variables) setenv(name.c_str(), value.c_str(), 1);
+  if (launch.stdout_to_stderr) dup2(STDERR_FILENO, STDOUT_FILENO);
+  std::vector<std::string> words = launch.arguments;
+  std::vector<char*> arguments;
+  arguments.reserve(words.size() + 1);
+  for (std::string& word : words) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  // The path has a slash, so nothing is searched; but a script with no "#!" gets a shell.
+  execvp(launch.path.c_str(), arguments.data());
+}
+
+// The kernel sends the terminal's signals to the whole process group, so the program has its own.
+// Only a hang-up goes to the session's leader alone.
+bool reached_the_program(const signalfd_siginfo& signal) {
+  if (signal.ssi_code != SI_KERNEL) return false;
+  return signal.ssi_signo == SIGINT || signal.ssi_signo == SIGQUIT ||
+         (signal.ssi_signo == SIGHUP && getsid(0) != getpid());
+}
+
+}  // namespace
+
+Child::Child(const Launch& launch) {
+  sigset_t handled;
+  sigemptyset(&handled);
+  sigaddset(&handled, SIGCHLD);
+  for (const int signal : kPassedOn) sigaddset(&handled, signal);
+  sigprocmask(SIG_BLOCK, &handled, &original_mask_);
+  signals_ = trace::Descriptor(signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK));
+  // Were it ignored, the exit status would be thrown away.
+  const auto original_sigchld = std::signal(SIGCHLD, SIG_DFL);
+
+  std::array<int, 2> ends{};
+  if (!signals_ || pipe2(ends.data(), O_CLOEXEC) != 0) throw system_failure("start the program");
+  const trace::Descriptor error_in(ends[0]);
+  trace::Descriptor error_out(ends[1]);
+  pid_ = fork();
+  if (pid_ < 0) throw system_failure("start the program");
+  if (pid_ == 0) {
+    std::signal(SIGCHLD, original_sigchld);
+    sigprocmask(SIG_SETMASK, &original_mask_, nullptr);
+    become(launch);
+    const int error = errno;
+    [[maybe_unused]] const ssize_t written = write(error_out.get(), &error, sizeof error);
+    _exit(EXIT_FAILURE);
+  }
+
+  error_out.close();
+  int error = 0;
+  if (read(error_in.get(), &error, sizeof error) == sizeof error) {
+    waitpid(pid_, nullptr, 0);
+    throw Failure(Status::not_executable,
+                  fmt::format("cannot run {}: {}.", launch.path,
+                              error == ENOENT ? "its interpreter is missing. For a script, check "
+                                                "the #! line and that its lines do not end in CRLF"
+                                              : error_text(error)));
+  }
+}
+
+Child::~Child() {
+  // From here on a signal ends us as it would any program; those that came too late to be passed on
+  // must not.
+  handle_signals();
+  sigprocmask(SIG_SETMASK, &original_mask_, nullptr);
+}
+
+void Child::handle_signals() {
+  signalfd_siginfo signal{};
+  while (read(signals_.get(), &signal, sizeof signal) == sizeof signal) {
+    // What the program sent to its own process group would otherwise reach it twice.
+    if (!ending_ && signal.ssi_signo != SIGCHLD && signal.ssi_pid != pid() &&
+        !reached_the_program(signal)) {
+      kill(pid_, static_cast<int>(signal.ssi_signo));
+    }
+  }
+  if (int status = 0; !ending_ && waitpid(pid_, &status, WNOHANG) == pid_) {
+    ending_ = WIFSIGNALED(status) ? Ending{.signal = WTERMSIG(status)}
+                                  : Ending{.code = WEXITSTATUS(status)};
+  }
+}
+
+}  // namespace gprof_lite::launcher

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+namespace gprof_lite::launcher {
+
+// Our own exit statuses, which are nvprof's.
+enum class Status : std::uint8_t {
+  no_application = 3,
+  internal_error = 4,
+  bad_option = 5,
+  missing_value = 6,
+  not_executable = 9,
+  not_found = 13,
+};
+
+// Ends gprof-lite with an error line. The message names the cause and, if there is one, the way out.
+class Failure : public std::runtime_error {
+ public:
+  Failure(Status status, const std::string& message)
+      : std::runtime_error(message), status_(status) {}
+  [[nodiscard]] Status status() const { return status_; }
+
+ private:
+  Status status_;
+};
+
+inline std::string error_text(int error) { return std::generic_category().message(error); }
+
+// For a system call that has just failed: "cannot ACTION: REASON."
+inline Failure system_failure(std::string_view action, int error = errno) {
+  return {Status::internal_error, fmt::format("cannot {}: {}.", action, error_text(error))};
+}
+
+}  // namespace gprof_lite::launcher

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "reporters/report.h"
+
+namespace gprof_lite::launcher {
+
+// For a run in which no process reached us: whether the machine or the program is the cause.
+reporters::Warning why_nothing_connected();
+
+}  // namespace gprof_lite::launcher

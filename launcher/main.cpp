@@ -1,0 +1,57 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <exception>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "launcher/command_line.h"
+#include "launcher/failure.h"
+#include "launcher/live_run.h"
+#include "launcher/output.h"
+#include "reporters/text/messages.h"
+
+namespace gprof_lite::launcher {
+namespace {
+
+// A standard stream that was closed must not become our socket or log. For the program it stays
+// closed.
+void hold_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR | O_CLOEXEC);
+  }
+}
+
+int run(const std::vector<std::string>& words) {
+  hold_closed_streams();
+  const Options options = parse_command_line({words.begin() + 1, words.end()});
+  if (options.help || options.version) {
+    const std::string text = options.help ? help_text() : "gprof-lite " GPROF_LITE_VERSION "\n";
+    if (!write_all(STDOUT_FILENO, text)) throw system_failure("write to stdout");
+    return 0;
+  }
+  // Parsers of nvprof's output look for its name.
+  const bool as_nvprof = std::filesystem::path(words.front()).filename() == "nvprof";
+  return profile_program(options, as_nvprof ? "NVPROF" : "GPROF-LITE");
+}
+
+int fail(Status status, const char* message) {
+  write_all(STDERR_FILENO, reporters::text::error_line(message));
+  return static_cast<int>(status);
+}
+
+}  // namespace
+}  // namespace gprof_lite::launcher
+
+int main(int argc, char** argv) {
+  using namespace gprof_lite::launcher;
+  try {
+    return run(argc > 0 ? std::vector<std::string>(argv, argv + argc)
+                        : std::vector<std::string>{"gprof-lite"});
+  } catch (const Failure& failure) {
+    return fail(failure.status(), failure.what());
+  } catch (const std::exception& error) {
+    return fail(Status::internal_error, error.what());
+  }
+}

@@ -1,0 +1,63 @@
+#include "launcher/name_pattern.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "launcher/failure.h"
+
+namespace gprof_lite::launcher {
+namespace {
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+std::string variable(const std::string& name, std::string_view option) {
+  const char* value = std::getenv(name.c_str());
+  if (value == nullptr) {
+    throw Failure(Status::internal_error,
+                  fmt::format("{} names the environment variable {}, which is not set.", option,
+                              name));
+  }
+  return value;
+}
+
+}  // namespace
+
+NamePattern::NamePattern(std::string_view pattern, std::string_view option) {
+  for (std::string_view rest = pattern; !rest.empty();) {
+    std::size_t used = 2;
+    if (rest.front() != '%') {
+      pieces_.back() += rest.front();
+      used = 1;
+    } else if (rest.starts_with("%%")) {
+      pieces_.back() += '%';
+    } else if (rest.starts_with("%p")) {
+      pieces_.emplace_back();
+    } else if (rest.starts_with("%h")) {
+      pieces_.back() += host_name();
+    } else if (const std::size_t close = rest.find('}');
+               rest.starts_with("%q{") && close != std::string_view::npos && close > 3) {
+      pieces_.back() += variable(std::string(rest.substr(3, close - 3)), option);
+      used = close + 1;
+    } else {
+      throw Failure(Status::bad_option,
+                    fmt::format("{} has \"{}\" in \"{}\". The placeholders are %p, %h, %q{{VAR}} "
+                                "and %% for a percent sign.",
+                                option, rest.substr(0, 2), pattern));
+    }
+    rest.remove_prefix(used);
+  }
+}
+
+std::string NamePattern::for_pid(std::uint32_t pid) const {
+  return fmt::format("{}", fmt::join(pieces_, std::to_string(pid)));
+}
+
+}  // namespace gprof_lite::launcher

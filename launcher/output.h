@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "launcher/name_pattern.h"
+#include "trace/descriptor.h"
+
+namespace gprof_lite::launcher {
+
+// False, with errno set, if not all of the text was written.
+bool write_all(int fd, std::string_view text);
+
+// Where our own text goes: a standard stream, a file, or a file for each process.
+class Output {
+ public:
+  explicit Output(int standard_stream) : stream_(standard_stream) {}
+
+  // For the value of --log-file. Throws Failure if it cannot be written or is the program itself.
+  // What the file holds is kept until begin().
+  Output(const std::string& log_file, const std::string& program_path);
+
+  // The program has started.
+  void begin();
+
+  // Text that cannot be written goes to stderr instead, after an error line.
+  void write(std::uint32_t pid, std::string_view text);
+
+  [[nodiscard]] bool is_stdout() const;
+  [[nodiscard]] bool failed() const { return failed_; }
+  [[nodiscard]] std::optional<std::size_t> terminal_width() const;
+
+ private:
+  void write_to(int fd, const std::string& name, std::string_view text);
+  void fall_back(const std::string& name, std::string_view text);
+
+  int stream_ = -1;
+  std::optional<NamePattern> pattern_;
+  trace::Descriptor file_;  // unless the name holds the pid
+  std::set<std::uint32_t> files_begun_;
+  bool failed_ = false;
+};
+
+}  // namespace gprof_lite::launcher

@@ -1,0 +1,50 @@
+#include "launcher/socket_folder.h"
+
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "launcher/failure.h"
+
+namespace gprof_lite::launcher {
+
+SocketFolder::SocketFolder() {
+  // TMPDIR may be gone, too deep for a socket's address, or on a file system without sockets.
+  const char* preferred = std::getenv("TMPDIR");
+  int error = 0;
+  for (const char* parent : {preferred, "/tmp", "/dev/shm"}) {
+    if (parent == nullptr || *parent != '/') continue;
+    if (listen_under(parent)) return;
+    error = errno;
+    remove();
+  }
+  throw system_failure("make a socket under TMPDIR, /tmp or /dev/shm", error);
+}
+
+bool SocketFolder::listen_under(const std::string& parent) {
+  std::string folder = parent + "/gprof-lite-XXXXXX";
+  if (mkdtemp(folder.data()) == nullptr) return false;
+  folder_ = folder;
+  path_ = folder + "/socket";
+  sockaddr_un address{.sun_family = AF_UNIX};
+  if (path_.size() >= sizeof address.sun_path) {
+    errno = ENAMETOOLONG;
+    return false;
+  }
+  path_.copy(address.sun_path, path_.size());
+  listener_ = trace::Descriptor(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  return listener_ &&
+         bind(listener_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 &&
+         listen(listener_.get(), SOMAXCONN) == 0;
+}
+
+void SocketFolder::remove() {
+  if (folder_.empty()) return;
+  unlink(path_.c_str());
+  rmdir(folder_.c_str());
+  folder_.clear();
+}
+
+}  // namespace gprof_lite::launcher

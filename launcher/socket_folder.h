@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+
+#include "trace/descriptor.h"
+
+namespace gprof_lite::launcher {
+
+// A listening Unix socket, in a new folder that only the user can enter. Both go when this does.
+class SocketFolder {
+ public:
+  // Throws Failure.
+  SocketFolder();
+  SocketFolder(const SocketFolder&) = delete;
+  SocketFolder& operator=(const SocketFolder&) = delete;
+  ~SocketFolder() { remove(); }
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] int listener() const { return listener_.get(); }
+
+ private:
+  bool listen_under(const std::string& parent);
+  void remove();
+
+  std::string folder_;
+  std::string path_;
+  trace::Descriptor listener_;
+};
+
+}  // namespace gprof_lite::launcher

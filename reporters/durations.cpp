@@ -1,0 +1,72 @@
+#include "reporters/durations.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace gprof_lite::reporters {
+namespace {
+
+// A bucket is at most 1/64 of its values wide, so its middle is within 0.8% of each.
+constexpr unsigned kPrecisionBits = 6;
+
+unsigned bucket_of(trace::Nanoseconds duration) {
+  const auto shift = static_cast<unsigned>(std::bit_width(duration >> (kPrecisionBits + 1)));
+  return (shift << kPrecisionBits) + static_cast<unsigned>(duration >> shift);
+}
+
+trace::Nanoseconds middle_of(unsigned bucket) {
+  const unsigned shift = std::max(bucket >> kPrecisionBits, 1U) - 1;
+  const trace::Nanoseconds lowest = trace::Nanoseconds{bucket - (shift << kPrecisionBits)} << shift;
+  return lowest + ((trace::Nanoseconds{1} << shift) / 2);
+}
+
+}  // namespace
+
+void Durations::add(trace::Nanoseconds duration) {
+  const unsigned bucket = bucket_of(duration);
+  if (count_++ == 0) {
+    first_ = static_cast<double>(duration);
+    lowest_bucket_ = bucket;
+  }
+  total_ = saturating_add(total_, duration);
+  min_ = std::min(min_, duration);
+  max_ = std::max(max_, duration);
+  const double offset = static_cast<double>(duration) - first_;
+  offsets_ += offset;
+  squared_offsets_ += offset * offset;
+  count_in_bucket(bucket);
+}
+
+void Durations::count_in_bucket(unsigned bucket) {
+  if (bucket < lowest_bucket_) {
+    buckets_.insert(buckets_.begin(), lowest_bucket_ - bucket, 0);
+    lowest_bucket_ = bucket;
+  }
+  const std::size_t index = bucket - lowest_bucket_;
+  if (index >= buckets_.size()) buckets_.resize(index + 1);
+  ++buckets_[index];
+}
+
+trace::Nanoseconds Durations::standard_deviation() const {
+  const auto count = static_cast<double>(count_);
+  const double mean_offset = offsets_ / count;
+  const double variance = (squared_offsets_ / count) - (mean_offset * mean_offset);
+  return static_cast<trace::Nanoseconds>(std::round(std::sqrt(std::max(variance, 0.0))));
+}
+
+trace::Nanoseconds Durations::percentile(unsigned percent) const {
+  const std::uint64_t rank = ((count_ * percent) + 99) / 100;
+  if (rank <= 1) return min_;
+  if (rank >= count_) return max_;
+  std::uint64_t seen = 0;
+  unsigned bucket = lowest_bucket_;
+  for (const std::uint64_t count : buckets_) {
+    seen += count;
+    if (seen >= rank) break;
+    ++bucket;
+  }
+  return std::clamp(middle_of(bucket), min_, max_);
+}
+
+}  // namespace gprof_lite::reporters

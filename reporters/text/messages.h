@@ -1,0 +1,26 @@
+// The lines around the tables.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "reporters/report.h"
+
+namespace gprof_lite::reporters::text {
+
+// Whom a line is about: a process, or none.
+using Subject = std::optional<std::uint32_t>;
+
+// Replaces control characters and bytes that are not UTF-8 with "?", so that a name can neither
+// break a line nor command a terminal.
+std::string printable(std::string_view text);
+
+// "==PID== text" or "======== text", made printable, with a newline.
+std::string message_line(Subject subject, std::string_view text);
+std::string error_line(std::string_view text);
+std::string warning_lines(Subject subject, std::span<const Warning> warnings);
+
+}  // namespace gprof_lite::reporters::text

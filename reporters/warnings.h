@@ -1,0 +1,30 @@
+// Every warning, with its code and its wording. Codes are part of the JSON contract, and
+// docs/reports.md lists them.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "reporters/report.h"
+#include "trace/events.h"
+
+namespace gprof_lite::reporters::warnings {
+
+// Why there is no profile.
+Warning no_driver();
+Warning no_gpu();
+Warning cuda_never_started();
+Warning profiling_never_started();
+
+// What a profile lacks.
+Warning for_problem(trace::ProblemKind kind, std::string_view detail, std::uint64_t count);
+Warning untimed(std::uint64_t count);
+Warning muted(const std::set<std::string>& functions);
+Warning window_overrun();
+Warning cut_off();
+Warning still_running();
+Warning bad_data(std::string_view what);
+
+}  // namespace gprof_lite::reporters::warnings

@@ -1,0 +1,49 @@
+#include "trace/api_names.h"
+
+#include <algorithm>
+#include <span>
+
+namespace gprof_lite::trace {
+namespace {
+
+struct Entry {
+  std::uint16_t id;
+  const char* name;
+};
+
+// In order of id, as in the headers.
+constexpr Entry kRuntime[] = {
+#include "runtime_names.inc"
+};
+constexpr Entry kDriver[] = {
+#include "driver_names.inc"
+};
+static_assert(std::ranges::is_sorted(kRuntime, {}, &Entry::id));
+static_assert(std::ranges::is_sorted(kDriver, {}, &Entry::id));
+
+bool is_ending(std::string_view word) {
+  const bool version = word.size() > 1 && word[0] == 'v' &&
+                       word.find_first_not_of("0123456789", 1) == std::string_view::npos;
+  return version || word == "ptsz" || word == "ptds";
+}
+
+}  // namespace
+
+std::string_view callback_name(ApiFunction function) {
+  using Table = std::span<const Entry>;
+  const Table table = function.layer == ApiLayer::runtime ? Table(kRuntime) : Table(kDriver);
+  const auto entry = std::ranges::lower_bound(table, function.id, {}, &Entry::id);
+  return entry != table.end() && entry->id == function.id ? entry->name : "";
+}
+
+std::string_view plain_name(std::string_view callback_name) {
+  for (;;) {
+    const std::size_t cut = callback_name.rfind('_');
+    if (cut == std::string_view::npos || !is_ending(callback_name.substr(cut + 1))) {
+      return callback_name;
+    }
+    callback_name = callback_name.substr(0, cut);
+  }
+}
+
+}  // namespace gprof_lite::trace

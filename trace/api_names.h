@@ -1,0 +1,17 @@
+// The names of CUDA's API functions, from the CUPTI headers that this was built with.
+#pragma once
+
+#include <string_view>
+
+#include "trace/events.h"
+
+namespace gprof_lite::trace {
+
+// CUPTI's name, such as "cudaMemcpy_ptds_v7000"; empty for an id that the table lacks.
+// The text is followed by a null.
+std::string_view callback_name(ApiFunction function);
+
+// The name as programs write it: less the _vN, _ptsz and _ptds endings.
+std::string_view plain_name(std::string_view callback_name);
+
+}  // namespace gprof_lite::trace

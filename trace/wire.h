@@ -1,0 +1,156 @@
+// How events travel from an injector to the launcher.
+//
+//   stream = signature event*
+//   event  = tag:u8 struct               the struct as it lies in memory
+//          | 0:u8 length:u32 bytes       a Name
+//
+// Both ends are one build on one machine, so this is no stored format: any change to an event needs
+// only a new kSignature. The decoder trusts nothing that it reads.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <span>
+#include <stdexcept>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "trace/events.h"
+
+namespace gprof_lite::trace {
+
+using Bytes = std::span<const std::byte>;
+
+inline constexpr std::string_view kSignature = "gprofl01";
+inline constexpr std::size_t kMaxNameBytes = std::size_t{1} << 20;
+
+// An event's tag is its place in this list.
+using WireEvents = std::tuple<Name, Kernel, ApiCall, Copy, Memset, UnifiedMemory, ProcessStart,
+                              ProcessEnd, DriverReady, Device, ApiName, ApiMuted, Window, Problem>;
+
+template <class Event, std::size_t Index = 0>
+constexpr std::byte wire_tag() {
+  if constexpr (std::is_same_v<Event, std::tuple_element_t<Index, WireEvents>>) {
+    return static_cast<std::byte>(Index);
+  } else {
+    return wire_tag<Event, Index + 1>();
+  }
+}
+
+void encode_signature(std::vector<std::byte>& out);
+
+// Text past kMaxNameBytes is left out.
+void encode(const Name& name, std::vector<std::byte>& out);
+
+template <class Event>
+void encode(const Event& event, std::vector<std::byte>& out) {
+  static_assert(std::is_trivially_copyable_v<Event>);
+  const Bytes bytes = std::as_bytes(std::span(&event, 1));
+  out.push_back(wire_tag<Event>());
+  out.insert(out.end(), bytes.begin(), bytes.end());
+}
+
+class WireError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Turns one stream, cut into pieces anywhere, back into events. An event that reaches the consumer
+// has its enumerations in range and refers only to names that came before it.
+class Decoder {
+ public:
+  // Calls consumer.add(event) for each whole event. Throws WireError at the first bad one.
+  template <class Consumer>
+  void feed(Bytes bytes, Consumer& consumer) {
+    while (!partial_.empty() && !bytes.empty()) {
+      const std::size_t step = std::min(bytes.size(), std::max(partial_.size(), kJoinStep));
+      const Bytes more = bytes.first(step);
+      partial_.insert(partial_.end(), more.begin(), more.end());
+      const std::size_t left = decode_all(partial_, consumer).size();
+      if (left <= step) {
+        // What is left lies wholly in the new piece, which can be read in place from there.
+        partial_.clear();
+        bytes = bytes.subspan(step - left);
+      } else {
+        bytes = bytes.subspan(step);
+      }
+    }
+    const Bytes rest = decode_all(bytes, consumer);
+    partial_.insert(partial_.end(), rest.begin(), rest.end());
+  }
+
+ private:
+  static constexpr std::size_t kJoinStep = 256;
+
+  // Returns the bytes of a last event that is not whole.
+  template <class Consumer>
+  Bytes decode_all(Bytes bytes, Consumer& consumer) {
+    if (!signed_) {
+      if (bytes.size() < kSignature.size()) return bytes;
+      check_signature(bytes);
+      bytes = bytes.subspan(kSignature.size());
+    }
+    while (!bytes.empty()) {
+      const std::size_t used = decode_tagged(bytes, consumer);
+      if (used == 0) break;
+      bytes = bytes.subspan(used);
+    }
+    return bytes;
+  }
+
+  // Returns the size of the first event, or 0 if it is not whole.
+  template <class Consumer, std::size_t Index = 0>
+  std::size_t decode_tagged(Bytes bytes, Consumer& consumer) {
+    if constexpr (Index == std::tuple_size_v<WireEvents>) {
+      throw WireError("an event of an unknown kind");
+    } else {
+      if (bytes[0] != static_cast<std::byte>(Index)) {
+        return decode_tagged<Consumer, Index + 1>(bytes, consumer);
+      }
+      std::tuple_element_t<Index, WireEvents> event;
+      const std::size_t size = read(bytes.subspan(1), event);
+      if (size == 0) return 0;
+      consumer.add(std::as_const(event));
+      return 1 + size;
+    }
+  }
+
+  template <class Event>
+  std::size_t read(Bytes bytes, Event& event) const {
+    if (bytes.size() < sizeof event) return 0;
+    std::memcpy(&event, bytes.data(), sizeof event);
+    if (!valid(event)) throw WireError("an event with a field out of range");
+    return sizeof event;
+  }
+  std::size_t read(Bytes bytes, Name& name);
+  void check_signature(Bytes bytes);
+
+  template <class Event>
+  [[nodiscard]] bool valid(const Event& event) const {
+    bool ok = true;
+    if constexpr (requires { event.name; }) ok = ok && event.name <= names_;
+    if constexpr (requires { event.function; }) ok = ok && event.function.layer <= ApiLayer::runtime;
+    if constexpr (std::is_same_v<Event, ProcessStart>) {
+      ok = event.host <= names_ && event.command <= names_;
+    } else if constexpr (std::is_same_v<Event, Copy>) {
+      ok = event.kind <= CopyKind::peer_to_peer && event.source <= MemoryKind::managed_static &&
+           event.destination <= MemoryKind::managed_static;
+    } else if constexpr (std::is_same_v<Event, Memset>) {
+      ok = event.memory <= MemoryKind::managed_static;
+    } else if constexpr (std::is_same_v<Event, UnifiedMemory>) {
+      ok = event.kind <= UnifiedMemoryKind::device_to_device;
+    } else if constexpr (std::is_same_v<Event, Problem>) {
+      ok = event.detail <= names_ && event.kind <= ProblemKind::flush_timed_out;
+    }
+    return ok;
+  }
+
+  std::vector<std::byte> partial_;
+  NameId names_ = 0;
+  bool signed_ = false;
+};
+
+}  // namespace gprof_lite::trace
