@@ -40,8 +40,8 @@ class ApiCatalogue {
   }
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
 
-  // The driver getters that a runtime getter calls. Once CUPTI stops reporting the outer call, these
-  // look like the program's own, so they are muted with it.
+  // The driver getters that a runtime getter calls. Once CUPTI stops reporting the outer call,
+  // these look like the program's own, so they are muted with it.
   [[nodiscard]] std::vector<trace::ApiFunction> inner_getters(trace::ApiFunction getter) const;
 
   // A dense index below 2 * kMaxIds, for a function whose id is below kMaxIds.

@@ -37,7 +37,9 @@ class ApiTracer {
   // On the courier's thread.
   void collect(Outbox& outbox);
 
-  [[nodiscard]] ApiRole role(trace::ApiFunction function) const { return catalogue_.role(function); }
+  [[nodiscard]] ApiRole role(trace::ApiFunction function) const {
+    return catalogue_.role(function);
+  }
 
  private:
   struct Getter {

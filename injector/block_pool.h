@@ -9,8 +9,8 @@ namespace gprof_lite::injector {
 
 // Zeroed blocks of one size, which any thread can take with no lock, allocation or system call.
 //
-// The blocks are one reservation of address space. The block given back last is taken first, so only
-// as many become resident as were ever out at once.
+// The blocks are one reservation of address space. The block given back last is taken first, so
+// only as many become resident as were ever out at once.
 class BlockPool {
  public:
   // `block_bytes` is a multiple of 4096. Throws std::system_error without the address space.

@@ -15,8 +15,8 @@ namespace gprof_lite::injector {
 
 // Carries API calls from the program's threads to the one thread that reads them.
 //
-// Each thread appends to a page of its own, and the reader follows behind it. A writer takes no lock
-// and makes no system call; when the pages run out, its calls are counted and dropped.
+// Each thread appends to a page of its own, and the reader follows behind it. A writer takes no
+// lock and makes no system call; when the pages run out, its calls are counted and dropped.
 class CallLog {
  public:
   // The outermost call that a thread has entered and not yet left.

@@ -32,7 +32,8 @@ void Courier::post(Job job) {
   changed_.notify_all();
 }
 
-void Courier::report(trace::ProblemKind kind, std::uint64_t count, std::string_view detail) noexcept {
+void Courier::report(trace::ProblemKind kind, std::uint64_t count,
+                     std::string_view detail) noexcept {
   try {
     post([kind, count, text = std::string(detail)](Outbox& outbox) {
       outbox.add_essential(trace::Problem{count, outbox.intern(text), kind});

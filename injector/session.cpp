@@ -66,11 +66,12 @@ void Session::start() {
 
 void Session::attach() {
   const trace::Settings settings = read_settings();
-  const Cupti& cupti = cupti_.emplace(open_cupti());
+  cupti_ = std::make_unique<Cupti>(open_cupti());
+  const Cupti& cupti = *cupti_;
   // Holding the subscription also keeps a profiler inside the program from taking our buffers.
   cupti.check(cupti.subscribe(&subscriber_, on_callback, this), "subscribing");
-  activities_.emplace(cupti, courier_);
-  api_calls_.emplace(cupti, subscriber_, courier_, settings);
+  activities_ = std::make_unique<ActivityTracer>(cupti, courier_);
+  api_calls_ = std::make_unique<ApiTracer>(cupti, subscriber_, courier_, settings);
   cupti.check(cupti.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE,
                                     CUPTI_CBID_RESOURCE_CU_INIT_FINISHED),
               "enabling resource callbacks");

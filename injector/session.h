@@ -8,8 +8,8 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <mutex>
-#include <optional>
 
 #include "injector/activity_tracer.h"
 #include "injector/api_tracer.h"
@@ -39,10 +39,10 @@ class Session {
   void set_window(bool open);
 
   Courier courier_;
-  std::optional<Cupti> cupti_;
+  std::unique_ptr<Cupti> cupti_;
   CUpti_SubscriberHandle subscriber_ = nullptr;
-  std::optional<ActivityTracer> activities_;
-  std::optional<ApiTracer> api_calls_;
+  std::unique_ptr<ActivityTracer> activities_;
+  std::unique_ptr<ApiTracer> api_calls_;
   std::atomic<bool> attached_{false};
   std::atomic<CUptiResult> unified_memory_{CUPTI_SUCCESS};
 

@@ -80,8 +80,8 @@ Options parse_command_line(const std::vector<std::string>& words) {
   if (!options.command.empty() && options.command.front() == "--") {
     options.command.erase(options.command.begin());
   } else if (!options.command.empty() && options.command.front().starts_with('-')) {
-    throw Failure(Status::bad_option,
-                  fmt::format("unknown option {}. See gprof-lite --help.", options.command.front()));
+    throw Failure(Status::bad_option, fmt::format("unknown option {}. See gprof-lite --help.",
+                                                  options.command.front()));
   }
   if (options.command.empty() && !options.help && !options.version) {
     throw Failure(Status::no_application,

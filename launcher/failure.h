@@ -21,7 +21,8 @@ enum class Status : std::uint8_t {
   not_found = 13,
 };
 
-// Ends gprof-lite with an error line. The message names the cause and, if there is one, the way out.
+// Ends gprof-lite with an error line. The message names the cause and, if there is one, the way
+// out.
 class Failure : public std::runtime_error {
  public:
   Failure(Status status, const std::string& message)

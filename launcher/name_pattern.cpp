@@ -21,9 +21,9 @@ std::string host_name() {
 std::string variable(const std::string& name, std::string_view option) {
   const char* value = std::getenv(name.c_str());
   if (value == nullptr) {
-    throw Failure(Status::internal_error,
-                  fmt::format("{} names the environment variable {}, which is not set.", option,
-                              name));
+    throw Failure(
+        Status::internal_error,
+        fmt::format("{} names the environment variable {}, which is not set.", option, name));
   }
   return value;
 }

@@ -8,8 +8,7 @@ namespace {
 using Value = const std::string&;
 
 constexpr OptionSpec kOptions[] = {
-    {"--json", "",
-     "Print one JSON document on stdout, and send the program's stdout to stderr.",
+    {"--json", "", "Print one JSON document on stdout, and send the program's stdout to stderr.",
      [](Options& options, Value) { options.json = true; }},
     {"--log-file", "FILE",
      "Write the report to FILE. %p is the process id, %h the host, %q{VAR} a variable.",

@@ -67,7 +67,8 @@ void UnifiedMemoryStatistics::add(const trace::UnifiedMemory& event) {
       add_to_side(involves_cpu, kCpuThrottles, event.source, kThrottles);
       break;
     case Kind::remote_map:
-      add_to_side(event.source == trace::UnifiedMemory::kCpu, kCpuMapsFrom, event.source, kMapsFrom);
+      add_to_side(event.source == trace::UnifiedMemory::kCpu, kCpuMapsFrom, event.source,
+                  kMapsFrom);
       add_to_side(event.destination == trace::UnifiedMemory::kCpu, kCpuMapsTo, event.destination,
                   kMapsTo);
       break;

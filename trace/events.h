@@ -1,7 +1,8 @@
 // Everything that is known about one process, as a stream of plain values.
 //
 // Names come before the events that refer to them. Otherwise there is no order: a kernel may come
-// before or long after the call that launched it. Enumerations that mirror CUPTI's keep its numbers.
+// before or long after the call that launched it. Enumerations that mirror CUPTI's keep its
+// numbers.
 #pragma once
 
 #include <array>

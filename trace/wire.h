@@ -132,7 +132,8 @@ class Decoder {
   [[nodiscard]] bool valid(const Event& event) const {
     bool ok = true;
     if constexpr (requires { event.name; }) ok = ok && event.name <= names_;
-    if constexpr (requires { event.function; }) ok = ok && event.function.layer <= ApiLayer::runtime;
+    if constexpr (requires { event.function; })
+      ok = ok && event.function.layer <= ApiLayer::runtime;
     if constexpr (std::is_same_v<Event, ProcessStart>) {
       ok = event.host <= names_ && event.command <= names_;
     } else if constexpr (std::is_same_v<Event, Copy>) {

@@ -22,8 +22,8 @@ std::string without_scopes(std::string_view name) {
   std::string result;
   for (std::size_t at = 0; (at = name.find("::")) != std::string_view::npos;) {
     const std::string_view before = name.substr(0, at);
-    const std::size_t keep = before.ends_with(kAnonymous) ? at - kAnonymous.size()
-                                                          : before.find_last_not_of(kWord) + 1;
+    const std::size_t keep =
+        before.ends_with(kAnonymous) ? at - kAnonymous.size() : before.find_last_not_of(kWord) + 1;
     // After a template or a function, as in "f()::{lambda()#1}", there is no word to drop.
     result += name.substr(0, keep == at ? at + 2 : keep);
     name.remove_prefix(at + 2);

@@ -32,8 +32,8 @@ std::vector<const Row*> timed_rows(std::initializer_list<const std::vector<Row>*
       if (row.durations.count() > 0) rows.push_back(&row);
     }
   }
-  std::ranges::stable_sort(
-      rows, [](const Row* left, const Row* right) { return comes_before(*left, *right); });
+  std::ranges::sort(rows,
+                    [](const Row* left, const Row* right) { return comes_before(*left, *right); });
   return rows;
 }
 
@@ -89,7 +89,7 @@ std::string table(const ProcessReport& process, std::optional<std::size_t> termi
 }  // namespace
 
 std::string summary(const ProcessReport& process, std::optional<std::size_t> terminal_width) {
-  const std::string warnings = warning_lines(process.pid, process.warnings);
+  std::string warnings = warning_lines(process.pid, process.warnings);
   if (!process.traced) return warnings;
   return message_line(process.pid, "Profiling application: " + process.command) + warnings +
          message_line(process.pid, "Profiling result:") + table(process, terminal_width) +

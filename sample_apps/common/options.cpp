@@ -16,10 +16,9 @@ template <typename Number>
 Number parse_number(std::string_view name, std::string_view text, const char* kind, Number min,
                     Number max) {
   Number value{};
-  const char* const end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value);
+  const auto result = std::from_chars(text.data(), text.data() + text.size(), value);
   const bool in_range = value >= min && value <= max;  // False for NaN too.
-  if (result.ec != std::errc() || result.ptr != end || !in_range) {
+  if (result.ec != std::errc() || result.ptr != text.data() + text.size() || !in_range) {
     throw UsageError(
         concat(name, " needs ", kind, " from ", min, " to ", max, ", not '", text, "'."));
   }
@@ -64,7 +63,7 @@ void OptionParser::add_choice(const std::string& name, std::string& target,
     listed += choice;
   }
   const auto store = [&target, name, choices, listed](std::string_view text) {
-    if (std::find(choices.begin(), choices.end(), text) == choices.end()) {
+    if (std::ranges::find(choices, text) == choices.end()) {
       throw UsageError(concat(name, " needs one of ", listed, ", not '", text, "'."));
     }
     target = text;

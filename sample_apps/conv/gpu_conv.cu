@@ -18,10 +18,12 @@ __global__ void convolve(const float* pixels, const float* weights, float* maps,
   const int filter = map % filters;
   const int image = map / filters;
 
-  const float* weight = weights + filter * kChannels * filter_size * filter_size;
+  const int first_weight = filter * kChannels * filter_size * filter_size;
+  const float* weight = weights + first_weight;
   float sum = 0;
   for (int channel = 0; channel < kChannels; ++channel) {
-    const float* plane = pixels + (image * kChannels + channel) * image_size * image_size;
+    const int first_pixel = (image * kChannels + channel) * image_size * image_size;
+    const float* plane = pixels + first_pixel;
     for (int dy = 0; dy < filter_size; ++dy) {
       for (int dx = 0; dx < filter_size; ++dx) {
         sum += *weight++ * plane[(y + dy) * image_size + x + dx];

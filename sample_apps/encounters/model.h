@@ -24,9 +24,9 @@
 
 namespace samples {
 
-constexpr double kPi = 3.141592653589793;
-constexpr double kGravity = 4.4985e-3;  // pc^3 / (solar mass Myr^2)
-constexpr double kBinaryMass = 1.0;     // Both stars together.
+constexpr double kPi = 3.141592653589793;  // NOLINT(modernize-use-std-numbers): kernels are C++17
+constexpr double kGravity = 4.4985e-3;     // pc^3 / (solar mass Myr^2)
+constexpr double kBinaryMass = 1.0;        // Both stars together.
 constexpr double kBinaryGm = kGravity * kBinaryMass;
 constexpr double kTidalLimit = 1.0;  // The largest semi-major axis that survives.
 constexpr double kReach = 5.0;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cstdint>
+
 namespace samples {
 
-enum class Layout { row_major, column_major };
+enum class Layout : std::uint8_t { row_major, column_major };
 
 // The arguments of C = beta*C + alpha*A*B for n x n matrices, all on the host or all on the device.
 template <typename T>
