@@ -1,0 +1,43 @@
+# Shared by the scripts beside it.
+# shellcheck shell=bash disable=SC2034
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=${GPROF_LITE_BUILD:-$root/build}
+deps=$root/.deps
+PATH=$deps/tools/bin:$PATH
+
+say() { echo "==> $*" >&2; }
+
+fail() {
+  echo "error: $*" >&2
+  exit 1
+}
+
+conda_client() {
+  command -v micromamba || command -v mamba || command -v conda
+}
+
+# conda_install FOLDER PACKAGE...: from conda-forge into .deps/FOLDER.
+conda_install() {
+  local prefix=$deps/$1 client verb=create
+  shift
+  client=$(conda_client) ||
+    fail "cannot install $*. Put micromamba, mamba or conda on PATH, or install them yourself."
+  [[ -d $prefix/conda-meta ]] && verb=install
+  say "Installing from conda-forge into $prefix: $*"
+  "$client" "$verb" --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+    "$@" >&2
+}
+
+# python_with MODULE...: prints the first Python that has them. GPROF_LITE_PYTHON is tried first.
+python_with() {
+  local python
+  for python in ${GPROF_LITE_PYTHON:+"$GPROF_LITE_PYTHON"} python3 /usr/bin/python3 \
+    "$deps/python/bin/python3"; do
+    if "$python" -c "import $(IFS=, && echo "$*")" 2>/dev/null; then
+      echo "$python"
+      return
+    fi
+  done
+  return 1
+}

@@ -1,0 +1,23 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/testing")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/testing")
+
+add_subdirectory(stand_in)
+add_subdirectory(recorder)
+add_subdirectory(unit)
+if(GPROF_LITE_SAMPLES)
+  add_subdirectory(gpu/programs)
+endif()
+
+# One CTest test for each pytest file. Status 77 is a file whose tests were all skipped.
+function(add_pytest_folder folder)
+  file(GLOB files CONFIGURE_DEPENDS "${folder}/test_*.py")
+  foreach(file IN LISTS files)
+    cmake_path(GET file STEM name)
+    add_test(NAME ${folder}.${name} COMMAND "${PROJECT_SOURCE_DIR}/scripts/pytest" "${file}")
+    set_tests_properties(${folder}.${name} PROPERTIES
+      LABELS ${folder} SKIP_RETURN_CODE 77 TIMEOUT 600
+      ENVIRONMENT "GPROF_LITE_BUILD=${PROJECT_BINARY_DIR}")
+  endforeach()
+endfunction()
+add_pytest_folder(end_to_end)
+add_pytest_folder(gpu)

@@ -1,0 +1,23 @@
+import importlib.util
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, Report, run
+
+SAMPLES = BUILD / "samples"
+WORKLOADS = BUILD / "testing/workloads"
+PROGRAMS = Path(__file__).parent / "programs"
+WINDOWS_ONLY = ("--profile-from-start", "off")
+
+
+def needs(module):
+    return pytest.mark.skipif(not importlib.util.find_spec(module), reason=f"no {module}")
+
+
+def profile(*words, warnings=()):
+    """The report of a run that succeeded with exactly these warnings."""
+    report = Report(run("--json", *map(str, words)))
+    assert report.status == 0, report.stderr
+    assert report.warnings == list(warnings), report.stderr
+    return report

@@ -1,0 +1,58 @@
+"""Runs the built gprof-lite and reads its reports. Shared by the end-to-end and GPU tests."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("GPROF_LITE_BUILD", ROOT / "build")).resolve()
+GPROF_LITE = BUILD / "bin/gprof-lite"
+
+
+def environment(changes=None):
+    """Ours with the changes; a value of None removes the variable."""
+    merged = {**os.environ, **(changes or {})}
+    return {name: str(value) for name, value in merged.items() if value is not None}
+
+
+def run(*words, env=None, launcher=GPROF_LITE, **options):
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 240, **options}
+    return subprocess.run(
+        [launcher, *words], env=environment(env), encoding="utf-8", check=False, **options
+    )
+
+
+class Report:
+    """The JSON report of a finished run, and what the program printed."""
+
+    def __init__(self, result):
+        self.document = json.loads(result.stdout)
+        self.output = [line for line in result.stderr.splitlines() if not line.startswith("==")]
+        self.stderr = result.stderr
+        self.status = result.returncode
+        self.complete = self.document["complete"]
+        self.warnings = [warning["code"] for warning in self.document["warnings"]]
+
+    @property
+    def process(self):
+        (process,) = self.document["processes"]
+        return process
+
+    def row(self, section, name):
+        (row,) = (row for row in self.process[section] if row["name"] == name)
+        return row
+
+    def calls(self, section):
+        """Calls by name, with the versions of a function added up."""
+        calls = {}
+        for row in self.process[section]:
+            calls[row["name"]] = calls.get(row["name"], 0) + row["calls"]
+        return calls
+
+    def copies(self):
+        """Calls and bytes by direction, such as "HtoD", or "memset"."""
+        return {
+            row["name"].strip("[]").split()[-1]: (row["calls"], row["bytes"])
+            for row in self.process["copies"]
+        }

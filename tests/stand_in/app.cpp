@@ -1,0 +1,232 @@
+// A "CUDA program" for machines with no GPU. Each argument is one step:
+//
+//   stand_in_app init 'launch addVec 1500 3' 'call cudaGetDevice/cuCtxGetDevice 20' 'exit 0'
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <fstream>
+#include <iostream>
+#include <map>
+#include <sstream>
+#include <thread>
+#include <vector>
+
+#include "fake_cuda.h"
+#include "replay.h"
+
+namespace stand_in {
+namespace {
+
+using Words = std::istringstream;
+using std::chrono::milliseconds;
+
+FakeCuda cuda;
+
+void run_step(const std::string& step);
+
+template <class Value = std::uint64_t>
+Value next(Words& words) {
+  Value value{};
+  if (!(words >> value)) throw std::invalid_argument("too few words in: " + words.str());
+  return value;
+}
+
+std::string rest(Words& words) {
+  std::string text;
+  std::getline(words >> std::ws, text, '\0');
+  return text;
+}
+
+// From "cudaMalloc/cuMemAlloc".
+std::vector<Function> nested(const std::string& names) {
+  std::vector<Function> functions;
+  Words parts(names);
+  for (std::string name; std::getline(parts, name, '/');) functions.push_back(function_named(name));
+  return functions;
+}
+
+template <class Record>
+Record gpu_work(CUpti_ActivityKind kind, std::uint32_t correlation, std::uint64_t duration) {
+  Record record{};
+  record.kind = kind;
+  record.start = cuda.advance(0);
+  record.end = record.start + duration;
+  record.correlationId = correlation;
+  return record;
+}
+
+void kernel(const char* name, std::uint32_t correlation, std::uint64_t duration,
+            milliseconds running = {}) {
+  auto record =
+      gpu_work<CUpti_ActivityKernel9>(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, correlation, duration);
+  record.name = name;
+  cuda.record(record, running);
+}
+
+void launch(const char* name, std::uint64_t duration, milliseconds running = {}) {
+  static const std::vector<Function> functions = nested("cudaLaunchKernel/cuLaunchKernel");
+  static const std::vector<Function> get_name = nested("cuKernelGetName");
+  if (cuda.is_watched(functions[0])) cuda.call(get_name);
+  cuda.call(functions, [&](std::uint32_t id) { kernel(name, id, duration, running); });
+}
+
+void init(Words& /*words*/) {
+  cuda.load();
+  CUpti_ActivityDevice4 device{};
+  device.kind = CUPTI_ACTIVITY_KIND_DEVICE;
+  device.name = "Stand-in GPU";
+  device.isCudaVisible = 1;
+  cuda.record(device);
+  cuda.finish_start_up();
+}
+
+// launch NAME NANOSECONDS COUNT
+void launch_step(Words& words) {
+  const char* name = lasting(next<std::string>(words));
+  const std::uint64_t duration = next(words);
+  for (std::uint64_t left = next(words); left > 0; --left) launch(name, duration);
+}
+
+// graph NAME NANOSECONDS NODES
+void graph(Words& words) {
+  const char* name = lasting(next<std::string>(words));
+  const std::uint64_t duration = next(words);
+  const std::uint64_t nodes = next(words);
+  cuda.call(nested("cudaGraphLaunch/cuGraphLaunch"), [&](std::uint32_t id) {
+    for (std::uint64_t node = 0; node < nodes; ++node) kernel(name, id, duration);
+  });
+}
+
+// running NAME MILLISECONDS: a kernel that really takes that long
+void running(Words& words) {
+  const char* name = lasting(next<std::string>(words));
+  const std::uint64_t time = next(words);
+  launch(name, time * 1'000'000, milliseconds(time));
+}
+
+template <class Record>
+void copy_record(CUpti_ActivityKind kind, std::uint32_t id, std::uint64_t way,
+                 std::uint64_t bytes) {
+  auto record = gpu_work<Record>(kind, id, 500);
+  record.copyKind = static_cast<std::uint8_t>(way);
+  record.bytes = bytes;
+  cuda.record(record);
+}
+
+// copy KIND BYTES, with CUPTI's number for the kind
+void copy(Words& words) {
+  const std::uint64_t way = next(words);
+  const std::uint64_t bytes = next(words);
+  cuda.call(nested("cudaMemcpy/cuMemcpy"), [&](std::uint32_t id) {
+    if (way == CUPTI_ACTIVITY_MEMCPY_KIND_PTOP) {
+      copy_record<CUpti_ActivityMemcpyPtoP4>(CUPTI_ACTIVITY_KIND_MEMCPY2, id, way, bytes);
+    } else {
+      copy_record<CUpti_ActivityMemcpy5>(CUPTI_ACTIVITY_KIND_MEMCPY, id, way, bytes);
+    }
+  });
+}
+
+// migrate KIND VALUE, with CUPTI's number for the unified memory counter
+void migrate(Words& words) {
+  CUpti_ActivityUnifiedMemoryCounter2 record{};
+  record.kind = CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER;
+  record.counterKind = static_cast<CUpti_ActivityUnifiedMemoryCounterKind>(next(words));
+  record.value = next(words);
+  record.start = cuda.advance(200) + 1;
+  record.end = record.start + 100;
+  cuda.record(record);
+}
+
+// call OUTER/INNER COUNT
+void call(Words& words) {
+  const std::vector<Function> functions = nested(next<std::string>(words));
+  for (std::uint64_t left = next(words); left > 0; --left) cuda.call(functions);
+}
+
+// watched NAME: prints whether CUPTI would call the subscriber for it
+void watched(Words& words) {
+  std::cout << (cuda.is_watched(function_named(rest(words))) ? "yes\n" : "no\n") << std::flush;
+}
+
+// threads COUNT STEP
+void threads(Words& words) {
+  std::vector<std::jthread> workers(next(words));
+  const std::string step = rest(words);
+  for (std::jthread& worker : workers) worker = std::jthread(run_step, step);
+}
+
+// fork STEP: waits for a child that does the step and exits normally
+void fork_step(Words& words) {
+  const pid_t child = fork();
+  if (child == 0) {
+    run_step(rest(words));
+    std::exit(0);
+  }
+  waitpid(child, nullptr, 0);
+}
+
+// peak-memory: prints the peak resident kilobytes of this process and of its parent
+void peak_memory(Words& /*words*/) {
+  for (const pid_t process : {getpid(), getppid()}) {
+    std::ifstream status("/proc/" + std::to_string(process) + "/status");
+    std::string word;
+    while (status >> word && word != "VmHWM:") {
+    }
+    status >> word;
+    std::cout << word << ' ';
+  }
+  std::cout << '\n' << std::flush;
+}
+
+void fatal_error(Words& /*words*/) {
+  const struct {
+    CUptiResult result = CUPTI_ERROR_NOT_SUPPORTED;
+    const char* message = "";
+  } state;
+  cuda.other_callback(static_cast<CUpti_CallbackDomain>(6), 1, &state);
+}
+
+void run_step(const std::string& step) {
+  static const std::map<std::string, void (*)(Words&)> steps = {
+      {"init", init},
+      {"init-without-gpu", [](Words&) { cuda.load(); }},
+      {"replay", [](Words& words) { replay(rest(words), cuda); }},
+      {"launch", launch_step},
+      {"launch-named", [](Words& words) { launch(lasting(rest(words)), 1000); }},
+      {"graph", graph},
+      {"running", running},
+      {"copy", copy},
+      {"migrate", migrate},
+      {"call", call},
+      {"watched", watched},
+      {"fatal-error", fatal_error},
+      {"threads", threads},
+      {"fork", fork_step},
+      {"peak-memory", peak_memory},
+      {"sleep", [](Words& words) { std::this_thread::sleep_for(milliseconds(next(words))); }},
+      {"print", [](Words& words) { std::cout << rest(words) << '\n'
+                                             << std::flush; }},
+      {"read", [](Words&) { std::cin.ignore(1024, '\n'); }},
+      {"exit", [](Words& words) { std::exit(next<int>(words)); }},
+      {"raise", [](Words& words) { std::raise(next<int>(words)); }},
+  };
+  Words words(step);
+  const auto found = steps.find(next<std::string>(words));
+  if (found == steps.end()) throw std::invalid_argument("unknown step: " + step);
+  found->second(words);
+}
+
+}  // namespace
+}  // namespace stand_in
+
+int main(int argc, char** argv) {
+  try {
+    for (int index = 1; index < argc; ++index) stand_in::run_step(argv[index]);
+  } catch (const std::exception& error) {
+    std::cerr << "stand_in_app: " << error.what() << '\n';
+    return 2;
+  }
+}

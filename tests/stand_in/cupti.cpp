@@ -1,0 +1,174 @@
+// A stand-in libcupti. The environment makes it fail on demand:
+//
+//   STAND_IN_FAIL=cuptiSubscribe   that function returns CUPTI_ERROR_NOT_SUPPORTED
+//   STAND_IN_HANG=1                cuptiActivityFlushAll never returns
+//   STAND_IN_DROP=7                it claims to have dropped that many records
+
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cstdlib>
+#include <string>
+#include <string_view>
+
+#include "activities.h"
+#include "hooks.h"
+#include "trace/api_names.h"
+
+namespace {
+
+namespace trace = gprof_lite::trace;
+
+struct State {
+  std::atomic<CUpti_CallbackFunc> callback{nullptr};
+  void* user_data = nullptr;
+  std::array<std::array<std::atomic<bool>, 2048>, 8> watched{};
+  bool driver_ready = false;
+  bool unified_memory_was_disabled = false;
+  stand_in::Activities activities;
+};
+
+// Never destroyed, as clients call in from their exit hooks.
+State& state() {
+  static auto* const instance = new State;
+  return *instance;
+}
+
+thread_local std::uint64_t thread_time = 1;
+
+bool told_to_fail(std::string_view function) {
+  const char* name = std::getenv("STAND_IN_FAIL");
+  return name != nullptr && name == function;
+}
+
+bool is_watched(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  return state().callback != nullptr && state().watched.at(domain).at(id);
+}
+
+void call_back(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) {
+    state().driver_ready = true;
+  }
+  if (is_watched(domain, id)) state().callback.load()(state().user_data, domain, id, data);
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+extern "C" {
+
+extern constexpr stand_in::Hooks stand_in_hooks = {
+    [](std::uint64_t time) { thread_time = time; }, is_watched, call_back,
+    [](std::span<const std::byte> record, std::chrono::milliseconds running) {
+      state().activities.record(record, running);
+    }};
+
+CUptiResult cuptiGetResultString(CUptiResult result, const char** text) {
+  if (result != CUPTI_ERROR_NOT_SUPPORTED) return CUPTI_ERROR_INVALID_PARAMETER;
+  *text = "CUPTI_ERROR_NOT_SUPPORTED";
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetTimestamp(std::uint64_t* time) {
+  *time = thread_time;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, std::uint32_t id, const char** name) {
+  const bool runtime = domain == CUPTI_CB_DOMAIN_RUNTIME_API;
+  const std::string_view text =
+      runtime && id == stand_in::kFutureId
+          ? stand_in::kFutureName
+          : trace::callback_name({static_cast<std::uint16_t>(id),
+                                  runtime ? trace::ApiLayer::runtime : trace::ApiLayer::driver});
+  *name = text.empty() ? nullptr : text.data();
+  return text.empty() ? CUPTI_ERROR_INVALID_PARAMETER : CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* subscriber, CUpti_CallbackFunc callback,
+                           void* user_data) {
+  if (told_to_fail(__func__)) return CUPTI_ERROR_NOT_SUPPORTED;
+  if (state().callback != nullptr) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  state().user_data = user_data;
+  state().callback = callback;
+  *subscriber = reinterpret_cast<CUpti_SubscriberHandle>(&state());
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*subscriber*/) {
+  state().callback = nullptr;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableCallback(std::uint32_t enable, CUpti_SubscriberHandle /*subscriber*/,
+                                CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  static const bool fails = told_to_fail(__func__);
+  if (fails) return CUPTI_ERROR_NOT_SUPPORTED;
+  state().watched.at(domain).at(id) = enable != 0;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, std::size_t* /*size*/,
+                                      void* value) {
+  if (attribute == CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER &&
+      *static_cast<std::uint8_t*>(value) != 0) {
+    state().activities.expect_zeroed_buffers();
+  }
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
+                                           CUpti_BuffersCallbackCompleteFunc complete) {
+  if (told_to_fail(__func__)) return CUPTI_ERROR_NOT_SUPPORTED;
+  state().activities.register_callbacks(request, complete);
+  if (const char* count = std::getenv("STAND_IN_DROP")) state().activities.drop(std::stoul(count));
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityConfigureUnifiedMemoryCounter(
+    CUpti_ActivityUnifiedMemoryCounterConfig* /*counters*/, std::uint32_t /*count*/) {
+  if (told_to_fail(__func__)) return CUPTI_ERROR_NOT_SUPPORTED;
+  return state().driver_ready ? CUPTI_SUCCESS : CUPTI_ERROR_NOT_READY;
+}
+
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
+  if (told_to_fail(__func__)) return CUPTI_ERROR_NOT_SUPPORTED;
+  if (kind == CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER) {
+    if (!state().driver_ready) return CUPTI_ERROR_NOT_READY;
+    if (state().unified_memory_was_disabled) return CUPTI_SUCCESS;  // and yet nothing arrives
+  }
+  state().activities.set_enabled(kind, true);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+  if (kind == CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER) {
+    state().unified_memory_was_disabled = true;
+  }
+  state().activities.set_enabled(kind, false);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityFlushAll(std::uint32_t flags) {
+  static const bool hangs = std::getenv("STAND_IN_HANG") != nullptr;
+  if (hangs) {
+    for (;;) pause();
+  }
+  state().activities.flush((flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) != 0);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNextRecord(std::uint8_t* buffer, std::size_t valid,
+                                       CUpti_Activity** record) {
+  return state().activities.next_record(buffer, valid, record);
+}
+
+CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext /*context*/, std::uint32_t /*stream*/,
+                                              std::size_t* dropped) {
+  *dropped = state().activities.take_dropped();
+  return CUPTI_SUCCESS;
+}
+
+}  // extern "C"
+// NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)

@@ -1,0 +1,29 @@
+// What the real driver does to CUPTI behind the scenes, offered to the stand-in program.
+#pragma once
+
+#include <cupti.h>
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace stand_in {
+
+// A function that is newer than any header.
+inline constexpr CUpti_CallbackId kFutureId = 1500;
+inline constexpr const char* kFutureName = "cudaFromTheFuture_v99000";
+
+struct Hooks {
+  // What cuptiGetTimestamp answers on this thread.
+  void (*set_time)(std::uint64_t nanoseconds);
+  bool (*is_watched)(CUpti_CallbackDomain domain, CUpti_CallbackId id);
+  // Calls the subscriber, if it enabled this callback.
+  void (*call_back)(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
+  // Appends a record, if its kind is enabled. It is complete after `running`.
+  void (*record)(std::span<const std::byte> record, std::chrono::milliseconds running);
+};
+
+inline constexpr const char* kHooksSymbol = "stand_in_hooks";
+
+}  // namespace stand_in

@@ -1,0 +1,131 @@
+#include <gtest/gtest.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstring>
+#include <thread>
+
+#include "injector/block_pool.h"
+#include "injector/call_log.h"
+#include "injector/outbox.h"
+
+namespace gprof_lite::injector {
+namespace {
+
+TEST(BlockPool, RunsOutAndThenRecyclesZeroed) {
+  BlockPool pool(8192, 2);
+  std::byte* first = pool.take();
+  EXPECT_NE(pool.take(), nullptr);
+  EXPECT_EQ(pool.take(), nullptr);
+  first[8191] = std::byte{1};
+  pool.give_back(first);
+  ASSERT_EQ(pool.take(), first);
+  EXPECT_EQ(std::count(first, first + 8192, std::byte{0}), 8192);
+}
+
+TEST(BlockPool, NeverGivesOneBlockToTwoThreads) {
+  BlockPool pool(4096, 3);
+  std::atomic<int> clashes = 0;
+  std::vector<std::jthread> threads(4);
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      for (int turn = 0; turn < 50'000; ++turn) {
+        std::byte* block = pool.take();
+        if (block == nullptr) continue;
+        if (std::exchange(*block, std::byte{1}) != std::byte{0}) ++clashes;
+        pool.give_back(block);
+      }
+    });
+  }
+  threads.clear();
+  EXPECT_EQ(clashes, 0);
+}
+
+TEST(CallLog, DeliversEachThreadsCallsOnceAndInOrder) {
+  constexpr std::uint32_t kCalls = 50'000;
+  CallLog log;
+  std::array<std::uint32_t, 4> next{};
+  std::atomic<std::size_t> finished = 0;
+  std::vector<std::jthread> threads;
+  threads.reserve(next.size());
+  for (std::uint32_t thread = 0; thread < next.size(); ++thread) {
+    threads.emplace_back([&, thread] {
+      for (std::uint32_t call = 0; call < kCalls; ++call) {
+        log.append({.thread = thread, .correlation = call});
+      }
+      ++finished;
+    });
+  }
+  for (bool last = false; !last;) {
+    last = finished == next.size();
+    log.drain(
+        [&](const trace::ApiCall& call) { ASSERT_EQ(call.correlation, next[call.thread]++); });
+  }
+  EXPECT_EQ(std::ranges::count(next, kCalls), 4);
+  EXPECT_EQ(log.take_dropped(), 0U);
+}
+
+TEST(CallLog, CountsWhatDoesNotFitAndRecovers) {
+  CallLog log(2);
+  std::uint64_t delivered = 0;
+  const auto drain = [&] { log.drain([&](const trace::ApiCall&) { ++delivered; }); };
+  for (int call = 0; call < 5000; ++call) log.append({});
+  drain();
+  const std::uint64_t dropped = log.take_dropped();
+  EXPECT_GT(dropped, 0U);
+  log.append({});
+  drain();
+  EXPECT_EQ(delivered + dropped, 5001U);
+}
+
+TEST(CallLog, AThreadThatEndsGivesItsPageBack) {
+  CallLog log(1);
+  int delivered = 0;
+  for (int life = 0; life < 10; ++life) {
+    std::thread([&] { log.append({}); }).join();
+    log.drain([&](const trace::ApiCall&) { ++delivered; });
+  }
+  EXPECT_EQ(delivered, 10);
+}
+
+struct OutboxTest : testing::Test {
+  trace::Descriptor connect() {
+    std::array<int, 2> ends{};
+    EXPECT_EQ(socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()), 0);
+    launcher = trace::Descriptor(ends[0]);
+    return trace::Descriptor(ends[1]);
+  }
+  trace::Descriptor launcher;
+};
+
+TEST_F(OutboxTest, ANewNameAtAnOldAddressIsANewName) {
+  Outbox outbox(connect());
+  std::string name = "first";
+  const trace::NameId first = outbox.intern_pointer(name.c_str());
+  name[0] = 'F';
+  EXPECT_NE(outbox.intern_pointer(name.c_str()), first);
+  EXPECT_EQ(outbox.intern_pointer("first"), first);
+}
+
+TEST_F(OutboxTest, DropsBulkEventsWhenFullButNeverNames) {
+  Outbox outbox(connect(), 100);
+  outbox.add(trace::Kernel{});
+  outbox.add(trace::Kernel{.name = outbox.intern("kept")});
+  EXPECT_EQ(outbox.take_dropped(), 1U);
+  ASSERT_TRUE(outbox.send({}));
+  std::string bytes(1000, '\0');
+  bytes.resize(static_cast<std::size_t>(read(launcher.get(), bytes.data(), bytes.size())));
+  EXPECT_TRUE(bytes.ends_with("kept"));
+}
+
+TEST_F(OutboxTest, SurvivesTheLaunchersDeath) {
+  Outbox outbox(connect());
+  launcher.close();
+  outbox.add(trace::Kernel{});
+  EXPECT_TRUE(outbox.send({}));
+}
+
+}  // namespace
+}  // namespace gprof_lite::injector

@@ -1,0 +1,164 @@
+// The expected numbers and tables are what nvprof 12.9 prints for the same values.
+
+#include <gtest/gtest.h>
+
+#include <random>
+#include <set>
+
+#include "reporters/process_statistics.h"
+#include "reporters/text/messages.h"
+#include "reporters/text/numbers.h"
+#include "reporters/text/shorten.h"
+#include "reporters/text/summary.h"
+#include "reporters/text/unified_memory.h"
+
+namespace gprof_lite::reporters::text {
+namespace {
+
+TEST(Numbers, TimesTakeTheFirstUnitBelowAThousand) {
+  EXPECT_EQ(quantity(0, Quantity::time, 8), "0ns");
+  EXPECT_EQ(quantity(999, Quantity::time, 8), "999ns");
+  EXPECT_EQ(quantity(1000, Quantity::time, 8), "1.0000us");
+  EXPECT_EQ(quantity(999'999, Quantity::time, 8), "1000.0us");
+  EXPECT_EQ(quantity(362'580'000, Quantity::time, 8), "362.58ms");
+  EXPECT_EQ(quantity(3'289'376, Quantity::time, 10), "3.289376ms");
+  EXPECT_EQ(quantity(1'234'000'000'000, Quantity::time, 8), "1.2e+03s");
+  EXPECT_EQ(quantity(1'500'000'000'000, Quantity::time, 10), "2e+03s");
+}
+
+TEST(Numbers, SizesStepBy1024ButSwitchAtAThousand) {
+  EXPECT_EQ(quantity(999, Quantity::size, 8), "999B");
+  EXPECT_EQ(quantity(1000, Quantity::size, 8), "0.9766KB");
+  EXPECT_EQ(quantity(12290, Quantity::size, 10), "12.00195KB");
+  EXPECT_EQ(quantity(std::uint64_t{1500} << 30, Quantity::size, 10), "2e+03GB");
+}
+
+ProcessStatistics traced_process() {
+  ProcessStatistics statistics;
+  statistics.add(trace::Name{"./app"});
+  statistics.add(trace::ProcessStart{.pid = 7, .command = 1});
+  statistics.add(trace::DriverReady{1});
+  statistics.add(trace::Window{.open = 1});
+  return statistics;
+}
+
+TEST(Summary, AnEmptySectionSaysSoInItsPlace) {
+  ProcessStatistics statistics = traced_process();
+  const std::string opening = "==7== Profiling application: ./app\n==7== Profiling result:\n";
+  EXPECT_EQ(summary(statistics.report(), {}),
+            opening + "No kernels were profiled.\nNo API activities were profiled.\n");
+  statistics.add(trace::ApiCall{.time = {5, 5}, .function = {20, trace::ApiLayer::runtime}});
+  EXPECT_EQ(summary(statistics.report(), {}), opening + R"(No kernels were profiled.
+            Type  Time(%)      Time     Calls       Avg       Min       Max  Name
+      API calls:    0.00%       0ns         1       0ns       0ns       0ns  cudaMalloc
+)");
+}
+
+TEST(Summary, KernelsAndCopiesShareOneSectionFromTheLargestDown) {
+  ProcessStatistics statistics = traced_process();
+  statistics.add(trace::Name{"k"});
+  statistics.add(trace::Kernel{.time = {1, 2001}, .name = 2});
+  statistics.add(trace::Kernel{.time = {1, 1002}, .name = 2});
+  statistics.add(trace::Copy{.time = {1, 6001}, .kind = trace::CopyKind::host_to_device});
+  statistics.add(trace::Memset{.time = {1, 1000}});
+  EXPECT_EQ(summary(statistics.report(), {}), R"(==7== Profiling application: ./app
+==7== Profiling result:
+            Type  Time(%)      Time     Calls       Avg       Min       Max  Name
+ GPU activities:   60.00%  6.0000us         1  6.0000us  6.0000us  6.0000us  [CUDA memcpy HtoD]
+                   30.01%  3.0010us         2  1.5000us  1.0010us  2.0000us     k
+                    9.99%     999ns         1     999ns     999ns     999ns  [CUDA memset]
+No API activities were profiled.
+)");
+}
+
+TEST(Summary, UnifiedMemoryEventsGoToTheRightDeviceAndRow) {
+  using enum trace::UnifiedMemoryKind;
+  constexpr std::uint32_t kCpu = trace::UnifiedMemory::kCpu;
+  ProcessStatistics statistics = traced_process();
+  statistics.add(trace::Name{"GPU"});
+  for (const std::uint32_t id : {0U, 1U, 2U}) statistics.add(trace::Device{id, 2});
+  const auto add = [&](trace::UnifiedMemoryKind kind, std::uint64_t value, std::uint64_t end,
+                       std::uint32_t from, std::uint32_t to, std::uint32_t flags = 0) {
+    statistics.add(trace::UnifiedMemory{{1, end}, value, 0, from, to, flags, kind});
+  };
+  add(host_to_device, 4096, 1001, 0, 0);
+  add(host_to_device, 4097, 1002, 0, 0);
+  add(host_to_device, 4097, 1002, 0, 0);
+  add(device_to_host, 100, 6, 1, 0);
+  add(gpu_fault, 7, 3001, 0, 0);
+  add(cpu_fault, 1, 0, 0, 0);
+  add(thrash, 8192, 0, 3, 0, 1);
+  add(thrash, 16384, 0, 1, 0);
+  add(throttle, 0, 701, 1, 0);
+  add(throttle, 0, 901, 0, 0, 1);
+  add(remote_map, 65536, 0, 0, kCpu);
+  add(remote_map, 32768, 51, kCpu, 1);
+  add(remote_map, 4096, 71, 0, 1);
+  add(device_to_device, 1 << 20, 1235, 0, 1);
+  add(host_to_device, 999, 0, 1, 1);
+  EXPECT_EQ(unified_memory_block(statistics.report()), R"text(
+==7== Unified Memory profiling result:
+Device "GPU (0)"
+   Count  Avg Size  Min Size  Max Size  Total Size  Total Time  Name
+       3  4.0000KB  4.0000KB  4.0010KB  12.00195KB  3.002000us  Host To Device
+       1         -         -         -           -  3.000000us  Gpu page fault groups
+       2  12.000KB  8.0000KB  16.000KB  24.00000KB           -  Memory thrashes
+       2  34.000KB  4.0000KB  64.000KB  68.00000KB           -  Remote mapping from device
+       1  1.0000MB  1.0000MB  1.0000MB  1.000000MB  1.234000us  Transfers from Device
+Device "GPU (1)"
+   Count  Avg Size  Min Size  Max Size  Total Size  Total Time  Name
+       1      100B      100B      100B        100B         5ns  Device To Host
+       1         -         -         -           -       700ns  Page throttles
+       1  8.0000KB  8.0000KB  8.0000KB  8.000000KB           -  Memory thrashes
+       2  18.000KB  4.0000KB  32.000KB  36.00000KB           -  Remote mapping to device
+       1  1.0000MB  1.0000MB  1.0000MB  1.000000MB  1.234000us  Transfers to Device
+Total CPU Page faults: 1
+Total CPU thrashes: 1
+Total CPU throttles: 1
+Total remote mappings from CPU: 1
+Total remote mappings to CPU: 1
+)text");
+}
+
+TEST(Printable, KeepsTextAndReplacesTheRest) {
+  EXPECT_EQ(printable("grün 核 🙂"), "grün 核 🙂");
+  EXPECT_EQ(printable("a\tb\n\x1b[0m\x7f"), "a?b??[0m?");
+  EXPECT_EQ(printable("\xc2\x9b"), "?");        // the one-character escape
+  EXPECT_EQ(printable("\xc0\x80"), "??");       // overlong
+  EXPECT_EQ(printable("\xed\xa0\x80"), "???");  // a surrogate
+  EXPECT_EQ(printable("\xe6\xa0"), "??");       // cut short
+}
+
+TEST(Shorten, DropsScopesFirstAndThenShowsWhereNamesDiffer) {
+  const std::string common = "void at::native::elementwise_kernel<128, 4, at::native::Functor<" +
+                             std::string(80, 'x') + ", ";
+  EXPECT_EQ(shorten({"ns::short", "void at::native::(anonymous namespace)::fill<c10::Half>(int)",
+                     common + "at::native::Add>>(int)", common + "at::native::Mul>>(int)"},
+                    48),
+            (std::vector<std::string>{"ns::short", "fill<Half>(int)",
+                                      "elementwise_kernel<12...Add>>(int)",
+                                      "elementwise_kernel<12...Mul>>(int)"}));
+}
+
+TEST(Shorten, NamesFitStayDistinctAndStayText) {
+  constexpr std::array kPieces = {"a::", "b::", "<", "int, ", "é", "核", "xxxxxxxxxxxxxxxx"};
+  for (unsigned seed = 0; seed < 300; ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    std::vector<std::string> names(40, std::string(random() % 100, 'p'));
+    for (std::string& name : names) {
+      for (auto left = random() % 12; left > 0; --left) name += kPieces[random() % kPieces.size()];
+    }
+    const std::size_t width = 32 + (random() % 60);
+    const std::vector<std::string> result = shorten(names, width);
+    EXPECT_EQ(std::set(result.begin(), result.end()).size(),
+              std::set(names.begin(), names.end()).size());
+    for (const std::string& name : result) {
+      EXPECT_LE(name.size(), width);
+      EXPECT_EQ(printable(name), name);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace gprof_lite::reporters::text
