@@ -19,14 +19,14 @@ conda_client() {
 
 # conda_install FOLDER PACKAGE...: from conda-forge into .deps/FOLDER.
 conda_install() {
-  local prefix=$deps/$1 client verb=create
+  local prefix=$deps/$1 client log verb=create
   shift
   client=$(conda_client) ||
     fail "cannot install $*. Put micromamba, mamba or conda on PATH, or install them yourself."
   [[ -d $prefix/conda-meta ]] && verb=install
   say "Installing from conda-forge into $prefix: $*"
-  "$client" "$verb" --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-    "$@" >&2
+  log=$("$client" "$verb" --yes --prefix "$prefix" --override-channels --channel conda-forge \
+    "$@" 2>&1) || fail "$client could not install them:"$'\n'"$log"
 }
 
 # python_with MODULE...: prints the first Python that has them. GPROF_LITE_PYTHON is tried first.

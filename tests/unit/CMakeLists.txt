@@ -5,4 +5,6 @@ add_executable(unit_tests
   command_line_test.cpp injector_test.cpp statistics_test.cpp text_test.cpp window_filter_test.cpp
   wire_test.cpp)
 target_link_libraries(unit_tests PRIVATE gprof_lite_injector gprof_lite_launcher GTest::gtest_main)
+# conda-forge's GoogleTest needs a newer libstdc++ than the compiler's, and finds it at run time.
+target_link_options(unit_tests PRIVATE "LINKER:--allow-shlib-undefined")
 gtest_discover_tests(unit_tests TEST_PREFIX unit. PROPERTIES LABELS unit DISCOVERY_TIMEOUT 60)
