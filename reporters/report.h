@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,7 +11,7 @@
 
 #include "reporters/durations.h"
 #include "reporters/unified_memory_statistics.h"
-#include "trace/events.h"
+#include "trace/stream.h"
 
 namespace gprof_lite::reporters {
 
@@ -45,13 +46,15 @@ struct ProcessReport {
   std::vector<Row> api_calls;
   std::optional<UnifiedMemoryStatistics> unified_memory;  // none if it could not be traced
   std::vector<Warning> warnings;
+  std::optional<trace::RunEnd> run;
+  std::shared_ptr<trace::EventSource> events;  // for traces
 
   [[nodiscard]] bool complete() const;
 };
 
 struct RunReport {
   trace::Nanoseconds origin = 0;
-  int exit_status = 0;
+  std::optional<int> exit_status;  // nvprof's profiles lack it
   std::vector<ProcessReport> processes;
   std::vector<Warning> warnings;  // those that concern no one process
 

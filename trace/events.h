@@ -1,8 +1,12 @@
 // Everything that is known about one process, as a stream of plain values.
 //
-// Names come before the events that refer to them. Otherwise there is no order: a kernel may come
-// before or long after the call that launched it. Enumerations that mirror CUPTI's keep its
-// numbers.
+// The order is loose: a kernel may come before or long after the call that launched it. What holds:
+// - Names come before the events that refer to them.
+// - A thread's markers and calls come in the order of their times.
+// - GPU work comes after every marker, of any thread, that is earlier than the call that queued it.
+//
+// An event's `text` is valid only while the event is being handled. Enumerations that mirror CUPTI's
+// keep its numbers.
 #pragma once
 
 #include <array>
@@ -33,7 +37,7 @@ struct Queue {
   std::uint32_t stream;
 };
 
-// Takes the next NameId. The text is valid only while the event is being handled.
+// Takes the next NameId.
 struct Name {
   std::string_view text;
 };
@@ -46,9 +50,18 @@ struct ProcessStart {
   NameId command;
 };
 
-// Nothing follows. A stream that stops without this was cut off.
+// The process has handed over all that it had.
 struct ProcessEnd {
   Nanoseconds time;
+};
+
+// The run that the process was part of. The launcher adds this last; nvprof's profiles lack it.
+struct RunEnd {
+  Nanoseconds origin;  // when the program was started
+  std::int32_t code;   // if it exited
+  std::int32_t signal;  // if it was killed
+
+  [[nodiscard]] int exit_status() const { return signal != 0 ? 128 + signal : code; }
 };
 
 // The driver found a GPU and tracing has begun.
@@ -59,6 +72,24 @@ struct DriverReady {
 struct Device {
   std::uint32_t id;
   NameId name;
+  // The columns of a profile's DEVICE table from `flags` to `computeCapabilityMinor`, in its order.
+  std::array<std::uint64_t, 25> properties;
+  std::array<std::uint8_t, 16> uuid;
+  std::uint8_t ecc_enabled;
+};
+
+struct Context {
+  std::uint32_t id;
+  std::uint32_t device;
+  std::uint32_t null_stream;
+};
+
+struct Stream {
+  std::uint32_t id;
+  std::uint32_t context;
+  std::int32_t priority;
+  std::uint32_t flag;
+  CorrelationId correlation;
 };
 
 struct Kernel {
@@ -71,6 +102,22 @@ struct Kernel {
   std::uint32_t registers_per_thread;
   std::uint32_t static_shared_bytes;
   std::uint32_t dynamic_shared_bytes;
+  std::uint8_t serialised;  // it was made to run alone
+};
+
+// Sent in place of a Kernel when the run is saved or traced.
+struct DetailedKernel : Kernel {
+  Nanoseconds completed;
+  Nanoseconds queued;  // this and the next are 0 unless they were asked for
+  Nanoseconds submitted;
+  std::int64_t grid_id;
+  std::uint64_t graph_node;
+  std::uint64_t local_bytes_total;
+  std::uint32_t local_bytes_per_thread;
+  std::uint32_t shared_bytes_executed;
+  std::uint32_t graph;  // 0 outside graphs
+  std::array<std::uint32_t, 3> cluster;
+  std::uint8_t launch_type;
 };
 
 enum class CopyKind : std::uint8_t {
@@ -106,6 +153,15 @@ struct Copy {
   CopyKind kind;
   MemoryKind source;
   MemoryKind destination;
+  std::uint8_t flags;
+  std::uint32_t graph;
+};
+
+struct PeerCopy : Copy {
+  std::uint32_t source_device;
+  std::uint32_t source_context;
+  std::uint32_t destination_device;
+  std::uint32_t destination_context;
 };
 
 struct Memset {
@@ -114,6 +170,20 @@ struct Memset {
   CorrelationId correlation;
   std::uint64_t bytes;
   MemoryKind memory;
+  std::uint16_t flags;
+  std::uint32_t value;
+  std::uint32_t graph;
+};
+
+// Memory was allocated, or freed.
+struct Allocation {
+  Nanoseconds time;
+  Queue queue;
+  CorrelationId correlation;
+  std::uint64_t address;
+  std::uint64_t bytes;
+  MemoryKind memory;
+  std::uint8_t freed;
 };
 
 enum class ApiLayer : std::uint8_t { driver, runtime };
@@ -142,6 +212,27 @@ struct ApiName {
 // Later calls of this function are not traced.
 struct ApiMuted {
   ApiFunction function;
+};
+
+enum class MarkerKind : std::uint8_t { mark, range_start, range_end };
+
+// An NVTX event. Its text is not interned, since some programs never use one twice.
+struct Marker {
+  Nanoseconds time;
+  std::string_view text;  // empty for the end of a range
+  std::uint32_t id;       // shared by a range's start and end, which may be on different threads
+  std::uint32_t thread;
+  NameId domain;  // kNoName for the default domain
+  MarkerKind kind;
+};
+
+enum class ObjectKind : std::uint8_t { unknown, process, thread, device, context, stream };
+
+// A name given through NVTX or an option. A process's name takes the place of its command.
+struct ObjectName {
+  std::string_view text;
+  std::array<std::uint32_t, 3> id;  // (pid, thread, 0) or (device, context, stream)
+  ObjectKind kind;
 };
 
 enum class UnifiedMemoryKind : std::uint8_t {
@@ -181,12 +272,20 @@ enum class ProblemKind : std::uint8_t {
   unified_memory_unavailable,
   records_dropped,
   flush_timed_out,
+  // The launcher adds these.
+  cut_off,
+  still_running,
+  bad_data,
+  window_overrun,
+  // The reader of a profile adds these. The text is a whole clause: what is wrong, and where.
+  damaged_profile,
+  not_shown,  // it holds a kind of record that no report prints
 };
 
-// Something that makes the stream less than the whole run.
+// Something that makes the stream less than the whole run. Profiles store the kind by number.
 struct Problem {
   std::uint64_t count;
-  NameId detail;
+  std::string_view text;
   ProblemKind kind;
 };
 

@@ -1,8 +1,7 @@
 // How events travel from an injector to the launcher.
 //
 //   stream = signature event*
-//   event  = tag:u8 struct               the struct as it lies in memory
-//          | 0:u8 length:u32 bytes       a Name
+//   event  = tag:u8 struct text?         the struct as it lies in memory, then its `text`
 //
 // Both ends are one build on one machine, so this is no stored format: any change to an event needs
 // only a new kSignature. The decoder trusts nothing that it reads.
@@ -24,12 +23,17 @@ namespace gprof_lite::trace {
 
 using Bytes = std::span<const std::byte>;
 
-inline constexpr std::string_view kSignature = "gprofl01";
+inline constexpr std::string_view kSignature = "gprofl02";
 inline constexpr std::size_t kMaxNameBytes = std::size_t{1} << 20;
 
 // An event's tag is its place in this list.
-using WireEvents = std::tuple<Name, Kernel, ApiCall, Copy, Memset, UnifiedMemory, ProcessStart,
-                              ProcessEnd, DriverReady, Device, ApiName, ApiMuted, Window, Problem>;
+using WireEvents =
+    std::tuple<Kernel, ApiCall, DetailedKernel, Marker, Copy, Memset, UnifiedMemory, PeerCopy, Name,
+               Allocation, ProcessStart, ProcessEnd, DriverReady, Device, Context, Stream,
+               ObjectName, ApiName, ApiMuted, Window, Problem>;
+
+template <class Event>
+concept HasText = requires(Event event) { event.text; };
 
 template <class Event, std::size_t Index = 0>
 constexpr std::byte wire_tag() {
@@ -43,14 +47,18 @@ constexpr std::byte wire_tag() {
 void encode_signature(std::vector<std::byte>& out);
 
 // Text past kMaxNameBytes is left out.
-void encode(const Name& name, std::vector<std::byte>& out);
-
 template <class Event>
-void encode(const Event& event, std::vector<std::byte>& out) {
+void encode(Event event, std::vector<std::byte>& out) {
   static_assert(std::is_trivially_copyable_v<Event>);
+  Bytes text;
+  if constexpr (HasText<Event>) {
+    event.text = event.text.substr(0, kMaxNameBytes);
+    text = std::as_bytes(std::span(event.text));
+  }
   const Bytes bytes = std::as_bytes(std::span(&event, 1));
   out.push_back(wire_tag<Event>());
   out.insert(out.end(), bytes.begin(), bytes.end());
+  out.insert(out.end(), text.begin(), text.end());
 }
 
 class WireError : public std::runtime_error {
@@ -119,34 +127,51 @@ class Decoder {
   }
 
   template <class Event>
-  std::size_t read(Bytes bytes, Event& event) const {
-    if (bytes.size() < sizeof event) return 0;
-    std::memcpy(&event, bytes.data(), sizeof event);
+  std::size_t read(Bytes bytes, Event& event) {
+    std::size_t size = sizeof event;
+    if (bytes.size() < size) return 0;
+    std::memcpy(static_cast<void*>(&event), bytes.data(), size);
     if (!valid(event)) throw WireError("an event with a field out of range");
-    return sizeof event;
+    if constexpr (HasText<Event>) {
+      // Of the sender's view, only the length means anything here.
+      const std::size_t length = event.text.size();
+      if (length > kMaxNameBytes) throw WireError("a name longer than 1 MiB");
+      if (bytes.size() < size + length) return 0;
+      event.text = {reinterpret_cast<const char*>(bytes.data()) + size, length};
+      size += length;
+    }
+    if constexpr (std::is_same_v<Event, Name>) ++names_;
+    return size;
   }
-  std::size_t read(Bytes bytes, Name& name);
   void check_signature(Bytes bytes);
 
   template <class Event>
   [[nodiscard]] bool valid(const Event& event) const {
-    bool ok = true;
-    if constexpr (requires { event.name; }) ok = ok && event.name <= names_;
-    if constexpr (requires { event.function; })
-      ok = ok && event.function.layer <= ApiLayer::runtime;
-    if constexpr (std::is_same_v<Event, ProcessStart>) {
-      ok = event.host <= names_ && event.command <= names_;
-    } else if constexpr (std::is_same_v<Event, Copy>) {
-      ok = event.kind <= CopyKind::peer_to_peer && event.source <= MemoryKind::managed_static &&
-           event.destination <= MemoryKind::managed_static;
-    } else if constexpr (std::is_same_v<Event, Memset>) {
-      ok = event.memory <= MemoryKind::managed_static;
+    constexpr MemoryKind kLastMemory = MemoryKind::managed_static;
+    if constexpr (std::is_base_of_v<Kernel, Event> || std::is_same_v<Event, Device>) {
+      return event.name <= names_;
+    } else if constexpr (std::is_same_v<Event, ApiName>) {
+      return event.name <= names_ && event.function.layer <= ApiLayer::runtime;
+    } else if constexpr (requires { event.function; }) {
+      return event.function.layer <= ApiLayer::runtime;
+    } else if constexpr (std::is_same_v<Event, ProcessStart>) {
+      return event.host <= names_ && event.command <= names_;
+    } else if constexpr (std::is_base_of_v<Copy, Event>) {
+      return event.kind <= CopyKind::peer_to_peer && event.source <= kLastMemory &&
+             event.destination <= kLastMemory;
+    } else if constexpr (requires { event.memory; }) {
+      return event.memory <= kLastMemory;
     } else if constexpr (std::is_same_v<Event, UnifiedMemory>) {
-      ok = event.kind <= UnifiedMemoryKind::device_to_device;
+      return event.kind <= UnifiedMemoryKind::device_to_device;
+    } else if constexpr (std::is_same_v<Event, Marker>) {
+      return event.domain <= names_ && event.kind <= MarkerKind::range_end;
+    } else if constexpr (std::is_same_v<Event, ObjectName>) {
+      return event.kind <= ObjectKind::stream;
     } else if constexpr (std::is_same_v<Event, Problem>) {
-      ok = event.detail <= names_ && event.kind <= ProblemKind::flush_timed_out;
+      return event.kind <= ProblemKind::flush_timed_out;
+    } else {
+      return true;
     }
-    return ok;
   }
 
   std::vector<std::byte> partial_;

@@ -1,0 +1,50 @@
+// Prints reports, in any format.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include "reporters/report.h"
+
+namespace gprof_lite::reporters {
+
+enum class TimeUnit : std::uint8_t { automatic, per_column, ns, us, ms, s };
+
+// Which tables. Any combination is allowed.
+struct Views {
+  bool gpu_summary = false;
+  bool api_summary = false;
+  bool summary_per_gpu = false;
+  bool gpu_trace = false;
+  bool api_trace = false;
+
+  [[nodiscard]] bool any_trace() const { return gpu_trace || api_trace; }
+  [[nodiscard]] bool any() const {
+    return gpu_summary || api_summary || summary_per_gpu || any_trace();
+  }
+};
+
+struct Style {
+  bool csv = false;
+  bool demangle = true;
+  TimeUnit time_unit = TimeUnit::automatic;
+  std::optional<std::size_t> terminal_width;  // long names are shortened to fit it
+};
+
+// Takes the output in pieces of some kilobytes, so that a trace is never all in memory.
+using Write = std::function<void(std::string_view)>;
+
+// The process's warnings, then "Profiling result:" and the tables; only the warnings if it was not
+// traced or there are no views. Prefixed lines start with "==PID== ", or with "======== " when
+// `subject` is empty. A trace needs the report's `events`.
+void print_text(const ProcessReport& process, std::optional<std::uint32_t> subject,
+                const Views& views, const Style& style, const Write& write);
+
+// The document that docs/report.schema.json describes. It always has every summary; the trace views
+// add `events` to each process.
+void print_json(const RunReport& run, const Views& views, const Style& style, const Write& write);
+
+}  // namespace gprof_lite::reporters
