@@ -3,6 +3,8 @@
 
 #include "injector/activity_decoder.h"
 
+#include <cstring>
+
 namespace gprof_lite::injector {
 namespace {
 
@@ -35,6 +37,23 @@ trace::Kernel kernel(const CUpti_ActivityKernel9& record, Outbox& outbox) {
   event.registers_per_thread = record.registersPerThread;
   event.static_shared_bytes = count(record.staticSharedMemory);
   event.dynamic_shared_bytes = count(record.dynamicSharedMemory);
+  event.serialised = record.kind == CUPTI_ACTIVITY_KIND_KERNEL ? 1 : 0;
+  return event;
+}
+
+trace::DetailedKernel detailed_kernel(const CUpti_ActivityKernel9& record, Outbox& outbox) {
+  trace::DetailedKernel event{kernel(record, outbox)};
+  event.completed = record.completed;
+  event.queued = record.queued;
+  event.submitted = record.submitted;
+  event.grid_id = record.gridId;
+  event.graph_node = record.graphNodeId;
+  event.local_bytes_total = record.localMemoryTotal_v2;
+  event.local_bytes_per_thread = record.localMemoryPerThread;
+  event.shared_bytes_executed = record.sharedMemoryExecuted;
+  event.graph = record.graphId;
+  event.cluster = {record.clusterX, record.clusterY, record.clusterZ};
+  event.launch_type = record.launchType;
   return event;
 }
 
@@ -45,14 +64,76 @@ trace::Copy copy(const Record& record) {
   event.kind = known(record.copyKind, trace::CopyKind::peer_to_peer);
   event.source = memory_kind(record.srcKind);
   event.destination = memory_kind(record.dstKind);
+  event.flags = record.flags;
+  event.graph = record.graphId;
   return event;
+}
+
+trace::PeerCopy peer_copy(const CUpti_ActivityMemcpyPtoP4& record) {
+  return {copy(record), record.srcDeviceId, record.srcContextId, record.dstDeviceId,
+          record.dstContextId};
 }
 
 trace::Memset memset(const CUpti_ActivityMemset4& record) {
   auto event = gpu_work<trace::Memset>(record);
   event.bytes = record.bytes;
   event.memory = memory_kind(record.memoryKind);
+  event.flags = record.flags;
+  event.value = record.value;
+  event.graph = record.graphId;
   return event;
+}
+
+trace::Allocation allocation(const CUpti_ActivityMemory3& record) {
+  return {.time = record.timestamp,
+          .queue = {record.deviceId, record.contextId, record.streamId},
+          .correlation = record.correlationId,
+          .address = record.address,
+          .bytes = record.bytes,
+          .memory = memory_kind(record.memoryKind),
+          .freed = record.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE};
+}
+
+trace::Device device(const CUpti_ActivityDevice4& record, Outbox& outbox) {
+  trace::Device event{.id = record.id,
+                      .name = outbox.intern_pointer(record.name),
+                      .properties = {record.flags,
+                                     record.globalMemoryBandwidth,
+                                     record.globalMemorySize,
+                                     record.constantMemorySize,
+                                     record.l2CacheSize,
+                                     record.numThreadsPerWarp,
+                                     record.coreClockRate,
+                                     record.numMemcpyEngines,
+                                     record.numMultiprocessors,
+                                     record.maxIPC,
+                                     record.maxWarpsPerMultiprocessor,
+                                     record.maxBlocksPerMultiprocessor,
+                                     record.maxSharedMemoryPerMultiprocessor,
+                                     record.maxRegistersPerMultiprocessor,
+                                     record.maxRegistersPerBlock,
+                                     record.maxSharedMemoryPerBlock,
+                                     record.maxThreadsPerBlock,
+                                     record.maxBlockDimX,
+                                     record.maxBlockDimY,
+                                     record.maxBlockDimZ,
+                                     record.maxGridDimX,
+                                     record.maxGridDimY,
+                                     record.maxGridDimZ,
+                                     record.computeCapabilityMajor,
+                                     record.computeCapabilityMinor},
+                      .ecc_enabled = record.eccEnabled != 0};
+  std::memcpy(event.uuid.data(), &record.uuid, event.uuid.size());
+  return event;
+}
+
+trace::Context context(const CUpti_ActivityContext& record) {
+  return {record.contextId, record.deviceId, record.nullStreamId};
+}
+
+trace::Stream stream(const CUpti_ActivityStream& record) {
+  return {record.streamId, record.contextId, static_cast<std::int32_t>(record.priority),
+          record.flag, record.correlationId};
 }
 
 trace::UnifiedMemory unified_memory(const CUpti_ActivityUnifiedMemoryCounter2& record) {
@@ -72,16 +153,21 @@ const Record& as(const CUpti_Activity& record) {
 
 }  // namespace
 
-void decode_activity(const CUpti_Activity& record, Outbox& outbox) {
+void decode_activity(const CUpti_Activity& record, bool details, Outbox& outbox) {
   switch (record.kind) {
+    case CUPTI_ACTIVITY_KIND_KERNEL:
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
-      outbox.add(kernel(as<CUpti_ActivityKernel9>(record), outbox));
+      if (details) {
+        outbox.add(detailed_kernel(as<CUpti_ActivityKernel9>(record), outbox));
+      } else {
+        outbox.add(kernel(as<CUpti_ActivityKernel9>(record), outbox));
+      }
       break;
     case CUPTI_ACTIVITY_KIND_MEMCPY:
       outbox.add(copy(as<CUpti_ActivityMemcpy5>(record)));
       break;
     case CUPTI_ACTIVITY_KIND_MEMCPY2:
-      outbox.add(copy(as<CUpti_ActivityMemcpyPtoP4>(record)));
+      outbox.add(peer_copy(as<CUpti_ActivityMemcpyPtoP4>(record)));
       break;
     case CUPTI_ACTIVITY_KIND_MEMSET:
       outbox.add(memset(as<CUpti_ActivityMemset4>(record)));
@@ -89,10 +175,19 @@ void decode_activity(const CUpti_Activity& record, Outbox& outbox) {
     case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
       outbox.add(unified_memory(as<CUpti_ActivityUnifiedMemoryCounter2>(record)));
       break;
+    case CUPTI_ACTIVITY_KIND_MEMORY2:
+      outbox.add(allocation(as<CUpti_ActivityMemory3>(record)));
+      break;
     case CUPTI_ACTIVITY_KIND_DEVICE:
-      if (const auto& device = as<CUpti_ActivityDevice4>(record); device.isCudaVisible != 0) {
-        outbox.add_essential(trace::Device{device.id, outbox.intern_pointer(device.name)});
+      if (const auto& card = as<CUpti_ActivityDevice4>(record); card.isCudaVisible != 0) {
+        outbox.add_essential(device(card, outbox));
       }
+      break;
+    case CUPTI_ACTIVITY_KIND_CONTEXT:
+      outbox.add(context(as<CUpti_ActivityContext>(record)));
+      break;
+    case CUPTI_ACTIVITY_KIND_STREAM:
+      outbox.add(stream(as<CUpti_ActivityStream>(record)));
       break;
     default:
       break;

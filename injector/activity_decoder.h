@@ -7,6 +7,6 @@
 namespace gprof_lite::injector {
 
 // Adds the event for one of CUPTI's activity records. Kinds that we did not ask for are skipped.
-void decode_activity(const CUpti_Activity& record, Outbox& outbox);
+void decode_activity(const CUpti_Activity& record, bool details, Outbox& outbox);
 
 }  // namespace gprof_lite::injector

@@ -20,18 +20,31 @@ constexpr auto kFlushPeriod = 100ms;
 // A forced flush returns running kernels without an end time, and CUPTI never sends them again.
 constexpr std::uint32_t kCompletedOnly = 0;
 
-// Copies and memsets are on whenever kernels are: without them graphs leak GPU memory before 13.3.
-constexpr CUpti_ActivityKind kGpuWork[] = {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
-                                           CUPTI_ACTIVITY_KIND_MEMSET,
-                                           CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL};
+std::vector<CUpti_ActivityKind> kinds_in_windows(const trace::Settings& settings) {
+  std::vector<CUpti_ActivityKind> kinds;
+  if (settings.gpu_work) {
+    // Copies and memsets are on whenever kernels are: without them graphs leak GPU memory
+    // before 13.3.
+    kinds = {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET,
+             settings.concurrent_kernels ? CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL
+                                         : CUPTI_ACTIVITY_KIND_KERNEL};
+  }
+  if (settings.allocations) kinds.push_back(CUPTI_ACTIVITY_KIND_MEMORY2);
+  return kinds;
+}
 
 // CUPTI's buffer callbacks carry no pointer of ours.
 ActivityTracer* instance = nullptr;
 
 }  // namespace
 
-ActivityTracer::ActivityTracer(const Cupti& cupti, Courier& courier)
-    : cupti_(cupti), courier_(courier), buffers_(kBufferBytes, kBuffers) {
+ActivityTracer::ActivityTracer(const Cupti& cupti, Courier& courier,
+                               const trace::Settings& settings)
+    : cupti_(cupti),
+      courier_(courier),
+      details_(settings.details),
+      kinds_in_windows_(kinds_in_windows(settings)),
+      buffers_(kBufferBytes, kBuffers) {
   instance = this;
   // Otherwise CUPTI zeroes each buffer on the program's thread, which is slower but as correct.
   std::uint8_t zeroed = 1;
@@ -40,16 +53,32 @@ ActivityTracer::ActivityTracer(const Cupti& cupti, Courier& courier)
   cupti_.check(cupti_.register_buffer_callbacks(lend_buffer, take_buffer), "registering buffers");
   // Without these records the devices have numbers but no names.
   cupti_.enable_activity(CUPTI_ACTIVITY_KIND_DEVICE);
+  if (details_) {
+    cupti_.enable_activity(CUPTI_ACTIVITY_KIND_CONTEXT);
+    cupti_.enable_activity(CUPTI_ACTIVITY_KIND_STREAM);
+  }
+  if (settings.latency_timestamps) {
+    cupti_.check(cupti_.enable_latency_timestamps(1), "enabling latency timestamps");
+  }
+  set_size(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_SIZE, settings.device_buffer_mb);
+  set_size(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_SIZE_CDP, settings.cdp_buffer_mb);
+}
+
+void ActivityTracer::set_size(CUpti_ActivityAttribute attribute, std::uint32_t megabytes) const {
+  if (megabytes == 0) return;
+  std::size_t bytes = std::size_t{megabytes} << 20;
+  std::size_t size = sizeof bytes;
+  cupti_.check(cupti_.set_attribute(attribute, &size, &bytes), "setting a buffer size");
 }
 
 void ActivityTracer::enable() {
-  for (const CUpti_ActivityKind kind : kGpuWork) {
+  for (const CUpti_ActivityKind kind : kinds_in_windows_) {
     cupti_.check(cupti_.enable_activity(kind), "enabling GPU activities");
   }
 }
 
 void ActivityTracer::disable() noexcept {
-  for (const CUpti_ActivityKind kind : kGpuWork) cupti_.disable_activity(kind);
+  for (const CUpti_ActivityKind kind : kinds_in_windows_) cupti_.disable_activity(kind);
 }
 
 CUptiResult ActivityTracer::enable_unified_memory() {
@@ -135,12 +164,11 @@ void ActivityTracer::decode(std::uint8_t* buffer, std::size_t valid_bytes, Outbo
   CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
   while (valid_bytes > 0 &&
          (result = cupti_.next_record(buffer, valid_bytes, &record)) == CUPTI_SUCCESS) {
-    decode_activity(*record, outbox);
+    decode_activity(*record, details_, outbox);
   }
   if (result != CUPTI_ERROR_MAX_LIMIT_REACHED) {
-    outbox.add_essential(trace::Problem{
-        1, outbox.intern("reading a buffer of records gave " + cupti_.describe(result)),
-        trace::ProblemKind::cupti_failed});
+    const std::string text = "reading a buffer of records gave " + cupti_.describe(result);
+    outbox.add_essential(trace::Problem{1, text, trace::ProblemKind::cupti_failed});
   }
   buffers_.give_back(reinterpret_cast<std::byte*>(buffer));
 }

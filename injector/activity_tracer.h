@@ -3,10 +3,12 @@
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
+#include <vector>
 
 #include "injector/block_pool.h"
 #include "injector/courier.h"
 #include "injector/cupti.h"
+#include "trace/settings.h"
 
 namespace gprof_lite::injector {
 
@@ -17,7 +19,7 @@ class ActivityTracer {
   using Clock = Courier::Clock;
 
   // Throws TracingError.
-  ActivityTracer(const Cupti& cupti, Courier& courier);
+  ActivityTracer(const Cupti& cupti, Courier& courier, const trace::Settings& settings);
 
   // These decide for the work that is queued from now on. enable() throws TracingError.
   void enable();
@@ -38,12 +40,15 @@ class ActivityTracer {
                                    std::size_t* max_records) noexcept;
   static void CUPTIAPI take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer,
                                    std::size_t size, std::size_t valid_bytes) noexcept;
+  void set_size(CUpti_ActivityAttribute attribute, std::uint32_t megabytes) const;
   void decode(std::uint8_t* buffer, std::size_t valid_bytes, Outbox& outbox);
   void report_dropped(CUcontext context, std::uint32_t stream);
   void flush_until_finished();
 
   const Cupti& cupti_;
   Courier& courier_;
+  const bool details_;
+  const std::vector<CUpti_ActivityKind> kinds_in_windows_;
   BlockPool buffers_;
   std::atomic<int> lent_{0};
 

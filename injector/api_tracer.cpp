@@ -1,7 +1,5 @@
 #include "injector/api_tracer.h"
 
-#include <pthread.h>
-
 #include <cstring>
 #include <utility>
 
@@ -30,8 +28,8 @@ std::uint32_t result_of(const CUpti_CallbackData& data) {
 }  // namespace
 
 ApiTracer::ApiTracer(const Cupti& cupti, CUpti_SubscriberHandle subscriber, Courier& courier,
-                     const trace::Settings& settings)
-    : cupti_(cupti), subscriber_(subscriber), catalogue_(cupti), settings_(settings) {
+                     ThreadLog& log, const trace::Settings& settings)
+    : cupti_(cupti), subscriber_(subscriber), catalogue_(cupti), settings_(settings), log_(log) {
   for (const ApiCatalogue::Entry& entry : catalogue_.entries()) {
     if (is_for_the_session(entry.role)) watch(entry.function);
     if (entry.role == ApiRole::hot_getter && settings.mute_getters) {
@@ -76,7 +74,7 @@ void ApiTracer::on_call(trace::ApiFunction function, const CUpti_CallbackData& d
 
 void ApiTracer::enter(trace::ApiFunction function, trace::CorrelationId correlation) noexcept {
   const bool traced = enabled_.load(std::memory_order_relaxed) && is_an_event(role(function));
-  CallLog::OpenCall* open = log_.open_call();
+  ThreadLog::OpenCall* open = log_.open_call();
   if (open == nullptr) {
     if (traced) log_.count_dropped();
     return;
@@ -90,7 +88,7 @@ void ApiTracer::enter(trace::ApiFunction function, trace::CorrelationId correlat
 }
 
 void ApiTracer::leave(trace::ApiFunction function, const CUpti_CallbackData& data) noexcept {
-  CallLog::OpenCall* open = log_.open_call();
+  ThreadLog::OpenCall* open = log_.open_call();
   if (open == nullptr || !open->entered || open->function != function) return;
   open->entered = false;
   if (!open->traced) return;
@@ -100,11 +98,11 @@ void ApiTracer::leave(trace::ApiFunction function, const CUpti_CallbackData& dat
       hot->calls.fetch_add(1, std::memory_order_relaxed) >= trace::kCallsBeforeMuting) {
     mute(*hot);
   } else if (wanted(function.layer)) {
-    log_.append({.time = time,
-                 .function = function,
-                 .thread = static_cast<std::uint32_t>(pthread_self()),
-                 .correlation = data.correlationId,
-                 .result = result_of(data)});
+    log_.append(ThreadLog::Kind::call, trace::ApiCall{.time = time,
+                                                      .function = function,
+                                                      .thread = this_thread(),
+                                                      .correlation = data.correlationId,
+                                                      .result = result_of(data)});
   }
 }
 
@@ -130,9 +128,7 @@ void ApiTracer::mute(Getter& getter) noexcept {
   cupti_.enable_callback(0, subscriber_, CUPTI_CB_DOMAIN_RUNTIME_API, getter.function.id);
 }
 
-void ApiTracer::collect(Outbox& outbox) {
-  log_.drain([&outbox](const trace::ApiCall& call) { outbox.add(call); });
-  note_dropped(outbox, log_.take_dropped(), "the buffers for API calls were full");
+void ApiTracer::announce_muted(Outbox& outbox) {
   for (Getter& hot : getters_) {
     if (hot.muted && wanted(hot.function.layer) && !std::exchange(hot.announced, true)) {
       outbox.add_essential(trace::ApiMuted{hot.function});

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "injector/api_catalogue.h"
-#include "injector/call_log.h"
 #include "injector/courier.h"
 #include "injector/cupti.h"
+#include "injector/thread_log.h"
 #include "trace/settings.h"
 
 namespace gprof_lite::injector {
@@ -25,7 +25,7 @@ class ApiTracer {
  public:
   // Until the first window, only the functions with a role for the session reach the callback.
   // Throws TracingError, as set_enabled does.
-  ApiTracer(const Cupti& cupti, CUpti_SubscriberHandle subscriber, Courier& courier,
+  ApiTracer(const Cupti& cupti, CUpti_SubscriberHandle subscriber, Courier& courier, ThreadLog& log,
             const trace::Settings& settings);
 
   // Whether the calls that begin from now on are events.
@@ -35,7 +35,7 @@ class ApiTracer {
   void on_call(trace::ApiFunction function, const CUpti_CallbackData& data) noexcept;
 
   // On the courier's thread.
-  void collect(Outbox& outbox);
+  void announce_muted(Outbox& outbox);
 
   [[nodiscard]] ApiRole role(trace::ApiFunction function) const {
     return catalogue_.role(function);
@@ -62,7 +62,7 @@ class ApiTracer {
   CUpti_SubscriberHandle subscriber_;
   const ApiCatalogue catalogue_;
   const trace::Settings settings_;
-  CallLog log_;
+  ThreadLog& log_;
   std::atomic<bool> enabled_{false};
   std::deque<Getter> getters_;
   std::array<Getter*, std::size_t{2} * ApiCatalogue::kMaxIds> getter_in_slot_{};

@@ -12,7 +12,7 @@ constexpr std::chrono::milliseconds kRound{10};
 
 }  // namespace
 
-Courier::Courier(trace::Descriptor socket) : outbox_(std::move(socket)) {
+Courier::Courier(LauncherSocket socket) : outbox_(socket) {
   outbox_.add_essential(describe_process(outbox_));
   outbox_.send(kRound);
 }
@@ -36,7 +36,7 @@ void Courier::report(trace::ProblemKind kind, std::uint64_t count,
                      std::string_view detail) noexcept {
   try {
     post([kind, count, text = std::string(detail)](Outbox& outbox) {
-      outbox.add_essential(trace::Problem{count, outbox.intern(text), kind});
+      outbox.add_essential(trace::Problem{count, text, kind});
     });
   } catch (...) {
     note_failure();
@@ -51,7 +51,6 @@ void Courier::finish(Clock::time_point deadline) {
 }
 
 void Courier::run(const Job& collect) {
-  std::vector<Job> jobs;
   bool caught_up = true;
   for (bool last_round = false; !last_round;) {
     {
@@ -59,15 +58,16 @@ void Courier::run(const Job& collect) {
       if (caught_up) {
         changed_.wait_for(lock, kRound, [this] { return finishing_ || !jobs_.empty(); });
       }
-      jobs.swap(jobs_);
+      running_.swap(jobs_);
       last_round = finishing_;
     }
-    for (const Job& job : jobs) {
+    // First, so that GPU work follows every marker that is earlier than its launch.
+    collect(outbox_);
+    for (const Job& job : running_) {
       job(outbox_);
       outbox_.send({});
     }
-    jobs.clear();
-    collect(outbox_);
+    running_.clear();
     note_dropped(outbox_, outbox_.take_dropped(), "gprof-lite did not read them fast enough");
     note_dropped(outbox_, failures_.exchange(0), "the process ran out of memory");
     if (last_round) outbox_.add_essential(trace::ProcessEnd{wall_clock()});
@@ -82,8 +82,7 @@ void Courier::run(const Job& collect) {
 
 void note_dropped(Outbox& outbox, std::uint64_t count, std::string_view cause) {
   if (count == 0) return;
-  outbox.add_essential(
-      trace::Problem{count, outbox.intern(cause), trace::ProblemKind::records_dropped});
+  outbox.add_essential(trace::Problem{count, cause, trace::ProblemKind::records_dropped});
 }
 
 }  // namespace gprof_lite::injector

@@ -22,9 +22,10 @@ class Courier {
   using Job = std::function<void(Outbox&)>;
 
   // Sends the process's identity before it returns.
-  explicit Courier(trace::Descriptor socket);
+  explicit Courier(LauncherSocket socket);
 
-  // Starts the thread. Every few milliseconds it runs the posted jobs, then `collect`, and sends.
+  // Starts the thread. Every few milliseconds it runs `collect`, then the jobs that were posted
+  // before that, and sends.
   void start(Job collect);
 
   // From any thread, but not for every CUDA call: these lock and allocate. Jobs run in order.
@@ -45,7 +46,7 @@ class Courier {
   // Nothing can be posted there afterwards.
   void disown() {
     disowned_ = true;
-    outbox_.close();
+    outbox_.socket().close();
   }
   [[nodiscard]] bool disowned() const { return disowned_; }
 
@@ -58,6 +59,7 @@ class Courier {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::vector<Job> jobs_;
+  std::vector<Job> running_;  // not on the thread's stack, which a forked child's leak check lacks
   bool finishing_ = false;
   bool finished_ = false;
 };

@@ -23,6 +23,9 @@ Cupti::Cupti(void* library) {
   bind(enable_activity, "cuptiActivityEnable");
   bind(disable_activity, "cuptiActivityDisable");
   bind(configure_unified_memory, "cuptiActivityConfigureUnifiedMemoryCounter");
+  bind(enable_latency_timestamps, "cuptiActivityEnableLatencyTimestamps");
+  bind(get_context_id, "cuptiGetContextId");
+  bind(get_stream_id, "cuptiGetStreamIdEx");
   bind(flush_all, "cuptiActivityFlushAll");
   bind(next_record, "cuptiActivityGetNextRecord");
   bind(get_dropped_records, "cuptiActivityGetNumDroppedRecords");

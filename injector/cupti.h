@@ -49,6 +49,9 @@ struct Cupti {
   decltype(&cuptiActivityEnable) enable_activity{};
   decltype(&cuptiActivityDisable) disable_activity{};
   decltype(&cuptiActivityConfigureUnifiedMemoryCounter) configure_unified_memory{};
+  decltype(&cuptiActivityEnableLatencyTimestamps) enable_latency_timestamps{};
+  decltype(&cuptiGetContextId) get_context_id{};
+  decltype(&cuptiGetStreamIdEx) get_stream_id{};
   decltype(&cuptiActivityFlushAll) flush_all{};
   decltype(&cuptiActivityGetNextRecord) next_record{};
   decltype(&cuptiActivityGetNumDroppedRecords) get_dropped_records{};

@@ -1,10 +1,20 @@
-// The library's one entry point, which the driver calls inside the program's first cuInit.
+// The library's entry points.
 
+#include "injector/nvtx_hooks.h"
 #include "injector/session.h"
 
-// NOLINTNEXTLINE(readability-identifier-naming): the driver looks for this name
+// NOLINTBEGIN(readability-identifier-naming): the driver and NVTX look for these names
+
+// The driver calls this inside the program's first cuInit.
 extern "C" int InitializeInjection() noexcept {
   gprof_lite::injector::Session::start_once();
-  // Anything else would make the program's cuInit fail.
+  // Anything else would make that cuInit fail.
   return 1;
 }
+
+// NVTX calls this at its first use, which may be before CUDA's or without it.
+extern "C" int InitializeInjectionNvtx2(const void* (*get_export_table)(unsigned id)) noexcept {
+  return gprof_lite::injector::hook_nvtx(get_export_table) ? 1 : 0;
+}
+
+// NOLINTEND(readability-identifier-naming)

@@ -1,13 +1,6 @@
 #include "injector/outbox.h"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <sys/socket.h>
-#include <sys/un.h>
-
-#include <cerrno>
 #include <cstring>
-#include <system_error>
 
 namespace gprof_lite::injector {
 namespace {
@@ -17,24 +10,8 @@ constexpr std::size_t kMaxAddresses = std::size_t{1} << 16;
 
 }  // namespace
 
-trace::Descriptor connect_to_launcher(const char* path) {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  std::strncpy(address.sun_path, path, sizeof address.sun_path - 1);
-  const trace::Descriptor first(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  // Never one of the standard streams, which the program may have closed and still write to.
-  trace::Descriptor result(first ? fcntl(first.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1);
-  if (!result ||
-      connect(result.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot reach the launcher");
-  }
-  return result;
-}
-
-Outbox::Outbox(trace::Descriptor socket, std::size_t queue_bytes)
-    : socket_(std::move(socket)), queue_bytes_(queue_bytes) {
-  // Address space only, until a slow launcher makes us use it.
-  queue_.reserve(queue_bytes);
-  batch_.reserve(queue_bytes);
+Outbox::Outbox(LauncherSocket socket, std::size_t queue_bytes)
+    : socket_(socket), queue_bytes_(queue_bytes) {
   trace::encode_signature(queue_);
 }
 
@@ -66,20 +43,12 @@ bool Outbox::send(std::chrono::milliseconds patience) {
       if (queue_.empty()) return true;
       batch_.swap(queue_);
     }
-    const ssize_t sent = ::send(socket_.get(), batch_.data() + sent_, batch_.size() - sent_,
-                                MSG_DONTWAIT | MSG_NOSIGNAL);
-    if (sent >= 0) {
-      sent_ += static_cast<std::size_t>(sent);
-    } else if (errno == EAGAIN || errno == EINTR || errno == ENOBUFS || errno == ENOMEM) {
+    const std::size_t sent = socket_.send(std::span(batch_).subspan(sent_));
+    sent_ += sent;
+    if (sent == 0) {
       const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
       if (left.count() <= 0) return false;
-      pollfd writable{.fd = socket_.get(), .events = POLLOUT};
-      poll(&writable, 1, static_cast<int>(left.count()));
-    } else {
-      // The launcher has gone, or the program closed our descriptor. Its number may come to mean
-      // something else, so it is neither used nor closed again.
-      socket_.release();
-      sent_ = batch_.size();
+      socket_.wait_until_writable(left);
     }
   }
 }

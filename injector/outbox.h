@@ -9,13 +9,10 @@
 #include <utility>
 #include <vector>
 
-#include "trace/descriptor.h"
+#include "injector/launcher_socket.h"
 #include "trace/wire.h"
 
 namespace gprof_lite::injector {
-
-// Throws std::system_error.
-trace::Descriptor connect_to_launcher(const char* path);
 
 // Encodes events and queues them for the launcher's socket. For one thread at a time.
 class Outbox {
@@ -23,7 +20,7 @@ class Outbox {
   // Events queue up to this size behind a batch that is being sent, which may be as large.
   static constexpr std::size_t kQueueBytes = std::size_t{32} << 20;
 
-  explicit Outbox(trace::Descriptor socket, std::size_t queue_bytes = kQueueBytes);
+  explicit Outbox(LauncherSocket socket, std::size_t queue_bytes = kQueueBytes);
 
   // For the few events that give the rest their meaning. Never dropped.
   template <class Event>
@@ -51,14 +48,14 @@ class Outbox {
   bool send(std::chrono::milliseconds patience);
 
   std::uint64_t take_dropped() { return std::exchange(dropped_, 0); }
-  void close() { socket_.close(); }
+  LauncherSocket& socket() { return socket_; }
 
  private:
   using Names = std::unordered_map<std::string, trace::NameId>;
 
   const Names::value_type& entry_for(std::string_view text);
 
-  trace::Descriptor socket_;
+  LauncherSocket socket_;
   std::size_t queue_bytes_;
   std::vector<std::byte> queue_;
   std::vector<std::byte> batch_;

@@ -10,6 +10,8 @@
 #include <cstdlib>
 #include <string>
 
+#include "trace/descriptor.h"
+
 namespace gprof_lite::injector {
 namespace {
 

@@ -1,8 +1,11 @@
 #include "injector/session.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
+#include <cstdio>
 #include <cstdlib>
+#include <system_error>
 #include <utility>
 
 #include "injector/cupti_search.h"
@@ -28,9 +31,9 @@ struct StateData {
 
 Session* session = nullptr;
 
-trace::Settings read_settings() {
-  const char* text = std::getenv(trace::kSettingsVariable);
-  return text != nullptr ? trace::settings_from_text(text) : trace::Settings{};
+// The launcher cannot know of a process that it never heard from.
+void say_unprofiled(const char* reason) noexcept {
+  dprintf(STDERR_FILENO, "==%d== Warning: No profile of this process: %s.\n", getpid(), reason);
 }
 
 }  // namespace
@@ -40,17 +43,26 @@ void Session::start_once() noexcept {
   const char* socket = std::getenv(trace::kSocketVariable);
   if (socket == nullptr || started.test_and_set()) return;
   try {
-    session = new Session(connect_to_launcher(socket));
+    session = new Session(LauncherSocket::connect(socket));
     session->start();
-  } catch (...) {  // NOLINT(bugprone-empty-catch): there is no launcher or no thread to tell it
+  } catch (const std::system_error& error) {
+    // A process that outlived the launcher is not expected in its report.
+    if (error.code() != std::errc::no_such_file_or_directory &&
+        error.code() != std::errc::connection_refused) {
+      say_unprofiled(error.what());
+    }
+  } catch (const std::exception& error) {
+    say_unprofiled(error.what());
   }
 }
 
 void Session::start() {
-  pthread_atfork(nullptr, nullptr, [] { session->courier_.disown(); });
-  courier_.start([this](Outbox& outbox) {
-    if (attached_) api_calls_->collect(outbox);
+  pthread_atfork(nullptr, nullptr, [] {
+    session->courier_.disown();
+    if (session->nvtx_ != nullptr) session->nvtx_->set_enabled(false);
   });
+  courier_.start([this](Outbox& outbox) { collect(outbox); });
+  exit_gate_.start([this] { finish(); });
   try {
     attach();
   } catch (const TracingError& error) {
@@ -61,42 +73,60 @@ void Session::start() {
     courier_.report(trace::ProblemKind::cupti_failed, 1, error.what());
   }
   // Registered after CUPTI's own exit hooks, so that it runs before them.
-  std::atexit([] { session->finish(); });
+  std::atexit([] {
+    // A forked child has none of our threads.
+    if (!session->courier_.disowned()) session->exit_gate_.request_and_wait(kSendDeadline);
+  });
 }
 
 void Session::attach() {
-  const trace::Settings settings = read_settings();
+  nvtx_ = &NvtxTracer::instance();
   cupti_ = std::make_unique<Cupti>(open_cupti());
   const Cupti& cupti = *cupti_;
   // Holding the subscription also keeps a profiler inside the program from taking our buffers.
   cupti.check(cupti.subscribe(&subscriber_, on_callback, this), "subscribing");
-  activities_ = std::make_unique<ActivityTracer>(cupti, courier_);
-  api_calls_ = std::make_unique<ApiTracer>(cupti, subscriber_, courier_, settings);
+  activities_ = std::make_unique<ActivityTracer>(cupti, courier_, settings_);
+  api_calls_ = std::make_unique<ApiTracer>(cupti, subscriber_, courier_, nvtx_->log(), settings_);
   cupti.check(cupti.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE,
                                     CUPTI_CBID_RESOURCE_CU_INIT_FINISHED),
               "enabling resource callbacks");
   cupti.enable_callback(1, subscriber_, kStateDomain, kFatalError);
-  if (settings.from_start) set_window(true);
+  nvtx_->attach(cupti);
+  if (settings_.from_start) set_window(true);
   activities_->start_flushing();
   attached_ = true;
 }
 
 void Session::detach() noexcept {
+  if (nvtx_ != nullptr) nvtx_->set_enabled(false);
   if (activities_) activities_->disable();
   if (subscriber_ != nullptr) cupti_->unsubscribe(subscriber_);
 }
 
-void Session::finish() noexcept {
-  // A forked child has none of our threads, and a flush there would hang.
-  if (courier_.disowned()) return;
+void Session::collect(Outbox& outbox) {
+  if (outbox.socket().finish_requested()) exit_gate_.request();
+  if (!attached_) return;
+  nvtx_->log().drain([&](const ThreadLog::Record& record) {
+    if (record.kind == ThreadLog::Kind::call) {
+      outbox.add(record.as<trace::ApiCall>());
+    } else {
+      nvtx_->decode(record, outbox);
+    }
+  });
+  note_dropped(outbox, nvtx_->log().take_dropped(), "the buffers for API and NVTX calls were full");
+  api_calls_->announce_muted(outbox);
+}
+
+void Session::finish() {
   const Courier::Clock::time_point now = Courier::Clock::now();
-  try {
-    if (attached_ && !activities_->finish(now + kGpuPatience, now + kFlushDeadline)) {
+  finishing_ = true;
+  if (attached_) {
+    nvtx_->set_enabled(false);
+    if (!activities_->finish(now + kGpuPatience, now + kFlushDeadline)) {
       courier_.report(trace::ProblemKind::flush_timed_out, 1, "");
     }
-    courier_.finish(now + kSendDeadline);
-  } catch (...) {  // NOLINT(bugprone-empty-catch): the launcher sees the stream left unfinished
   }
+  courier_.finish(now + kSendDeadline);
 }
 
 void Session::on_callback(void* session_pointer, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -124,6 +154,7 @@ void Session::on_callback(void* session_pointer, CUpti_CallbackDomain domain, CU
 }
 
 void Session::on_api_call(trace::ApiFunction function, const CUpti_CallbackData& data) {
+  if (finishing_.load(std::memory_order_relaxed)) return;
   api_calls_->on_call(function, data);
   if (data.callbackSite != CUPTI_API_EXIT) return;
   switch (api_calls_->role(function)) {
@@ -147,8 +178,9 @@ void Session::on_api_call(trace::ApiFunction function, const CUpti_CallbackData&
 
 void Session::on_driver_ready() {
   // Any earlier, CUPTI answers that it is not ready.
-  unified_memory_ = activities_->enable_unified_memory();
-  courier_.post_event(trace::DriverReady{unified_memory_ == CUPTI_SUCCESS});
+  if (settings_.unified_memory) unified_memory_ = activities_->enable_unified_memory();
+  courier_.post_event(
+      trace::DriverReady{settings_.unified_memory && unified_memory_ == CUPTI_SUCCESS});
 }
 
 void Session::set_window(bool open) {
@@ -161,6 +193,7 @@ void Session::set_window(bool open) {
     activities_->disable();
   }
   api_calls_->set_enabled(open);
+  nvtx_->set_enabled(open);
 }
 
 }  // namespace gprof_lite::injector

@@ -1,8 +1,8 @@
 // The tracing of one process.
 //
-//   program's threads ── ApiTracer ────── CallLog ─────────┐
-//                                                          ├─ Courier ─ Outbox ─▶ launcher
-//   CUPTI's thread ───── ActivityTracer ─ full buffers ────┘
+//   program's threads ── ApiTracer, NvtxTracer ── ThreadLog ──┐
+//                                                             ├─ Courier ─ Outbox ─▶ launcher
+//   CUPTI's thread ───── ActivityTracer ───── full buffers ───┘
 //
 // Lock order: window_mutex_, the API tracer's, CUPTI's own, the courier's.
 #pragma once
@@ -15,6 +15,8 @@
 #include "injector/api_tracer.h"
 #include "injector/courier.h"
 #include "injector/cupti.h"
+#include "injector/exit_gate.h"
+#include "injector/nvtx_tracer.h"
 
 namespace gprof_lite::injector {
 
@@ -25,12 +27,13 @@ class Session {
   static void start_once() noexcept;
 
  private:
-  explicit Session(trace::Descriptor socket) : courier_(std::move(socket)) {}
+  explicit Session(LauncherSocket socket) : courier_(socket) {}
 
   void start();
   void attach();
   void detach() noexcept;
-  void finish() noexcept;
+  void collect(Outbox& outbox);
+  void finish();
 
   static void CUPTIAPI on_callback(void* session, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                                    const void* data) noexcept;
@@ -38,12 +41,16 @@ class Session {
   void on_driver_ready();
   void set_window(bool open);
 
+  const trace::Settings settings_ = trace::inherited_settings();
   Courier courier_;
+  ExitGate exit_gate_;
+  NvtxTracer* nvtx_ = nullptr;
   std::unique_ptr<Cupti> cupti_;
   CUpti_SubscriberHandle subscriber_ = nullptr;
   std::unique_ptr<ActivityTracer> activities_;
   std::unique_ptr<ApiTracer> api_calls_;
   std::atomic<bool> attached_{false};
+  std::atomic<bool> finishing_{false};
   std::atomic<CUptiResult> unified_memory_{CUPTI_SUCCESS};
 
   std::mutex window_mutex_;

@@ -21,9 +21,6 @@ class Descriptor {
   [[nodiscard]] int get() const { return fd_; }
   explicit operator bool() const { return fd_ >= 0; }
 
-  // Gives up the descriptor without closing it.
-  void release() { fd_ = -1; }
-
   void close() {
     if (fd_ >= 0) ::close(std::exchange(fd_, -1));
   }

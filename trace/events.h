@@ -5,8 +5,8 @@
 // - A thread's markers and calls come in the order of their times.
 // - GPU work comes after every marker, of any thread, that is earlier than the call that queued it.
 //
-// An event's `text` is valid only while the event is being handled. Enumerations that mirror CUPTI's
-// keep its numbers.
+// An event's `text` is valid only while the event is being handled. Enumerations that mirror
+// CUPTI's keep its numbers.
 #pragma once
 
 #include <array>
@@ -57,8 +57,8 @@ struct ProcessEnd {
 
 // The run that the process was part of. The launcher adds this last; nvprof's profiles lack it.
 struct RunEnd {
-  Nanoseconds origin;  // when the program was started
-  std::int32_t code;   // if it exited
+  Nanoseconds origin;   // when the program was started
+  std::int32_t code;    // if it exited
   std::int32_t signal;  // if it was killed
 
   [[nodiscard]] int exit_status() const { return signal != 0 ? 128 + signal : code; }

@@ -1,36 +1,53 @@
 #include "trace/settings.h"
 
+#include <charconv>
+#include <cstdlib>
+#include <type_traits>
+
 namespace gprof_lite::trace {
 namespace {
 
-struct Switch {
-  std::string_view word;
-  bool Settings::* value;
-};
-
-constexpr Switch kSwitches[] = {
-    {"from-start,", &Settings::from_start},
-    {"runtime-calls,", &Settings::runtime_calls},
-    {"driver-calls,", &Settings::driver_calls},
-    {"mute-getters,", &Settings::mute_getters},
-};
+template <class AnySettings, class Visit>
+void for_each_setting(AnySettings& settings, const Visit& visit) {
+  visit(" from-start=", settings.from_start);
+  visit(" runtime-calls=", settings.runtime_calls);
+  visit(" driver-calls=", settings.driver_calls);
+  visit(" mute-getters=", settings.mute_getters);
+  visit(" gpu-work=", settings.gpu_work);
+  visit(" concurrent-kernels=", settings.concurrent_kernels);
+  visit(" unified-memory=", settings.unified_memory);
+  visit(" allocations=", settings.allocations);
+  visit(" latency-timestamps=", settings.latency_timestamps);
+  visit(" details=", settings.details);
+  visit(" device-buffer-mb=", settings.device_buffer_mb);
+  visit(" cdp-buffer-mb=", settings.cdp_buffer_mb);
+}
 
 }  // namespace
 
 std::string to_text(const Settings& settings) {
   std::string text;
-  for (const auto& [word, value] : kSwitches) {
-    if (settings.*value) text += word;
-  }
+  for_each_setting(settings, [&text](std::string_view key, std::uint32_t value) {
+    text.append(key).append(std::to_string(value));
+  });
   return text;
 }
 
 Settings settings_from_text(std::string_view text) {
   Settings settings;
-  for (const auto& [word, value] : kSwitches) {
-    settings.*value = text.find(word) != std::string_view::npos;
-  }
+  for_each_setting(settings, [text](std::string_view key, auto& value) {
+    const std::size_t at = text.find(key);
+    if (at == std::string_view::npos) return;
+    std::uint32_t number = 0;
+    std::from_chars(text.data() + at + key.size(), text.data() + text.size(), number);
+    value = static_cast<std::remove_reference_t<decltype(value)>>(number);
+  });
   return settings;
+}
+
+Settings inherited_settings() {
+  const char* text = std::getenv(kSettingsVariable);
+  return settings_from_text(text != nullptr ? text : "");
 }
 
 }  // namespace gprof_lite::trace

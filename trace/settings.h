@@ -1,6 +1,7 @@
 // What the launcher asks of every injector below it, and how that travels in the environment.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -10,6 +11,9 @@ namespace gprof_lite::trace {
 inline constexpr const char* kSocketVariable = "GPROF_LITE_SOCKET";
 inline constexpr const char* kSettingsVariable = "GPROF_LITE_SETTINGS";
 
+// All that the launcher ever writes to the socket: it asks the injector to finish as at exit.
+inline constexpr char kFinishRequest = 'F';
+
 // How many calls of a hot getter are traced before it is muted.
 inline constexpr unsigned kCallsBeforeMuting = 10'000;
 
@@ -18,12 +22,24 @@ struct Settings {
   bool runtime_calls = true;
   bool driver_calls = true;
   bool mute_getters = true;
+  bool gpu_work = true;
+  bool concurrent_kernels = true;
+  bool unified_memory = true;
+  bool allocations = false;
+  bool latency_timestamps = false;
+  bool details = false;  // what only a trace or a saved profile shows
+  // 0 leaves CUPTI's own size.
+  std::uint32_t device_buffer_mb = 0;
+  std::uint32_t cdp_buffer_mb = 0;
 
   bool operator==(const Settings&) const = default;
 };
 
-// The words of the settings that are on, each followed by a comma.
+// "from-start=1 runtime-calls=0 ...". What the text lacks keeps its default.
 std::string to_text(const Settings& settings);
 Settings settings_from_text(std::string_view text);
+
+// Those that the launcher put in this process's environment.
+Settings inherited_settings();
 
 }  // namespace gprof_lite::trace

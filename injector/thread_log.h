@@ -5,7 +5,9 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <cstring>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "injector/block_pool.h"
@@ -13,13 +15,36 @@
 
 namespace gprof_lite::injector {
 
-// Carries API calls from the program's threads to the one thread that reads them.
+// How events name a thread, as nvprof's do. It takes no system call.
+inline std::uint32_t this_thread() { return static_cast<std::uint32_t>(pthread_self()); }
+
+// Carries records from the program's threads to the one thread that reads them, each thread's in
+// order.
 //
 // Each thread appends to a page of its own, and the reader follows behind it. A writer takes no
-// lock and makes no system call; when the pages run out, its calls are counted and dropped.
-class CallLog {
+// lock and makes no system call; when the pages run out, its records are counted and dropped.
+class ThreadLog {
  public:
-  // The outermost call that a thread has entered and not yet left.
+  // Longer text is cut, as a record must fit in a page.
+  static constexpr std::size_t kMaxTextBytes = 16'000;
+
+  enum class Kind : std::uint8_t { call, marker, object_name, thread_identity };
+
+  // A struct, and text after it.
+  struct Record {
+    Kind kind;
+    const std::byte* fields;
+    std::string_view text;
+
+    template <class Fields>
+    [[nodiscard]] Fields as() const {
+      Fields result;
+      std::memcpy(&result, fields, sizeof result);
+      return result;
+    }
+  };
+
+  // The outermost API call that a thread has entered and not yet left.
   struct OpenCall {
     trace::Nanoseconds start;
     trace::CorrelationId correlation;
@@ -28,17 +53,23 @@ class CallLog {
     bool traced;
   };
 
-  explicit CallLog(std::uint32_t pages = 4096);
-  CallLog(const CallLog&) = delete;
-  CallLog& operator=(const CallLog&) = delete;
-  ~CallLog();
+  explicit ThreadLog(std::uint32_t pages = 4096);
+  ThreadLog(const ThreadLog&) = delete;
+  ThreadLog& operator=(const ThreadLog&) = delete;
+  ~ThreadLog();
 
   // The calling thread's state, valid until its next append. Null when the pages have run out.
   OpenCall* open_call() noexcept;
-  void append(const trace::ApiCall& call) noexcept;
+
+  // False if it was dropped.
+  template <class Fields>
+  bool append(Kind kind, const Fields& fields, std::string_view text = {}) noexcept {
+    static_assert(sizeof fields <= UINT8_MAX);
+    return append_bytes(kind, std::as_bytes(std::span(&fields, 1)), text);
+  }
   void count_dropped() noexcept { dropped_.fetch_add(1, std::memory_order_relaxed); }
 
-  // For the reader: passes on the calls appended since the last time.
+  // For the reader: passes on the records appended since the last time.
   template <class Consume>
   void drain(const Consume& consume) {
     adopt_new_pages();
@@ -46,7 +77,7 @@ class CallLog {
       // In this order, so that a sealed page's count is final.
       const bool sealed = cursor.page->sealed.load(std::memory_order_acquire);
       const std::uint32_t written = cursor.page->written.load(std::memory_order_acquire);
-      for (; cursor.read < written; ++cursor.read) consume(cursor.page->calls[cursor.read]);
+      while (cursor.read < written) consume(next_record(cursor));
       if (sealed) pool_.give_back(reinterpret_cast<std::byte*>(cursor.page));
       return sealed;
     });
@@ -56,6 +87,12 @@ class CallLog {
  private:
   static constexpr std::size_t kPageBytes = std::size_t{16} << 10;
 
+  struct Header {
+    Kind kind;
+    std::uint8_t field_bytes;
+    std::uint16_t text_bytes;
+  };
+
   // A thread's state lives in its page: a thread_local in a library loaded by dlopen would be
   // allocated on first use.
   struct Page {
@@ -63,9 +100,10 @@ class CallLog {
     OpenCall open;
     std::atomic<std::uint32_t> written;
     std::atomic<bool> sealed;
-    std::array<trace::ApiCall, (kPageBytes - 64) / sizeof(trace::ApiCall)> calls;
+    std::array<std::byte, kPageBytes - 64> bytes;
   };
   static_assert(sizeof(Page) <= kPageBytes);
+  static_assert(sizeof(Header) + UINT8_MAX + kMaxTextBytes <= sizeof(Page::bytes));
 
   struct Cursor {
     Page* page;
@@ -73,6 +111,8 @@ class CallLog {
   };
 
   static void seal(void* page) noexcept;
+  static Record next_record(Cursor& cursor);
+  bool append_bytes(Kind kind, std::span<const std::byte> fields, std::string_view text) noexcept;
   Page* own_page() noexcept;
   Page* start_page() noexcept;
   void adopt_new_pages();
