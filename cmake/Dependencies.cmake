@@ -4,6 +4,7 @@ find_package(Threads REQUIRED)
 gprof_lite_require(fmt 8)
 gprof_lite_require(CLI11 2.1)
 gprof_lite_require(nlohmann_json 3.9)
+gprof_lite_require(SQLite3 3.31)
 gprof_lite_find_toolkit()
 
 if(GPROF_LITE_SAMPLES)
@@ -27,6 +28,17 @@ endif()
 add_library(cupti_headers INTERFACE)
 target_include_directories(cupti_headers SYSTEM INTERFACE "${CUPTI_INCLUDE_DIR}"
                                                           ${CUDAToolkit_INCLUDE_DIRS})
+
+# The archive where there is one, since binaries are carried to machines that may lack SQLite.
+add_library(gprof_lite_sqlite INTERFACE)
+cmake_path(REPLACE_FILENAME SQLite3_LIBRARY libsqlite3.a OUTPUT_VARIABLE sqlite_archive)
+if(EXISTS "${sqlite_archive}")
+  target_include_directories(gprof_lite_sqlite SYSTEM INTERFACE ${SQLite3_INCLUDE_DIRS})
+  target_link_libraries(gprof_lite_sqlite INTERFACE "${sqlite_archive}" Threads::Threads m
+                                                    ${CMAKE_DL_LIBS})
+else()
+  target_link_libraries(gprof_lite_sqlite INTERFACE SQLite::SQLite3)
+endif()
 
 # Binaries carry their C++ runtime, so they run on other machines and inside other programs.
 add_library(gprof_lite_portable INTERFACE)

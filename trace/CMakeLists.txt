@@ -6,3 +6,5 @@ endforeach()
 
 gprof_lite_component(trace api_names.cpp settings.cpp wire.cpp)
 target_include_directories(gprof_lite_trace PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+
+add_subdirectory(profile)

@@ -12,8 +12,12 @@ namespace gprof_lite::trace {
 // The file is untrusted and is never changed. This and the source's functions throw ProfileError
 // when it cannot be read; lesser damage becomes Problem events.
 //
-// Every replay has a ProcessStart and a ProcessEnd. A profile that nvprof wrote also gets a
-// DriverReady and an open Window, as a whole live run has.
+// Every replay has a ProcessStart. A profile of ours has a ProcessEnd, RunEnd, DriverReady and
+// Windows only as the live run had. One that nvprof wrote gets a DriverReady, an open Window and a
+// ProcessEnd, as a whole live run has.
+//
+// The tables are read and sorted here, once, so a replay costs little. What does not fit in a few
+// tens of megabytes goes to an unnamed file in $TMPDIR.
 std::unique_ptr<EventSource> open_profile(const std::string& path);
 
 }  // namespace gprof_lite::trace

@@ -1,0 +1,124 @@
+#include "trace/profile/catalog.h"
+
+#include <algorithm>
+
+#include "trace/profile/error.h"
+#include "trace/profile/schema.h"
+
+namespace gprof_lite::trace::profile {
+namespace {
+
+std::string lower_case(std::string_view name) {
+  std::string lower(name);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lower;
+}
+
+}  // namespace
+
+bool Catalog::Shape::has(std::string_view column) const {
+  return columns_.contains(lower_case(column));
+}
+
+Catalog::Catalog(const Database& database, std::uint64_t file_bytes)
+    : database_(database), file_bytes_(file_bytes) {
+  Statement entries(database,
+                    "SELECT name, rootpage FROM sqlite_master WHERE type IN ('table', 'view')");
+  for (std::uint64_t rows = 1; entries.step(); ++rows) {
+    check_row_count(rows);
+    is_stored_[lower_case(entries.text_or_blob(0).value_or(""))] =
+        entries.integer(1).value_or(0) > 0;
+  }
+  written_by_us_ = std::ranges::any_of(all_tables(), [&](const Table& table) {
+    return table.name.starts_with(kOwnPrefix) && has(table.name);
+  });
+  check_is_profile();
+  check_versions();
+}
+
+bool Catalog::has(std::string_view table) const {
+  const auto entry = is_stored_.find(lower_case(table));
+  return entry != is_stored_.end() && entry->second;
+}
+
+bool Catalog::is_computed(std::string_view table) const {
+  return is_stored_.contains(lower_case(table)) && !has(table);
+}
+
+Catalog::Shape Catalog::shape(std::string_view table) const {
+  Shape shape;
+  if (!has(table)) return shape;
+  // The places of the pragmas' columns.
+  constexpr int kName = 1;
+  constexpr int kOrigin = 3;
+  constexpr int kPlaceInKey = 5;
+  constexpr int kHidden = 6;
+
+  Statement columns(database_, "PRAGMA main.table_xinfo(" + std::string(table) + ")");
+  while (columns.step()) {
+    if (columns.integer(kHidden) != 0) continue;
+    std::string name = lower_case(columns.text_or_blob(kName).value_or(""));
+    if (name == "_id_" && columns.integer(kPlaceInKey) == 1) shape.keyed_ = true;
+    shape.columns_.insert(std::move(name));
+  }
+  // A primary key has an index of its own unless it is the row id.
+  Statement indexes(database_, "PRAGMA main.index_list(" + std::string(table) + ")");
+  while (indexes.step()) {
+    if (indexes.text_or_blob(kOrigin) == "pk") shape.keyed_ = false;
+  }
+  return shape;
+}
+
+void Catalog::check_row_count(std::uint64_t rows) const {
+  constexpr std::uint64_t kSmallestRowBytes = 4;
+  if (rows > file_bytes_ / kSmallestRowBytes) fail_as_corrupt("a table's pages repeat");
+}
+
+void Catalog::check_is_profile() const {
+  if (has("StringIds") && !has("StringTable")) {
+    throw ProfileError("it is an SQLite export of Nsight Systems. Open it with nsys stats.");
+  }
+  const bool has_any =
+      has("StringTable") ||
+      std::ranges::any_of(all_tables(), [&](const Table& table) { return has(table.name); });
+  if (!has_any) {
+    throw ProfileError(
+        "it is an SQLite database, but not a profile of nvprof or gprof-lite. Save one with -o "
+        "FILE.");
+  }
+  for (const std::string table : {"Version", "StringTable"}) {
+    if (is_computed(table)) fail_as_corrupt(table + " is a view or a virtual table");
+    if (!has(table)) fail_as_corrupt("the table " + table + " is missing");
+  }
+}
+
+void Catalog::check_versions() const {
+  const std::optional<std::int64_t> version = version_in("Version");
+  if (!version) fail_as_corrupt("the table Version holds no version");
+  if (*version < kOldestVersion || *version > kNewestVersion) {
+    const bool old = *version < kOldestVersion;
+    throw ProfileError("its version, " + std::to_string(*version) + ", is too " +
+                       (old ? "old" : "new") + ": gprof-lite reads " +
+                       std::to_string(kOldestVersion) + " to " + std::to_string(kNewestVersion) +
+                       ". Open it with the nvprof that wrote it.");
+  }
+  const std::string own = own_table("VERSION");
+  if (!has(own)) return;
+  const std::optional<std::int64_t> format = version_in(own);
+  if (!format || *format < 1) fail_as_corrupt("the table " + own + " holds no version");
+  if (*format > kOwnVersion) {
+    throw ProfileError("its gprof-lite format, " + std::to_string(*format) +
+                       ", is too new: this gprof-lite reads up to " + std::to_string(kOwnVersion) +
+                       ". Upgrade gprof-lite.");
+  }
+}
+
+std::optional<std::int64_t> Catalog::version_in(const std::string& table) const {
+  if (!shape(table).has("version")) return std::nullopt;
+  Statement row(database_, "SELECT version FROM main." + table + " NOT INDEXED");
+  return row.step() ? row.integer(0) : std::nullopt;
+}
+
+}  // namespace gprof_lite::trace::profile

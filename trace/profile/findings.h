@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+
+#include "trace/stream.h"
+
+namespace gprof_lite::trace::profile {
+
+// What the reader has to say of a file, as one Problem for each cause. No text is taken from the
+// file, so there are few.
+class Findings {
+ public:
+  void damaged(std::string text, std::uint64_t count = 1) {
+    counts_[{ProblemKind::damaged_profile, std::move(text)}] += count;
+  }
+  void not_shown(std::string text, std::uint64_t count) {
+    counts_[{ProblemKind::not_shown, std::move(text)}] += count;
+  }
+
+  void report(EventSink& sink) const {
+    for (const auto& [cause, count] : counts_) sink.add(Problem{count, cause.second, cause.first});
+  }
+
+ private:
+  std::map<std::pair<ProblemKind, std::string>, std::uint64_t> counts_;
+};
+
+}  // namespace gprof_lite::trace::profile

@@ -1,0 +1,20 @@
+// Tells what a file is before SQLite sees it, since SQLite calls every wrong file "not a database"
+// and reads a truncated one until it meets the cut.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "trace/descriptor.h"
+
+namespace gprof_lite::trace::profile {
+
+struct DatabaseFile {
+  Descriptor descriptor;
+  std::uint64_t bytes;
+};
+
+// Opens a whole SQLite database for reading, or throws a ProfileError that says what it is instead.
+DatabaseFile open_database_file(const std::string& path);
+
+}  // namespace gprof_lite::trace::profile

@@ -1,0 +1,123 @@
+#include "trace/profile/sqlite.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+#include "trace/profile/descriptor_vfs.h"
+#include "trace/profile/error.h"
+
+namespace gprof_lite::trace::profile {
+namespace {
+
+[[noreturn]] void fail_with_errno(int error) {
+  if (error == ENOSPC || error == EDQUOT) {
+    throw ProfileError(std::string(error == ENOSPC ? "the disk is full" : "the quota is used up") +
+                       ". Free some space, or save to another disk.");
+  }
+  throw ProfileError(std::generic_category().message(error) + ".");
+}
+
+// SQLite's messages quote the file's schema, which may hold anything.
+std::string printable(std::string_view message) {
+  std::string text(message.substr(0, 120));
+  std::ranges::replace_if(text, [](char byte) { return byte < ' ' || byte > '~'; }, '?');
+  return text;
+}
+
+}  // namespace
+
+void fail_as_corrupt(std::string_view detail) {
+  throw ProfileError("it is corrupt (" + printable(detail) +
+                     "). Copy it again, or profile the program again.");
+}
+
+Database::Database(Descriptor file, Mode mode) : file_(std::move(file)), mode_(mode) {
+  const int access = mode == Mode::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
+  sqlite3* handle = nullptr;
+  const int code = sqlite3_open_v2(std::to_string(file_.get()).c_str(), &handle,
+                                   access | SQLITE_OPEN_NOMUTEX, descriptor_vfs());
+  handle_.reset(handle);
+  check(code);
+  if (mode == Mode::read) distrust();
+}
+
+void Database::distrust() {
+  constexpr std::pair<int, int> kSwitches[] = {
+      {SQLITE_DBCONFIG_DEFENSIVE, 1},
+      {SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0},
+      {SQLITE_DBCONFIG_ENABLE_VIEW, 0},
+      {SQLITE_DBCONFIG_ENABLE_TRIGGER, 0},
+  };
+  for (const auto& [option, value] : kSwitches) {
+    check(sqlite3_db_config(handle(), option, value, nullptr));
+  }
+  check(sqlite3_drop_modules(handle(), nullptr));
+  sqlite3_limit(handle(), SQLITE_LIMIT_LENGTH, 2 * kLongestString);
+  sqlite3_limit(handle(), SQLITE_LIMIT_SQL_LENGTH, 1 << 20);
+  run("PRAGMA cell_size_check = ON; PRAGMA cache_size = -4096; PRAGMA temp_store = FILE");
+  // One transaction spares each lookup the opening of its own.
+  run("BEGIN");
+}
+
+void Database::run(const std::string& sql) {
+  check(sqlite3_exec(handle(), sql.c_str(), nullptr, nullptr, nullptr));
+}
+
+void Database::close() {
+  handle_.reset();
+  file_.close();
+}
+
+void Database::fail(int code) const {
+  if (code == SQLITE_NOMEM) throw ProfileError("there is not enough memory.");
+  const std::string message = sqlite3_errmsg(handle());
+  int error = 0;
+  sqlite3_file_control(handle(), "main", SQLITE_FCNTL_LAST_ERRNO, &error);
+  if (error != 0) fail_with_errno(error);
+  if (mode_ == Mode::write) throw ProfileError("SQLite failed (" + printable(message) + ").");
+  if (code == SQLITE_FULL || code == SQLITE_CANTOPEN || code == SQLITE_IOERR) {
+    throw ProfileError("a temporary file failed (" + printable(message) +
+                       "). Set TMPDIR to a folder with room.");
+  }
+  fail_as_corrupt(message);
+}
+
+Statement::Statement(const Database& database, const std::string& sql) : database_(&database) {
+  sqlite3_stmt* handle = nullptr;
+  database.check(sqlite3_prepare_v2(database.handle(), sql.c_str(), -1, &handle, nullptr));
+  handle_.reset(handle);
+}
+
+void Statement::bind_text(int parameter, std::string_view text) {
+  // A null pointer would bind NULL.
+  database_->check(sqlite3_bind_text(handle_.get(), parameter + 1, text.empty() ? "" : text.data(),
+                                     static_cast<int>(text.size()), SQLITE_STATIC));
+}
+
+void Statement::bind_blob(int parameter, std::span<const std::byte> bytes) {
+  database_->check(sqlite3_bind_blob(handle_.get(), parameter + 1, bytes.data(),
+                                     static_cast<int>(bytes.size()), SQLITE_STATIC));
+}
+
+bool Statement::step() {
+  const int code = sqlite3_step(handle_.get());
+  if (code != SQLITE_ROW && code != SQLITE_DONE) database_->fail(code);
+  return code == SQLITE_ROW;
+}
+
+std::optional<std::string_view> Statement::blob(int column) const {
+  if (sqlite3_column_type(handle_.get(), column) != SQLITE_BLOB) return std::nullopt;
+  const auto* bytes = static_cast<const char*>(sqlite3_column_blob(handle_.get(), column));
+  return std::string_view(bytes,
+                          static_cast<std::size_t>(sqlite3_column_bytes(handle_.get(), column)));
+}
+
+std::optional<std::string_view> Statement::text_or_blob(int column) const {
+  if (sqlite3_column_type(handle_.get(), column) != SQLITE_TEXT) return blob(column);
+  const auto* text = reinterpret_cast<const char*>(sqlite3_column_text(handle_.get(), column));
+  return std::string_view(text,
+                          static_cast<std::size_t>(sqlite3_column_bytes(handle_.get(), column)));
+}
+
+}  // namespace gprof_lite::trace::profile

@@ -1,0 +1,78 @@
+#include "trace/profile/string_reader.h"
+
+namespace gprof_lite::trace::profile {
+namespace {
+
+constexpr std::size_t kRecentStrings = 1024;
+constexpr std::size_t kLongestRecentString = 1024;
+
+// A table that was copied with CREATE TABLE AS has lost its key, and every lookup would scan it.
+void copy_with_key(Database& database, const Catalog& catalog) {
+  database.run("CREATE TEMP TABLE keyed_strings(_id_ INTEGER PRIMARY KEY, value)");
+  Statement insert(database, "INSERT OR IGNORE INTO temp.keyed_strings VALUES(?, ?)");
+  Statement scan(database, "SELECT _id_, value FROM main.StringTable NOT INDEXED");
+  for (std::uint64_t rows = 1; scan.step(); ++rows) {
+    catalog.check_row_count(rows);
+    const std::optional<std::int64_t> id = scan.integer(0);
+    const std::optional<std::string_view> text = scan.text_or_blob(1);
+    if (!id || !text) continue;
+    insert.bind(0, *id);
+    insert.bind_text(1, *text);
+    insert.step();
+    insert.reset();
+  }
+}
+
+Statement prepare_lookup(Database& database, const Catalog& catalog) {
+  const Catalog::Shape shape = catalog.shape("StringTable");
+  if (!shape.has("_id_") || !shape.has("value")) {
+    fail_as_corrupt("StringTable lacks the column _id_ or value");
+  }
+  if (!shape.keyed()) copy_with_key(database, catalog);
+  const std::string table = shape.keyed() ? "main.StringTable" : "temp.keyed_strings";
+  return {database, "SELECT value FROM " + table + " NOT INDEXED WHERE _id_ = ?"};
+}
+
+}  // namespace
+
+StringReader::StringReader(Database& database, const Catalog& catalog)
+    : lookup_(prepare_lookup(database, catalog)), recent_(kRecentStrings) {}
+
+std::string_view StringReader::text(StringId id, std::string_view column, Findings& findings) {
+  return find(id, column, findings).value_or("");
+}
+
+NameId StringReader::name(StringId id, std::string_view column, Findings& findings) {
+  if (const auto known = name_of_id_.find(id); known != name_of_id_.end()) return known->second;
+  const std::optional<std::string_view> text = find(id, column, findings);
+  if (!text) return kNoName;
+  // Reports group by NameId, so one text under two ids must still be one name.
+  auto entry = name_of_text_.find(*text);
+  if (entry == name_of_text_.end()) {
+    const std::string& kept = names_.emplace_back(*text);
+    entry = name_of_text_.emplace(kept, static_cast<NameId>(names_.size())).first;
+  }
+  return name_of_id_[id] = entry->second;
+}
+
+std::optional<std::string_view> StringReader::find(StringId id, std::string_view column,
+                                                   Findings& findings) {
+  if (id == kNoString) return std::nullopt;
+  Recent& recent = recent_[id % kRecentStrings];
+  if (recent.id == id) return recent.text;
+
+  lookup_.reset();
+  lookup_.bind(0, id);
+  const std::optional<std::string_view> text =
+      lookup_.step() ? lookup_.text_or_blob(0) : std::nullopt;
+  if (!text) {
+    findings.damaged(std::string(column) +
+                     " refers to a string that StringTable lacks in rows that were left unnamed");
+  } else if (text->size() <= kLongestRecentString) {
+    recent.id = id;
+    recent.text = *text;
+  }
+  return text;
+}
+
+}  // namespace gprof_lite::trace::profile

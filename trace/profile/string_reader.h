@@ -1,0 +1,49 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "trace/profile/catalog.h"
+#include "trace/profile/findings.h"
+#include "trace/profile/rows.h"
+
+namespace gprof_lite::trace::profile {
+
+// Looks up a profile's strings as they are needed. Only those that become Names are kept, since a
+// profile may have millions of others, one for each marker.
+//
+// An id that leads to no text is read as none and counted in `findings` against `column`.
+class StringReader {
+ public:
+  StringReader(Database& database, const Catalog& catalog);
+
+  // The text lasts until the next call of this or of name().
+  std::string_view text(StringId id, std::string_view column, Findings& findings);
+  NameId name(StringId id, std::string_view column, Findings& findings);
+
+  // In the order of their ids, from 1.
+  [[nodiscard]] const std::deque<std::string>& names() const { return names_; }
+  [[nodiscard]] std::string_view text_of(NameId name) const {
+    return name == kNoName ? std::string_view() : names_[name - 1];
+  }
+
+ private:
+  struct Recent {
+    StringId id = kNoString;
+    std::string text;
+  };
+
+  std::optional<std::string_view> find(StringId id, std::string_view column, Findings& findings);
+
+  Statement lookup_;
+  std::vector<Recent> recent_;  // by id, modulo its size
+  std::deque<std::string> names_;
+  std::unordered_map<std::string_view, NameId> name_of_text_;
+  std::unordered_map<StringId, NameId> name_of_id_;
+};
+
+}  // namespace gprof_lite::trace::profile

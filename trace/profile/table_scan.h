@@ -1,0 +1,123 @@
+// Reads a table from first row to last, and checks every cell.
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <limits>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "trace/profile/catalog.h"
+#include "trace/profile/findings.h"
+#include "trace/profile/rows.h"
+
+namespace gprof_lite::trace::profile {
+
+constexpr auto last_of(CopyKind /*type*/) { return CopyKind::peer_to_peer; }
+constexpr auto last_of(MemoryKind /*type*/) { return MemoryKind::managed_static; }
+constexpr auto last_of(ObjectKind /*type*/) { return ObjectKind::stream; }
+constexpr auto last_of(UnifiedMemoryKind /*type*/) { return UnifiedMemoryKind::device_to_device; }
+constexpr auto last_of(ApiLayer /*type*/) { return ApiLayer::runtime; }
+
+// It uses no index and no ORDER BY, so its time follows the table's size whatever the file holds.
+class TableScan {
+ public:
+  TableScan(const Catalog& catalog, std::string table, const std::vector<ColumnUse>& uses,
+            Findings& findings);
+
+  // False if the table is missing or lacks a required column. It then has no rows.
+  [[nodiscard]] bool readable() const { return statement_.has_value(); }
+
+  // Moves on a row without looking at it.
+  bool step();
+
+  // Fills in the next row that is sound, and counts those that are not.
+  template <class Row>
+  bool next(Row& row) {
+    while (step()) {
+      row = {};
+      columns(*this, row);
+      if (sound_) return true;
+    }
+    return false;
+  }
+
+  // Adds the counts to the findings, and says whether no row was left out.
+  bool finish();
+
+  template <std::integral Number>
+  void operator()(std::string_view /*name*/, Number& field, Rule rule) {
+    const std::optional<std::int64_t> value = next_integer();
+    if (!value) return;
+    if (fits<Number>(*value) && (rule != Rule::amount || *value >= 0)) {
+      field = static_cast<Number>(*value);
+    } else {
+      note(kOutOfRange);
+    }
+  }
+
+  template <class Kind>
+    requires std::is_enum_v<Kind>
+  void operator()(std::string_view /*name*/, Kind& field, Rule /*rule*/) {
+    const std::optional<std::int64_t> value = next_integer();
+    if (!value) return;
+    if (*value >= 0 && *value <= static_cast<std::int64_t>(last_of(field))) {
+      field = static_cast<Kind>(*value);
+    } else {
+      note(requires { Kind::unknown; } ? kUnknownKind : kOutOfRange);
+    }
+  }
+
+  template <class Word, std::size_t Count>
+  void operator()(std::string_view /*name*/, std::array<Word, Count>& field, Rule /*rule*/) {
+    read_blob(field.data(), sizeof field);
+  }
+
+ private:
+  // The first two cost the row.
+  enum Fault : std::uint8_t { kWrongType, kOutOfRange, kUnknownKind, kShortBlob, kFaults };
+
+  struct Cell {
+    std::string_view name;
+    int place;  // in the statement, or kAbsent
+    std::array<std::uint64_t, kFaults> faults;
+  };
+  static constexpr int kAbsent = -1;
+
+  // nvprof stores an unsigned number as the signed one with its bits, so both readings fit.
+  template <class Number>
+  static bool fits(std::int64_t value) {
+    if constexpr (sizeof(Number) == sizeof value) {
+      return true;
+    } else {
+      return value >= std::numeric_limits<std::make_signed_t<Number>>::min() &&
+             value <= std::numeric_limits<std::make_unsigned_t<Number>>::max();
+    }
+  }
+
+  std::optional<std::int64_t> next_integer() {
+    const int place = cells_[next_cell_++].place;
+    if (place == kAbsent || !statement_) return std::nullopt;
+    const std::optional<std::int64_t> value = statement_->integer(place);
+    if (!value) note(kWrongType);
+    return value;
+  }
+  void read_blob(void* field, std::size_t bytes);
+  void note(Fault fault);
+
+  const Catalog& catalog_;
+  std::string table_;
+  Findings& findings_;
+  std::vector<Cell> cells_;
+  std::optional<Statement> statement_;
+  bool keyed_ = false;
+  std::int64_t last_key_ = 0;
+  std::uint64_t rows_ = 0;
+  std::size_t next_cell_ = 0;
+  bool sound_ = true;
+  bool lost_rows_ = false;
+};
+
+}  // namespace gprof_lite::trace::profile
