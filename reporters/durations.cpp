@@ -35,17 +35,41 @@ void Durations::add(trace::Nanoseconds duration) {
   const double offset = static_cast<double>(duration) - first_;
   offsets_ += offset;
   squared_offsets_ += offset * offset;
-  count_in_bucket(bucket);
+  count_in_bucket(bucket, 1);
 }
 
-void Durations::count_in_bucket(unsigned bucket) {
+void Durations::merge(const Durations& other) {
+  if (other.count_ == 0) return;
+  if (count_ == 0) {
+    *this = other;
+    return;
+  }
+  const double shift = other.first_ - first_;
+  const auto count = static_cast<double>(other.count_);
+  squared_offsets_ +=
+      other.squared_offsets_ + (2 * shift * other.offsets_) + (count * shift * shift);
+  offsets_ += other.offsets_ + (count * shift);
+  count_ += other.count_;
+  total_ = saturating_add(total_, other.total_);
+  min_ = std::min(min_, other.min_);
+  max_ = std::max(max_, other.max_);
+  unsigned bucket = other.lowest_bucket_;
+  for (const std::uint64_t in_bucket : other.buckets_) count_in_bucket(bucket++, in_bucket);
+}
+
+bool Durations::has_room_for(trace::Nanoseconds duration) const {
+  const unsigned bucket = bucket_of(duration);
+  return bucket >= lowest_bucket_ && bucket - lowest_bucket_ < buckets_.size();
+}
+
+void Durations::count_in_bucket(unsigned bucket, std::uint64_t count) {
   if (bucket < lowest_bucket_) {
     buckets_.insert(buckets_.begin(), lowest_bucket_ - bucket, 0);
     lowest_bucket_ = bucket;
   }
   const std::size_t index = bucket - lowest_bucket_;
   if (index >= buckets_.size()) buckets_.resize(index + 1);
-  ++buckets_[index];
+  buckets_[index] += count;
 }
 
 trace::Nanoseconds Durations::standard_deviation() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -8,10 +9,11 @@
 namespace gprof_lite::reporters {
 
 // Statistics of any number of durations, in memory that follows only their spread.
-// All but count() and total() need at least one.
+// The figures other than count() and total() need at least one.
 class Durations {
  public:
   void add(trace::Nanoseconds duration);
+  void merge(const Durations& other);
 
   [[nodiscard]] std::uint64_t count() const { return count_; }
   [[nodiscard]] trace::Nanoseconds total() const { return total_; }
@@ -25,8 +27,12 @@ class Durations {
   // The smallest duration that `percent` of them do not exceed, within 1%.
   [[nodiscard]] trace::Nanoseconds percentile(unsigned percent) const;
 
+  [[nodiscard]] std::size_t heap_bytes() const { return buckets_.capacity() * sizeof(buckets_[0]); }
+  // Whether adding it would take no more memory.
+  [[nodiscard]] bool has_room_for(trace::Nanoseconds duration) const;
+
  private:
-  void count_in_bucket(unsigned bucket);
+  void count_in_bucket(unsigned bucket, std::uint64_t count);
 
   std::uint64_t count_ = 0;
   trace::Nanoseconds total_ = 0;

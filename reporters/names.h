@@ -1,6 +1,7 @@
 // What operations are called in reports.
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 
@@ -10,10 +11,23 @@ namespace gprof_lite::reporters {
 
 inline constexpr std::string_view kMemsetName = "[CUDA memset]";
 
+// nvprof cuts the names of devices, and of calls with their kernels, to this many bytes.
+inline constexpr std::size_t kLongestLabel = 255;
+
+inline std::string_view or_unnamed(std::string_view name) {
+  return name.empty() ? "<unnamed>" : name;
+}
+
+// At most that many, and no part of a UTF-8 character.
+std::string_view first_bytes(std::string_view text, std::size_t count);
+
 std::string copy_name(trace::CopyKind kind);
 
-// As c++filt prints it. A symbol that is not mangled, or that it cannot read, stays as it is.
+// As c++filt prints it. A symbol that is not mangled, cannot be read or would be enormous stays as
+// it is.
 std::string demangle(const std::string& symbol);
+
+std::string kernel_name(const std::string& symbol, bool demangled);
 
 // From CUPTI's name for the function; when that is empty, from its number.
 std::string api_name(trace::ApiFunction function, std::string_view callback_name);

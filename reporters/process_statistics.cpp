@@ -1,107 +1,132 @@
 #include "reporters/process_statistics.h"
 
 #include <algorithm>
-#include <set>
+#include <tuple>
 
 #include "reporters/names.h"
 #include "reporters/warnings.h"
-#include "trace/api_names.h"
 
 namespace gprof_lite::reporters {
-namespace {
 
-void add_gpu_work(Row& row, trace::Span time, std::uint64_t bytes) {
-  if (time.timed()) {
-    row.durations.add(time.duration());
-  } else {
-    ++row.untimed;
-  }
-  row.bytes = saturating_add(row.bytes, bytes);
+template <class Work>
+void ProcessStatistics::add_gpu_work(const Work& work) {
+  const Sample sample = sample_of(work);
+  gpu_work_[work.queue.device][sample.operation].add(sample);
+  nvtx_.add(work.correlation, sample);
 }
 
-// Returns the new row, or null if there is nothing to show.
-Row* keep(std::vector<Row>& rows, const Row& row, std::string name) {
-  if (row.durations.count() == 0 && row.untimed == 0) return nullptr;
-  rows.push_back(row);
-  rows.back().name = std::move(name);
-  return &rows.back();
-}
-
-}  // namespace
-
-void ProcessStatistics::add(const trace::Kernel& kernel) {
-  add_gpu_work(kernels_[kernel.name], kernel.time, 0);
-}
-
-void ProcessStatistics::add(const trace::Copy& copy) {
-  add_gpu_work(copies_[static_cast<std::size_t>(copy.kind)], copy.time, copy.bytes);
-}
-
-void ProcessStatistics::add(const trace::Memset& memset) {
-  add_gpu_work(memsets_, memset.time, memset.bytes);
-}
+void ProcessStatistics::add(const trace::Kernel& kernel) { add_gpu_work(kernel); }
+void ProcessStatistics::add(const trace::Copy& copy) { add_gpu_work(copy); }
+void ProcessStatistics::add(const trace::Memset& memset) { add_gpu_work(memset); }
 
 void ProcessStatistics::add(const trace::ApiCall& call) {
-  Row& row = api_calls_[key_of(call.function)];
-  // A call can be quicker than the host's clock ticks.
-  if (call.time.end >= call.time.start) {
-    row.durations.add(call.time.duration());
-  } else {
-    ++row.untimed;
-  }
+  const Sample sample = sample_of(call);
+  api_calls_[sample.operation].add(sample);
+  nvtx_.add(call);
+}
+
+void ProcessStatistics::add(const trace::ObjectName& name) {
+  if (name.kind == trace::ObjectKind::process) process_name_ = name.text;
+  Catalog::add(name);
+}
+
+void ProcessStatistics::add(const trace::UnifiedMemory& event) {
+  unified_memory_.add(event);
+  unified_memory_by_device_[owning_device(event)].add(event);
 }
 
 void ProcessStatistics::add(const trace::Problem& problem) {
-  std::uint64_t& count = problems_[{problem.kind, problem.detail}];
+  std::uint64_t& count = problems_[{problem.kind, std::string(problem.text)}];
   count = saturating_add(count, problem.count);
 }
 
 const std::string& ProcessStatistics::command() const {
-  return names_[start_ ? start_->command : trace::kNoName];
+  if (!process_name_.empty()) return process_name_;
+  return text(start_ ? start_->command : trace::kNoName);
 }
 
 ProcessReport ProcessStatistics::report() const {
-  ProcessReport report{.pid = pid(), .command = command(), .traced = ready_.has_value()};
+  ProcessReport report{.pid = pid(),
+                       .command = command(),
+                       .traced = ready_.has_value(),
+                       .devices = objects().models(),
+                       .objects = objects(),
+                       .run = run_};
   if (start_) {
     report.start = start_->time;
-    report.host = names_[start_->host];
+    report.host = text(start_->host);
     if (start_->rank != trace::kNoRank) report.rank = start_->rank;
   }
-  for (const auto& [id, name] : devices_) report.devices[id] = names_[name];
   if (ready_ && ready_->traces_unified_memory != 0) report.unified_memory = unified_memory_;
   fill_rows(report);
+  fill_ranges(report);
   fill_warnings(report);
   return report;
 }
 
-std::string ProcessStatistics::name_of_call(std::uint32_t key) const {
-  const trace::ApiFunction function{static_cast<std::uint16_t>(key / 2),
-                                    static_cast<trace::ApiLayer>(key % 2)};
-  const auto sent = api_names_.find(key);
-  return api_name(function, sent != api_names_.end() ? std::string_view(names_[sent->second])
-                                                     : trace::callback_name(function));
+Row ProcessStatistics::empty_row(Operation operation) const {
+  Row row;
+  switch (operation.kind()) {
+    case Operation::Kind::kernel:
+      row.mangled_name = text(operation.symbol());
+      row.name = kernel_name(row.mangled_name, true);
+      break;
+    case Operation::Kind::copy:
+      row.name = copy_name(operation.copy_kind());
+      break;
+    case Operation::Kind::memset:
+      row.name = kMemsetName;
+      break;
+    case Operation::Kind::call:
+      row.name = function_name(operation.function());
+      row.muted = muted_.contains(operation);
+      break;
+  }
+  return row;
 }
 
 void ProcessStatistics::fill_rows(ProcessReport& report) const {
-  for (const auto& [name, row] : kernels_) {
-    const std::string& symbol = names_[name];
-    if (Row* kept = keep(report.kernels, row, symbol.empty() ? "<unnamed>" : demangle(symbol))) {
-      kept->mangled_name = symbol;
-    }
+  std::map<Operation, Tally> totals(api_calls_.begin(), api_calls_.end());
+  for (const auto& [device, tallies] : gpu_work_) {
+    for (const auto& [operation, tally] : tallies) totals[operation].merge(tally);
   }
-  for (std::size_t kind = 0; kind < copies_.size(); ++kind) {
-    keep(report.copies, copies_[kind], copy_name(static_cast<trace::CopyKind>(kind)));
+  for (const auto& [operation, tally] : totals)
+    report.empty_rows.emplace(operation, empty_row(operation));
+  Tables tables = report.tables(totals);
+  report.kernels = std::move(tables.kernels);
+  report.copies = std::move(tables.copies);
+  report.api_calls = std::move(tables.api_calls);
+
+  for (const auto& [device, model] : report.devices) report.per_device.try_emplace(device);
+  for (const auto& [device, tallies] : gpu_work_) {
+    report.per_device[device].work = {tallies.begin(), tallies.end()};
   }
-  keep(report.copies, memsets_, std::string(kMemsetName));
-  for (const auto& [key, row] : api_calls_) keep(report.api_calls, row, name_of_call(key));
-  for (std::vector<Row>* rows : {&report.kernels, &report.copies, &report.api_calls}) {
-    std::ranges::sort(*rows, comes_before);
+  for (const auto& [device, statistics] : unified_memory_by_device_) {
+    const auto known = report.per_device.find(device);
+    if (known != report.per_device.end()) known->second.unified_memory = statistics;
   }
+}
+
+void ProcessStatistics::fill_ranges(ProcessReport& report) const {
+  if (!nvtx_.ranges()) return;
+  NvtxReport& block = report.nvtx.emplace();
+  block.owner = nvtx_.ranges();
+  block.unpaired = nvtx_.unpaired();
+  for (const nvtx::Range& range : block.owner->all()) {
+    if (range.durations.count() == 0) continue;
+    block.ranges.push_back(&range);
+    block.domains.try_emplace(range.domain, text(range.domain));
+  }
+  std::ranges::sort(block.ranges, std::less<>(), [this](const nvtx::Range* range) {
+    const std::string_view domain = text(range->domain);
+    return std::tuple(range->thread, domain.empty(), domain, range->name.empty(),
+                      std::string_view(range->name));
+  });
 }
 
 void ProcessStatistics::fill_warnings(ProcessReport& report) const {
   for (const auto& [problem, count] : problems_) {
-    report.warnings.push_back(warnings::for_problem(problem.first, names_[problem.second], count));
+    report.warnings.push_back(warnings::for_problem(problem.first, problem.second, count));
   }
   if (!ready_) {
     if (ended_ && problems_.empty()) report.warnings.push_back(warnings::no_gpu());
@@ -116,10 +141,12 @@ void ProcessStatistics::fill_warnings(ProcessReport& report) const {
   if (untimed > 0) report.warnings.push_back(warnings::untimed(untimed));
 
   std::set<std::string> muted;
-  for (const auto& [key, row] : api_calls_) {
-    if (row.muted) muted.insert(name_of_call(key));
-  }
+  for (const Operation call : muted_) muted.insert(function_name(call.function()));
   if (!muted.empty()) report.warnings.push_back(warnings::muted(muted));
+
+  if (nvtx_.over_limit() > 0) report.warnings.push_back(warnings::range_limit(nvtx_.over_limit()));
+  if (nvtx_.lost() > 0) report.warnings.push_back(warnings::range_work_lost(nvtx_.lost()));
+  if (nvtx_.unpaired() > 0) report.warnings.push_back(warnings::unpaired_ranges(nvtx_.unpaired()));
 }
 
 }  // namespace gprof_lite::reporters

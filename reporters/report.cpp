@@ -1,8 +1,26 @@
 #include "reporters/report.h"
 
 #include <algorithm>
+#include <array>
+
+#include "reporters/names.h"
 
 namespace gprof_lite::reporters {
+
+Tables ProcessReport::tables(const std::map<Operation, Tally>& work) const {
+  Tables tables;
+  // In the order of Operation::Kind.
+  const std::array homes = {&tables.kernels, &tables.copies, &tables.copies, &tables.api_calls};
+  for (const auto& [operation, tally] : work) {
+    homes[static_cast<std::size_t>(operation.kind())]
+        ->emplace_back(empty_rows.at(operation))
+        .merge(tally);
+  }
+  for (std::vector<Row>* rows : {&tables.kernels, &tables.copies, &tables.api_calls}) {
+    std::ranges::stable_sort(*rows, comes_before);
+  }
+  return tables;
+}
 
 bool ProcessReport::complete() const {
   return std::ranges::none_of(warnings, &Warning::makes_incomplete);
@@ -11,6 +29,13 @@ bool ProcessReport::complete() const {
 bool RunReport::complete() const {
   return std::ranges::none_of(warnings, &Warning::makes_incomplete) &&
          std::ranges::all_of(processes, &ProcessReport::complete);
+}
+
+Row row_of(const nvtx::Range& range) {
+  Row row;
+  row.name = or_unnamed(range.name);
+  row.durations = range.durations;
+  return row;
 }
 
 bool comes_before(const Row& left, const Row& right) {

@@ -9,20 +9,43 @@
 #include <string_view>
 #include <vector>
 
-#include "reporters/durations.h"
+#include "reporters/catalog.h"
+#include "reporters/nvtx/ranges.h"
+#include "reporters/tally.h"
 #include "reporters/unified_memory_statistics.h"
 #include "trace/stream.h"
 
 namespace gprof_lite::reporters {
 
 // All the operations of one name.
-struct Row {
+struct Row : Tally {
   std::string name;
-  Durations durations;
-  std::uint64_t untimed = 0;
   std::string mangled_name;  // kernels
-  std::uint64_t bytes = 0;   // copies and memsets, timed or not
   bool muted = false;        // API calls
+
+  [[nodiscard]] const std::string& shown_name(bool demangled) const {
+    return demangled || mangled_name.empty() ? name : mangled_name;
+  }
+};
+
+// Each from the largest total down.
+struct Tables {
+  std::vector<Row> kernels;
+  std::vector<Row> copies;
+  std::vector<Row> api_calls;
+};
+
+struct DeviceReport {
+  std::map<Operation, Tally> work;
+  UnifiedMemoryStatistics unified_memory;  // the events of which it is the owning_device()
+};
+
+struct NvtxReport {
+  // Those that ended, by thread, domain and name, with the unnamed last.
+  std::vector<const nvtx::Range*> ranges;
+  std::shared_ptr<const nvtx::Ranges> owner;
+  std::map<trace::NameId, std::string> domains;
+  std::uint64_t unpaired = 0;
 };
 
 struct Warning {
@@ -39,16 +62,23 @@ struct ProcessReport {
   std::string command;
   // False when tracing never began. Then there are no tables, and a warning says why.
   bool traced = false;
-  std::map<std::uint32_t, std::string> devices;
+  std::map<std::uint32_t, std::string> devices;  // their models
+  ObjectNames objects;
   // Each from the largest total down.
   std::vector<Row> kernels;
   std::vector<Row> copies;
   std::vector<Row> api_calls;
   std::optional<UnifiedMemoryStatistics> unified_memory;  // none if it could not be traced
+  std::map<std::uint32_t, DeviceReport> per_device;
+  std::optional<NvtxReport> nvtx;       // none without markers
+  std::map<Operation, Row> empty_rows;  // the names of every operation
   std::vector<Warning> warnings;
   std::optional<trace::RunEnd> run;
   std::shared_ptr<trace::EventSource> events;  // for traces
 
+  // Names the work of a device or a range. Many ranges can share a long name, so their rows are
+  // made only as they are printed.
+  [[nodiscard]] Tables tables(const std::map<Operation, Tally>& work) const;
   [[nodiscard]] bool complete() const;
 };
 
@@ -60,6 +90,8 @@ struct RunReport {
 
   [[nodiscard]] bool complete() const;
 };
+
+Row row_of(const nvtx::Range& range);
 
 // The order of every table: the largest total first, and equal totals by name.
 bool comes_before(const Row& left, const Row& right);

@@ -23,19 +23,57 @@ enum : std::uint8_t {
 };
 enum : std::uint8_t { kCpuFaults, kCpuThrashes, kCpuThrottles, kCpuMapsFrom, kCpuMapsTo };
 
+}  // namespace
+
 bool is_instant(Kind kind) {
   return kind == Kind::cpu_fault || kind == Kind::thrash || kind == Kind::remote_map;
 }
 
-}  // namespace
+bool is_valid(const trace::UnifiedMemory& event) {
+  if (event.kind == Kind::unknown) return false;
+  return is_instant(event.kind) ? event.time.start != 0 : event.time.timed();
+}
+
+std::vector<std::uint32_t> processors_of(const trace::UnifiedMemory& event) {
+  constexpr std::uint32_t kCpu = trace::UnifiedMemory::kCpu;
+  switch (event.kind) {
+    case Kind::host_to_device:
+      return {kCpu, event.destination};
+    case Kind::device_to_host:
+      return {event.source, kCpu};
+    case Kind::cpu_fault:
+      return {kCpu};
+    case Kind::gpu_fault:
+      return {event.source};
+    case Kind::throttle:
+      return {involves_cpu(event) ? kCpu : event.source};
+    case Kind::remote_map:
+    case Kind::device_to_device:
+      return {event.source, event.destination};
+    case Kind::thrash:
+    case Kind::unknown:
+      break;
+  }
+  std::vector<std::uint32_t> processors;
+  if (involves_cpu(event)) processors.push_back(kCpu);
+  for (std::uint32_t device = 0; device < 32; ++device) {
+    if (((event.source >> device) & 1U) != 0) processors.push_back(device);
+  }
+  return processors;
+}
+
+std::uint32_t owning_device(const trace::UnifiedMemory& event) {
+  if (event.kind == Kind::host_to_device) return event.destination;
+  const bool at_source = event.kind == Kind::device_to_host || event.kind == Kind::gpu_fault ||
+                         event.kind == Kind::throttle;
+  return at_source ? event.source : 0;
+}
 
 void UnifiedMemoryStatistics::add(const trace::UnifiedMemory& event) {
-  if (event.kind == Kind::unknown) return;
-  if (!is_instant(event.kind) && !event.time.timed()) {
-    ++untimed_;
+  if (!is_valid(event)) {
+    if (event.kind != Kind::unknown) ++untimed_;
     return;
   }
-  const bool involves_cpu = (event.flags & trace::UnifiedMemory::kInvolvesCpu) != 0;
   const auto add_to_side = [&](bool is_cpu, std::size_t total, std::uint32_t device,
                                std::size_t row) {
     if (is_cpu) {
@@ -58,13 +96,12 @@ void UnifiedMemoryStatistics::add(const trace::UnifiedMemory& event) {
       add_to_row(event.source, kFaultGroups, event);
       break;
     case Kind::thrash:
-      for (std::uint32_t device = 0; device < 32; ++device) {
-        if (((event.source >> device) & 1U) != 0) add_to_row(device, kThrashes, event);
+      for (const std::uint32_t processor : processors_of(event)) {
+        add_to_side(processor == trace::UnifiedMemory::kCpu, kCpuThrashes, processor, kThrashes);
       }
-      if (involves_cpu) ++cpu_totals_[kCpuThrashes];
       break;
     case Kind::throttle:
-      add_to_side(involves_cpu, kCpuThrottles, event.source, kThrottles);
+      add_to_side(involves_cpu(event), kCpuThrottles, event.source, kThrottles);
       break;
     case Kind::remote_map:
       add_to_side(event.source == trace::UnifiedMemory::kCpu, kCpuMapsFrom, event.source,

@@ -4,10 +4,28 @@
 #include <cstdint>
 #include <map>
 #include <string_view>
+#include <vector>
 
 #include "trace/events.h"
 
 namespace gprof_lite::reporters {
+
+// Whether events of this kind have no duration.
+bool is_instant(trace::UnifiedMemoryKind kind);
+
+// Whether it has a kind and the times that its kind needs.
+bool is_valid(const trace::UnifiedMemory& event);
+
+// Of a thrash or a throttle. The flags are an enumeration, not bits.
+inline bool involves_cpu(const trace::UnifiedMemory& event) {
+  return event.flags == trace::UnifiedMemory::kInvolvesCpu;
+}
+
+// The devices that took part, source first, with UnifiedMemory::kCpu for the CPU.
+std::vector<std::uint32_t> processors_of(const trace::UnifiedMemory& event);
+
+// The device in whose summary nvprof puts the event: 0 for a kind that has no one device.
+std::uint32_t owning_device(const trace::UnifiedMemory& event);
 
 // Folds unified memory events into the rows of each device and the totals of the CPU.
 class UnifiedMemoryStatistics {

@@ -3,9 +3,17 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "reporters/nvtx/statistics.h"
 #include "trace/settings.h"
 
 namespace gprof_lite::reporters::warnings {
+namespace {
+
+std::string times(std::uint64_t count) {
+  return count > 1 ? fmt::format(" ({} times)", count) : "";
+}
+
+}  // namespace
 
 Warning no_driver() {
   return {"no_driver", "No profile: this machine has no NVIDIA driver (libcuda.so.1)."};
@@ -47,6 +55,26 @@ Warning for_problem(trace::ProblemKind kind, std::string_view detail, std::uint6
       return {"records_dropped",
               fmt::format("Dropped {} records because {}. Counts and totals are lower bounds.",
                           count, detail)};
+    case trace::ProblemKind::cut_off:
+      return {
+          "cut_off",
+          "The process ended without handing over its last records (by a signal, _exit or exec), "
+          "so its last work may be missing."};
+    case trace::ProblemKind::still_running:
+      return {"still_running",
+              "The process outlived the program, so the report has only its work up to then."};
+    case trace::ProblemKind::bad_data:
+      return bad_data(detail);
+    case trace::ProblemKind::window_overrun:
+      return {
+          "window_overrun",
+          "GPU work ran on after cudaProfilerStop, and some of its unified memory events may be "
+          "missing. Synchronise before stopping."};
+    case trace::ProblemKind::damaged_profile:
+      return {"damaged_profile",
+              fmt::format("The profile is damaged: {}{}.", detail, times(count))};
+    case trace::ProblemKind::not_shown:
+      return {"not_shown", fmt::format("Not all of the profile is shown: {}.", detail), false};
     case trace::ProblemKind::flush_timed_out:
       break;
   }
@@ -69,25 +97,33 @@ Warning muted(const std::set<std::string>& functions) {
           false};
 }
 
-Warning window_overrun() {
-  return {"window_overrun",
-          "GPU work ran on after cudaProfilerStop, and some of its unified memory events may be "
-          "missing. Synchronise before stopping."};
-}
-
-Warning cut_off() {
-  return {"cut_off",
-          "The process ended without handing over its last records (by a signal, _exit or exec), "
-          "so its last work may be missing."};
-}
-
-Warning still_running() {
-  return {"still_running",
-          "The process outlived the program, so the report has only its work up to then."};
-}
-
 Warning bad_data(std::string_view what) {
   return {"bad_data", fmt::format("Stopped reading from a process that sent {}.", what)};
+}
+
+Warning unpaired_ranges(std::uint64_t count) {
+  return {kUnpairedRanges,
+          fmt::format(
+              "NVTX starts without an end, or ends without a start, are in no table: {} of them.",
+              count),
+          false};
+}
+
+Warning range_limit(std::uint64_t count) {
+  return {"range_limit",
+          fmt::format("Left {} NVTX {} out of the summary, which holds {} distinct ranges with {} "
+                      "MB of names, and {} open at once on a thread. Reuse names, or use "
+                      "--print-api-trace, which lists every range.",
+                      count, count == 1 ? "range" : "ranges", nvtx::Ranges::kMostRanges,
+                      nvtx::Ranges::kMostNameBytes >> 20, nvtx::Statistics::kMostOpenOnThread)};
+}
+
+Warning range_work_lost(std::uint64_t count) {
+  return {
+      "range_work_lost",
+      fmt::format("The tables that give NVTX ranges their GPU work overflowed{}, so the ranges' "
+                  "rows are lower bounds. Profile a shorter window, or use fewer ranges.",
+                  times(count))};
 }
 
 }  // namespace gprof_lite::reporters::warnings

@@ -22,9 +22,12 @@ Warning profiling_never_started();
 Warning for_problem(trace::ProblemKind kind, std::string_view detail, std::uint64_t count);
 Warning untimed(std::uint64_t count);
 Warning muted(const std::set<std::string>& functions);
-Warning window_overrun();
-Warning cut_off();
-Warning still_running();
 Warning bad_data(std::string_view what);
+
+// What the NVTX block lacks.
+inline constexpr std::string_view kUnpairedRanges = "unpaired_ranges";
+Warning unpaired_ranges(std::uint64_t count);
+Warning range_limit(std::uint64_t count);
+Warning range_work_lost(std::uint64_t count);
 
 }  // namespace gprof_lite::reporters::warnings

@@ -37,14 +37,24 @@ bool is_control(char32_t code) {
 
 }  // namespace
 
-std::string printable(std::string_view text) {
-  std::string result;
-  result.reserve(text.size());
+void append_printable(std::string& out, std::string_view text) {
+  // Nearly every name is plain ASCII. This loop has no exit, so that it can be vectorised.
+  unsigned char others = 0;
+  for (const char byte : text) others |= static_cast<unsigned char>(byte - ' ') > '~' - ' ' ? 1 : 0;
+  if (others == 0) {
+    out += text;
+    return;
+  }
   while (!text.empty()) {
     const auto [code, size] = first_character(text);
-    result += size == 0 || is_control(code) ? "?" : text.substr(0, size);
+    out += size == 0 || is_control(code) ? "?" : text.substr(0, size);
     text.remove_prefix(size == 0 ? 1 : size);
   }
+}
+
+std::string printable(std::string_view text) {
+  std::string result;
+  append_printable(result, text);
   return result;
 }
 

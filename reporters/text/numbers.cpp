@@ -1,56 +1,90 @@
 #include "reporters/text/numbers.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
-#include <string_view>
 
 namespace gprof_lite::reporters::text {
 namespace {
 
-struct Unit {
-  std::string_view suffix;
-  double factor;  // nvprof multiplies; dividing would change the last digit of some halfway cases
+// In the order of Quantity.
+constexpr std::array<Unit, 4> kUnits[] = {
+    {{{"ns", 1, true}, {"us", 1e-3}, {"ms", 1e-6}, {"s", 1e-9}}},
+    {{{"B", 1, true}, {"KB", 0x1p-10}, {"MB", 0x1p-20}, {"GB", 0x1p-30}}},
+    {{{"B/s", 1, false, 1e4},
+      {"KB/s", 0x1p-10, false, 1e4},
+      {"MB/s", 0x1p-20, false, 1e4},
+      {"GB/s", 0x1p-30, false, 1e4}}},
 };
-using Units = std::array<Unit, 4>;
-
-constexpr Units kTimeUnits = {{{"ns", 1}, {"us", 1e-3}, {"ms", 1e-6}, {"s", 1e-9}}};
-constexpr Units kSizeUnits = {{{"B", 1}, {"KB", 0x1p-10}, {"MB", 0x1p-20}, {"GB", 0x1p-30}}};
 
 // Halves go up, where printf would go by the binary value.
 double rounded(double value, int decimals) {
-  const double scale = std::pow(10.0, decimals);
+  double scale = 1;
+  for (int place = 0; place < decimals; ++place) scale *= 10;
   return std::floor((value * scale) + 0.5) / scale;
 }
 
-std::string exponent_form(double value, int decimals) {
-  int exponent = 0;
-  for (; value >= 10; ++exponent) value /= 10;
-  return fmt::format("{:.{}e}", rounded(value, decimals) * std::pow(10.0, exponent), decimals);
-}
-
-std::string digits(double value, bool whole, int room, int width) {
-  // The wide cells of unified memory totals get no decimals, though they have the room.
-  if (value >= 1000) return exponent_form(value, width > 8 ? 0 : std::max(room - 6, 0));
-  std::string integer = std::to_string(static_cast<int>(value));
-  if (whole) return integer;
-  const int decimals = std::min(6, room - 1 - static_cast<int>(integer.size()));
-  return fmt::format("{:.{}f}", rounded(value, decimals), decimals)
-      .substr(0, static_cast<std::size_t>(room));
+// The same digits as printf's, under any locale and several times as fast.
+template <class... Arguments>
+void append_chars(std::string& out, Arguments... arguments) {
+  std::array<char, 64> buffer;
+  char* const first = buffer.data();
+  const char* const last = std::to_chars(first, first + buffer.size(), arguments...).ptr;
+  out.append(first, static_cast<std::size_t>(last - first));
 }
 
 }  // namespace
 
-std::string quantity(std::uint64_t value, Quantity kind, int width) {
-  const Units& units = kind == Quantity::time ? kTimeUnits : kSizeUnits;
-  const auto number = static_cast<double>(value);
+const Unit& unit_for(std::uint64_t value, Quantity kind) {
+  const std::array<Unit, 4>& units = kUnits[static_cast<std::size_t>(kind)];
   std::size_t index = 0;
-  while (index + 1 < units.size() && number * units[index].factor >= 1000) ++index;
-  const Unit& unit = units[index];
-  const int room = width - static_cast<int>(unit.suffix.size());
-  return digits(number * unit.factor, index == 0, room, width).append(unit.suffix);
+  while (index + 1 < units.size() && static_cast<double>(value) * units[index].factor >= 1000)
+    ++index;
+  return units[index];
+}
+
+const Unit* fixed_unit(TimeUnit option) {
+  if (option < TimeUnit::ns) return nullptr;
+  return &kUnits[0][static_cast<std::size_t>(option) - static_cast<std::size_t>(TimeUnit::ns)];
+}
+
+void append_digits(std::string& out, std::uint64_t value, const Unit& unit, int room) {
+  const double number = static_cast<double>(value) * unit.factor;
+  if (number >= unit.exponent_from || (number > 0 && number < 0.01)) {
+    append_exponent_form(out, number, std::max(room - 6, 0));
+  } else if (unit.whole) {
+    append_whole(out, value);
+  } else {
+    int whole_digits = 1;
+    for (auto rest = static_cast<int>(number); rest >= 10; rest /= 10) ++whole_digits;
+    const int decimals = std::min(6, room - 1 - whole_digits);
+    const std::size_t end = out.size() + static_cast<std::size_t>(room);
+    append_fixed(out, rounded(number, decimals), decimals);
+    if (out.size() > end) out.resize(end);  // rounding has added a digit
+  }
+}
+
+void append_csv_digits(std::string& out, std::uint64_t value, const Unit& unit) {
+  if (unit.whole && value < 1000) {
+    append_whole(out, value);
+  } else {
+    append_fixed(out, static_cast<double>(value) * unit.factor, 6);
+  }
+}
+
+void append_whole(std::string& out, std::uint64_t value) { append_chars(out, value); }
+
+void append_fixed(std::string& out, double value, int decimals) {
+  append_chars(out, value, std::chars_format::fixed, decimals);
+}
+
+void append_exponent_form(std::string& out, double value, int decimals) {
+  int exponent = 0;
+  for (; value >= 10; ++exponent) value /= 10;
+  for (; value > 0 && value < 1; --exponent) value *= 10;
+  append_chars(out, rounded(value, decimals) * std::pow(10.0, exponent),
+               std::chars_format::scientific, decimals);
 }
 
 }  // namespace gprof_lite::reporters::text

@@ -1,15 +1,36 @@
-// nvprof's way of writing a quantity in a cell of fixed width.
+// nvprof's way of writing a quantity in a cell.
 #pragma once
 
 #include <cstdint>
 #include <string>
+#include <string_view>
+
+#include "reporters/print.h"
 
 namespace gprof_lite::reporters::text {
 
-enum class Quantity : std::uint8_t { time, size };
+// Of nanoseconds, bytes, and bytes a second.
+enum class Quantity : std::uint8_t { time, size, rate };
 
-// Nanoseconds or bytes in the first unit that brings them below 1000, in at most `width` characters
-// with the unit: "362.58ms", "0.9766KB", "1.2e+03s".
-std::string quantity(std::uint64_t value, Quantity kind, int width);
+struct Unit {
+  std::string_view suffix;
+  double factor;  // nvprof multiplies; dividing would change the last digit of some halfway cases
+  bool whole = false;
+  double exponent_from = 1000;
+};
+
+// The first unit that brings the value below 1000, or else the largest.
+const Unit& unit_for(std::uint64_t value, Quantity kind);
+
+// Null unless the option names a unit.
+const Unit* fixed_unit(TimeUnit option);
+
+// Each appends the number alone: in `room` characters, or as CSV has it.
+void append_digits(std::string& out, std::uint64_t value, const Unit& unit, int room);
+void append_csv_digits(std::string& out, std::uint64_t value, const Unit& unit);
+
+void append_whole(std::string& out, std::uint64_t value);
+void append_fixed(std::string& out, double value, int decimals);
+void append_exponent_form(std::string& out, double value, int decimals);
 
 }  // namespace gprof_lite::reporters::text

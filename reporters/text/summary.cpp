@@ -1,5 +1,7 @@
 #include "reporters/text/summary.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <initializer_list>
@@ -8,92 +10,111 @@
 #include "reporters/text/messages.h"
 #include "reporters/text/shorten.h"
 #include "reporters/text/table.h"
-#include "reporters/text/unified_memory.h"
 
 namespace gprof_lite::reporters::text {
 namespace {
 
-constexpr Column kColumns[] = {
-    {"Type", Content::words, 16}, {"Time(%)", Content::percent, 7}, {"Time", Content::time, 8},
-    {"Calls", Content::count, 8}, {"Avg", Content::time, 8},        {"Min", Content::time, 8},
-    {"Max", Content::time, 8},    {"Name", Content::words, 4},
-};
+enum : std::uint8_t { kType, kShare, kTotal, kCalls, kAverage, kMin, kMax, kName, kFields };
 
-struct Section {
-  std::string_view title;
-  std::string_view when_empty;
-  std::vector<const Row*> rows;
-};
+constexpr std::array<Column, kFields> kColumns = {{
+    {"Type", Content::words, 16},
+    {"Time(%)", Content::percent, 7},
+    {"Time", Content::time, 8},
+    {"Calls", Content::count, 8},
+    {"Avg", Content::time, 8},
+    {"Min", Content::time, 8},
+    {"Max", Content::time, 8},
+    {"Name", Content::words, 4},
+}};
 
-std::vector<const Row*> timed_rows(std::initializer_list<const std::vector<Row>*> tables) {
-  std::vector<const Row*> rows;
+struct Type {
+  std::string_view text;
+  std::string_view csv;
+  std::string_view what_is_missing;
+};
+constexpr Type kRange = {"Range:", "Range:", "ranges"};
+constexpr Type kGpu = {"GPU activities:", "GPU activities", "kernels"};
+constexpr Type kApi = {"API calls:", "API calls", "API activities"};
+
+using Rows = std::vector<const Row*>;
+
+Rows timed_rows(std::initializer_list<const std::vector<Row>*> tables) {
+  Rows rows;
   for (const std::vector<Row>* table : tables) {
+    if (table == nullptr) continue;
     for (const Row& row : *table) {
       if (row.durations.count() > 0) rows.push_back(&row);
     }
   }
-  std::ranges::sort(rows,
-                    [](const Row* left, const Row* right) { return comes_before(*left, *right); });
+  std::ranges::stable_sort(
+      rows, [](const Row* left, const Row* right) { return comes_before(*left, *right); });
   return rows;
 }
 
-std::string section_lines(const Section& section, std::optional<std::size_t> name_width) {
-  double total = 0;
-  std::vector<std::string> names;
-  for (const Row* row : section.rows) {
-    total += static_cast<double>(row->durations.total());
-    names.push_back(printable(row->name));
+Table table_with_units_for(const Rows& rows, const Style& style) {
+  std::array<Column, kFields> columns = kColumns;
+  for (const Row* row : rows) {
+    const Durations& time = row->durations;
+    for (const auto& [field, value] : {std::pair(kTotal, time.total()),
+                                       {kAverage, time.average()},
+                                       {kMin, time.min()},
+                                       {kMax, time.max()}}) {
+      columns[field].largest = std::max(columns[field].largest, value);
+    }
   }
-  if (name_width) names = shorten(names, *name_width);
-
-  std::string lines;
-  for (std::size_t index = 0; index < names.size(); ++index) {
-    const Durations& time = section.rows[index]->durations;
-    const double share = total > 0 ? static_cast<double>(time.total()) / total * 100 : 0;
-    const std::array<Cell, std::size(kColumns)> cells = {index == 0 ? section.title : "",
-                                                         share,
-                                                         time.total(),
-                                                         time.count(),
-                                                         time.average(),
-                                                         time.min(),
-                                                         time.max(),
-                                                         std::string_view(names[index])};
-    lines += row_line(kColumns, cells);
-  }
-  return lines;
+  return {columns, style};
 }
 
-std::string table(const ProcessReport& process, std::optional<std::size_t> terminal_width) {
-  const Section sections[] = {
-      {"GPU activities:", "No kernels were profiled.\n",
-       timed_rows({&process.kernels, &process.copies})},
-      {"API calls:", "No API activities were profiled.\n", timed_rows({&process.api_calls})},
-  };
-  std::optional<std::size_t> name_width;
-  if (terminal_width) {
-    name_width = *terminal_width - std::min(*terminal_width, last_column_offset(kColumns));
+void append_section(std::string& out, const Table& table, const Type& type, const Rows& rows,
+                    const Style& style) {
+  double total = 0;
+  std::vector<std::string> names;
+  for (const Row* row : rows) {
+    total += static_cast<double>(row->durations.total());
+    names.push_back(printable(row->shown_name(style.demangle)));
   }
-  std::string lines;
-  bool has_header = false;
-  for (const Section& section : sections) {
-    if (section.rows.empty()) {
-      lines += section.when_empty;
-      continue;
-    }
-    if (!std::exchange(has_header, true)) lines += header_line(kColumns);
-    lines += section_lines(section, name_width);
+  if (const std::optional<std::size_t> width = table.name_width()) names = shorten(names, *width);
+
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    const Durations& time = rows[index]->durations;
+    const double share = total > 0 ? static_cast<double>(time.total()) / total * 100 : 0;
+    const std::string_view label = index == 0 ? type.text : "";
+    const std::array<Cell, kFields> cells = {style.csv ? type.csv : label,
+                                             share,
+                                             time.total(),
+                                             time.count(),
+                                             time.average(),
+                                             time.min(),
+                                             time.max(),
+                                             std::string_view(names[index])};
+    table.append_row(out, cells);
   }
-  return lines;
 }
 
 }  // namespace
 
-std::string summary(const ProcessReport& process, std::optional<std::size_t> terminal_width) {
-  std::string warnings = warning_lines(process.pid, process.warnings);
-  if (!process.traced) return warnings;
-  return message_line(process.pid, "Profiling application: " + process.command) + warnings +
-         message_line(process.pid, "Profiling result:") + table(process, terminal_width) +
-         unified_memory_block(process);
+std::string summary_table(const SummaryParts& parts, const Style& style) {
+  const Rows gpu = timed_rows({parts.kernels, parts.copies});
+  const Rows api = timed_rows({parts.api_calls});
+  // As in nvprof, the GPU rows choose the units. Without any, the API rows do, but not in a range.
+  const Table table =
+      table_with_units_for(gpu.empty() && parts.range == nullptr ? api : gpu, style);
+
+  std::string out;
+  bool has_header = false;
+  const auto add = [&](const Type& type, const Rows& rows) {
+    if (rows.empty()) {
+      out += fmt::format("No {} were profiled{}.\n", type.what_is_missing,
+                         parts.range != nullptr ? " in this range" : "");
+      return;
+    }
+    if (!std::exchange(has_header, true)) table.append_header(out);
+    append_section(out, table, type, rows, style);
+  };
+  if (parts.range != nullptr) add(kRange, {parts.range});
+  if (parts.kernels != nullptr) add(kGpu, gpu);
+  if (parts.api_calls != nullptr) add(kApi, api);
+  return out;
 }
 
 }  // namespace gprof_lite::reporters::text

@@ -1,15 +1,21 @@
 #pragma once
 
-#include <cstddef>
-#include <optional>
 #include <string>
+#include <vector>
 
+#include "reporters/print.h"
 #include "reporters/report.h"
 
 namespace gprof_lite::reporters::text {
 
-// nvprof's default report of one process: its warnings, the table of GPU activities and API calls,
-// and the unified memory block. Given the width of a terminal, long names are shortened to fit it.
-std::string summary(const ProcessReport& process, std::optional<std::size_t> terminal_width);
+struct SummaryParts {
+  const Row* range = nullptr;                 // if this is the table of an NVTX range
+  const std::vector<Row>* kernels = nullptr;  // with `copies`, or neither for no GPU section
+  const std::vector<Row>* copies = nullptr;
+  const std::vector<Row>* api_calls = nullptr;
+};
+
+// One table of totals by name. A section without rows is a sentence that says so.
+std::string summary_table(const SummaryParts& parts, const Style& style);
 
 }  // namespace gprof_lite::reporters::text

@@ -1,29 +1,66 @@
+// Lays out rows as nvprof does, in text or CSV.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
+
+#include "reporters/print.h"
+#include "reporters/text/numbers.h"
 
 namespace gprof_lite::reporters::text {
 
-enum class Content : std::uint8_t { words, count, percent, time, size };
+// A label is cut to its column's width in text. Any other cell that is too long pushes the rest of
+// its row to the right.
+enum class Content : std::uint8_t { words, label, count, percent, time, size, rate };
 
 struct Column {
   std::string_view title;
   Content content;
-  int width;  // a least width: a longer cell pushes the rest of its row to the right
+  std::size_t width;
+  bool shown = true;
+  std::uint64_t largest = 0;  // chooses the unit, where a column has only one
 };
 
-// Nothing, which prints as "-"; a count, time or size; a percentage; or words.
-using Cell = std::variant<std::monostate, std::uint64_t, double, std::string_view>;
+// A number that is written out already, which CSV does not quote.
+struct Figure {
+  std::string_view text;
+};
 
-// Each is one line with its newline. Cells are right-aligned, two spaces apart.
-std::string header_line(std::span<const Column> columns);
-std::string row_line(std::span<const Column> columns, std::span<const Cell> cells);
+// Nothing; a count, time, size or rate; a percentage; or untrusted text, in a column of any
+// content.
+using Cell = std::variant<std::monostate, std::uint64_t, double, std::string_view, Figure>;
 
-// Where the last column starts.
-std::size_t last_column_offset(std::span<const Column> columns);
+class Table {
+ public:
+  Table(std::span<const Column> columns, const Style& style);
+
+  // The titles, and the row of units where cells have none.
+  void append_header(std::string& out) const;
+  void append_titles(std::string& out) const;
+  // Takes a cell for each column, shown or not.
+  void append_row(std::string& out, std::span<const Cell> cells) const;
+
+  // What the terminal leaves for the last column; none where names stay whole.
+  [[nodiscard]] std::optional<std::size_t> name_width() const;
+
+ private:
+  struct Shown {
+    Column column;
+    std::size_t index;
+    const Unit* unit;  // null if each cell takes its own, or the content has none
+  };
+
+  void append_cell(std::string& out, const Shown& shown, const Cell& cell) const;
+  void append_number(std::string& out, const Shown& shown, std::uint64_t value) const;
+
+  std::vector<Shown> columns_;
+  Style style_;
+  bool has_unit_row_;
+};
 
 }  // namespace gprof_lite::reporters::text

@@ -4,7 +4,6 @@
 
 #include <array>
 
-#include "reporters/text/messages.h"
 #include "reporters/text/table.h"
 
 namespace gprof_lite::reporters::text {
@@ -12,45 +11,85 @@ namespace {
 
 using Statistics = UnifiedMemoryStatistics;
 
-constexpr Column kColumns[] = {
-    {"Count", Content::count, 8},      {"Avg Size", Content::size, 8},
-    {"Min Size", Content::size, 8},    {"Max Size", Content::size, 8},
-    {"Total Size", Content::size, 10}, {"Total Time", Content::time, 10},
-    {"Name", Content::words, 4},
-};
+constexpr int kWidth = 8;
+constexpr int kTotalWidth = 10;
 
-std::string tally_line(const Statistics::RowKind& kind, const Statistics::Tally& tally) {
-  const auto size = [&kind](std::uint64_t bytes) { return kind.has_size ? Cell(bytes) : Cell(); };
-  const std::array<Cell, std::size(kColumns)> cells = {tally.count,
-                                                       size(tally.bytes / tally.count),
-                                                       size(tally.min_bytes),
-                                                       size(tally.max_bytes),
-                                                       size(tally.bytes),
-                                                       kind.has_time ? Cell(tally.time) : Cell(),
-                                                       kind.label};
-  return row_line(kColumns, cells);
+// This table has no row of units in any style: its cells keep theirs.
+std::string figure(std::uint64_t value, Quantity kind, int width, const Style& style) {
+  const Unit* fixed = kind == Quantity::time ? fixed_unit(style.time_unit) : nullptr;
+  const Unit& unit = fixed != nullptr ? *fixed : unit_for(value, kind);
+  const double number = static_cast<double>(value) * unit.factor;
+  std::string text;
+  if (style.csv) {
+    append_csv_digits(text, value, unit);
+  } else if (fixed != nullptr) {
+    append_digits(text, value, unit, width);
+  } else if (number >= unit.exponent_from) {
+    append_exponent_form(text, number, 0);  // even where there is room for decimals
+  } else {
+    append_digits(text, value, unit, width - static_cast<int>(unit.suffix.size()));
+  }
+  return text.append(unit.suffix);
+}
+
+Table make_table(const Style& style) {
+  const Column columns[] = {
+      {"Device", Content::words, 0, style.csv},    {"Count", Content::count, kWidth},
+      {"Avg Size", Content::words, kWidth},        {"Min Size", Content::words, kWidth},
+      {"Max Size", Content::words, kWidth},        {"Total Size", Content::words, kTotalWidth},
+      {"Total Time", Content::words, kTotalWidth}, {style.csv ? "" : "Name", Content::words, 4},
+  };
+  return {columns, style};
+}
+
+void append_tally(std::string& out, const Table& table, std::string_view device,
+                  const Statistics::RowKind& kind, const Statistics::Tally& tally,
+                  const Style& style) {
+  const std::string average = figure(tally.bytes / tally.count, Quantity::size, kWidth, style);
+  const std::string min = figure(tally.min_bytes, Quantity::size, kWidth, style);
+  const std::string max = figure(tally.max_bytes, Quantity::size, kWidth, style);
+  const std::string total = figure(tally.bytes, Quantity::size, kTotalWidth, style);
+  const std::string time = figure(tally.time, Quantity::time, kTotalWidth, style);
+  const auto size = [&kind](std::string_view text) {
+    return kind.has_size ? Cell(Figure{text}) : Cell();
+  };
+  const Cell cells[] = {device,
+                        tally.count,
+                        size(average),
+                        size(min),
+                        size(max),
+                        size(total),
+                        kind.has_time ? Cell(Figure{time}) : Cell(),
+                        kind.label};
+  table.append_row(out, cells);
 }
 
 }  // namespace
 
-std::string unified_memory_block(const ProcessReport& process) {
-  if (!process.unified_memory || process.unified_memory->empty()) return "";
-  std::string lines = '\n' + message_line(process.pid, "Unified Memory profiling result:");
-  for (const auto& [id, rows] : process.unified_memory->devices()) {
-    const auto device = process.devices.find(id);
-    const std::string name = device != process.devices.end() ? device->second : "Unknown";
-    lines += fmt::format("Device \"{} ({})\"\n", printable(name), id) + header_line(kColumns);
+std::string unified_memory_block(const Statistics& statistics, const ObjectNames& objects,
+                                 Subject subject, const Style& style) {
+  if (statistics.empty()) return "";
+  std::string out = '\n' + message_line(subject, "Unified Memory profiling result:");
+  const Table table = make_table(style);
+  if (style.csv && !statistics.devices().empty()) table.append_titles(out);
+  for (const auto& [id, rows] : statistics.devices()) {
+    const std::string device = objects.device(id);
+    if (!style.csv) {
+      out += fmt::format("Device \"{}\"\n", printable(device));
+      table.append_titles(out);
+    }
     for (std::size_t index = 0; index < rows.size(); ++index) {
-      if (rows[index].count > 0) lines += tally_line(Statistics::kRows[index], rows[index]);
+      if (rows[index].count > 0)
+        append_tally(out, table, device, Statistics::kRows[index], rows[index], style);
     }
   }
-  const Statistics::CpuTotals& totals = process.unified_memory->cpu_totals();
+  const Statistics::CpuTotals& totals = statistics.cpu_totals();
   for (std::size_t index = 0; index < totals.size(); ++index) {
     if (totals[index] > 0) {
-      lines += fmt::format("{}: {}\n", Statistics::kCpuTotals[index].label, totals[index]);
+      out += fmt::format("{}: {}\n", Statistics::kCpuTotals[index].label, totals[index]);
     }
   }
-  return lines;
+  return out;
 }
 
 }  // namespace gprof_lite::reporters::text

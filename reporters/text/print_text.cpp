@@ -1,0 +1,99 @@
+// Puts the blocks of a text report in order.
+
+#include <fmt/format.h>
+
+#include "reporters/buffered_output.h"
+#include "reporters/names.h"
+#include "reporters/print.h"
+#include "reporters/text/messages.h"
+#include "reporters/text/summary.h"
+#include "reporters/text/trace.h"
+#include "reporters/text/unified_memory.h"
+#include "reporters/warnings.h"
+
+namespace gprof_lite::reporters {
+namespace {
+
+using text::message_line;
+using text::Subject;
+
+// `source` is a process or a Tables.
+template <class Source>
+text::SummaryParts parts_of(const Source& source, const Views& views) {
+  return {.kernels = views.gpu_summary ? &source.kernels : nullptr,
+          .copies = views.gpu_summary ? &source.copies : nullptr,
+          .api_calls = views.api_summary ? &source.api_calls : nullptr};
+}
+
+void print_ranges(const ProcessReport& process, const NvtxReport& block, Subject subject,
+                  const Views& views, const Style& style, BufferedOutput& out) {
+  out += '\n' + message_line(subject, "NVTX result:");
+  if (block.unpaired > 0) {
+    out += message_line(subject,
+                        fmt::format("Warning: Found {} invalid range marker(s)", block.unpaired));
+  }
+  const nvtx::Range* previous = nullptr;
+  for (const nvtx::Range* range : block.ranges) {
+    const bool new_thread = previous == nullptr || previous->thread != range->thread;
+    if (new_thread) {
+      out += message_line(
+          subject, fmt::format("  Thread \"{}\" (id = {})",
+                               or_unnamed(process.objects.thread(range->thread)), range->thread));
+    }
+    if (new_thread || previous->domain != range->domain) {
+      out += message_line(
+          subject, fmt::format("    Domain \"{}\"", or_unnamed(block.domains.at(range->domain))));
+    }
+    previous = range;
+    const Row row = row_of(*range);
+    const Tables tables = process.tables(range->work);
+    text::SummaryParts parts = parts_of(tables, views);
+    parts.range = &row;
+    out += message_line(subject, fmt::format("      Range \"{}\"", row.name));
+    out += text::summary_table(parts, style) + '\n';
+  }
+}
+
+void print_summary(const ProcessReport& process, Subject subject, const Views& views,
+                   const Style& style, BufferedOutput& out) {
+  out += text::summary_table(parts_of(process, views), style);
+  if (views.gpu_summary && process.unified_memory) {
+    out += text::unified_memory_block(*process.unified_memory, process.objects, subject, style);
+  }
+  if (process.nvtx) print_ranges(process, *process.nvtx, subject, views, style, out);
+}
+
+void print_devices(const ProcessReport& process, Subject subject, const Style& style,
+                   BufferedOutput& out) {
+  for (const auto& [id, device] : process.per_device) {
+    out += '\n' + message_line(subject, fmt::format("Device \"{}\"", process.objects.device(id)));
+    const Tables tables = process.tables(device.work);
+    out += text::summary_table(parts_of(tables, {.gpu_summary = true}), style);
+    out += text::unified_memory_block(device.unified_memory, process.objects, subject, style);
+  }
+}
+
+}  // namespace
+
+void print_text(const ProcessReport& process, std::optional<std::uint32_t> subject,
+                const Views& views, const Style& style, const Write& write) {
+  BufferedOutput out(write);
+  for (const Warning& warning : process.warnings) {
+    // That one has its line in the NVTX block, where nvprof puts it.
+    if (warning.code != warnings::kUnpairedRanges)
+      out += text::warning_lines(subject, {&warning, 1});
+  }
+  if (process.traced && views.any()) {
+    out += message_line(subject, "Profiling result:");
+    if (views.any_trace() && process.events) text::print_trace(*process.events, views, style, out);
+    // As in nvprof, the tables of the devices take the place of a summary that has a GPU half.
+    if (views.gpu_summary ? !views.summary_per_gpu : views.api_summary) {
+      if (views.any_trace()) out += "\n";
+      print_summary(process, subject, views, style, out);
+    }
+    if (views.summary_per_gpu) print_devices(process, subject, style, out);
+  }
+  out.flush();
+}
+
+}  // namespace gprof_lite::reporters

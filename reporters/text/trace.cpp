@@ -1,0 +1,273 @@
+#include "reporters/text/trace.h"
+
+#include <fmt/format.h>
+
+#include <unordered_map>
+
+#include "reporters/catalog.h"
+#include "reporters/names.h"
+#include "reporters/nvtx/open_names.h"
+#include "reporters/text/messages.h"
+#include "reporters/text/shorten.h"
+#include "reporters/text/trace_layout.h"
+#include "reporters/unified_memory_statistics.h"
+
+namespace gprof_lite::reporters::text {
+namespace {
+
+// In the order of their enumerations.
+constexpr std::array<std::string_view, 6> kMemoryKinds = {"Unknown", "Pageable", "Pinned",
+                                                          "Device",  "Array",    "Managed"};
+constexpr std::array<std::string_view, 3> kMarkerKinds = {"[Marker]", "[Range start]",
+                                                          "[Range end]"};
+constexpr std::array<std::string_view, 9> kUnifiedMemoryKinds = {"",
+                                                                 "Memcpy HtoD",
+                                                                 "Memcpy DtoH",
+                                                                 "CPU page faults",
+                                                                 "GPU page faults",
+                                                                 "page thrash",
+                                                                 "page throttle",
+                                                                 "remote map",
+                                                                 "Memcpy DtoD"};
+
+Cell memory_cell(trace::MemoryKind kind) {
+  const auto index = static_cast<std::size_t>(kind);
+  return index < kMemoryKinds.size() ? Cell(kMemoryKinds[index]) : Cell();
+}
+
+std::string dimensions(const std::array<std::uint32_t, 3>& sizes) {
+  std::string text = "(";
+  for (const std::uint32_t size : sizes) {
+    if (size < 100'000'000) {
+      append_whole(text, size);
+    } else {
+      append_exponent_form(text, size, 13);
+    }
+    text += ' ';
+  }
+  text.back() = ')';
+  return text;
+}
+
+// The name to print for each symbol.
+std::unordered_map<std::string, std::string> kernel_names(const std::vector<std::string>& symbols,
+                                                          const Table& table, const Style& style) {
+  std::vector<std::string> names;
+  names.reserve(symbols.size());
+  for (const std::string& symbol : symbols)
+    names.push_back(printable(kernel_name(symbol, style.demangle)));
+  if (const std::optional<std::size_t> width = table.name_width()) {
+    constexpr std::size_t kIdWidth = std::string_view(" [1234567]").size();
+    names = shorten(names, *width - std::min(*width, kIdWidth));
+  }
+  std::unordered_map<std::string, std::string> by_symbol;
+  for (std::size_t index = 0; index < symbols.size(); ++index)
+    by_symbol.emplace(symbols[index], std::move(names[index]));
+  return by_symbol;
+}
+
+class Printer final : public Catalog {
+ public:
+  Printer(trace::EventSource& events, const TraceLayout& layout, const Views& views,
+          const Style& style, BufferedOutput& out)
+      : events_(events),
+        views_(views),
+        csv_(style.csv),
+        origin_(layout.origin.value_or(0)),
+        table_(layout.columns, style),
+        kernel_names_(kernel_names(layout.symbols, table_, style)),
+        out_(out) {
+    table_.append_header(out_.lines());
+  }
+
+  using Catalog::add;
+
+  void add(const trace::Kernel& kernel) override {
+    if (!views_.gpu_trace || !kernel.time.timed()) return;
+    set_work(kernel);
+    const std::string& name = name_of_kernel(kernel.name);
+    if (csv_) {
+      for (std::size_t axis = 0; axis < 3; ++axis) {
+        cells_[kGridX + axis] = std::uint64_t{kernel.grid[axis]};
+        cells_[kBlockX + axis] = std::uint64_t{kernel.block[axis]};
+      }
+      cells_[kName] = name;
+    } else {
+      set(kGrid, dimensions(kernel.grid));
+      set(kBlock, dimensions(kernel.block));
+      set(kName, with_id(name, kernel.correlation));
+    }
+    cells_[kRegisters] = std::uint64_t{kernel.registers_per_thread};
+    cells_[kStaticShared] = std::uint64_t{kernel.static_shared_bytes};
+    cells_[kDynamicShared] = std::uint64_t{kernel.dynamic_shared_bytes};
+    print_row();
+  }
+
+  void add(const trace::Copy& copy) override {
+    if (!views_.gpu_trace || !copy.time.timed()) return;
+    set_transfer(copy);
+    cells_[kSourceMemory] = memory_cell(copy.source);
+    cells_[kDestinationMemory] = memory_cell(copy.destination);
+    set(kName, copy_name(copy.kind));
+    print_row();
+  }
+
+  void add(const trace::PeerCopy& copy) override {
+    if (!views_.gpu_trace || !copy.time.timed()) return;
+    set(kSourceDevice, objects().device(copy.source_device));
+    set(kSourceContext, objects().context(copy.source_device, copy.source_context));
+    set(kDestinationDevice, objects().device(copy.destination_device));
+    set(kDestinationContext, objects().context(copy.destination_device, copy.destination_context));
+    add(static_cast<const trace::Copy&>(copy));
+  }
+
+  void add(const trace::Memset& memset) override {
+    if (!views_.gpu_trace || !memset.time.timed()) return;
+    set_transfer(memset);
+    cells_[kSourceMemory] = memory_cell(memset.memory);
+    cells_[kName] = kMemsetName;
+    print_row();
+  }
+
+  void add(const trace::ApiCall& call) override {
+    if (!views_.api_trace || !is_timed(call)) return;
+    set_time(call.time);
+    cells_[kCorrelation] = std::uint64_t{call.correlation};
+    const std::string& function = function_name(call.function);
+    cells_[kName] = function;
+    const std::string_view symbol =
+        csv_ || kernel_names_.empty() ? "" : events_.last_kernel(call.correlation);
+    const auto kernel =
+        symbol.empty() ? kernel_names_.end() : kernel_names_.find(std::string(symbol));
+    if (kernel != kernel_names_.end()) {
+      const std::string whole =
+          fmt::format("{} ({})", function, with_id(kernel->second, call.correlation));
+      set(kName, std::string(first_bytes(whole, kLongestLabel)));
+    }
+    print_row();
+  }
+
+  void add(const trace::Marker& marker) override {
+    if (!views_.api_trace) return;
+    const std::string name = range_names_.name_of(marker).value_or("(null)");
+    cells_[kStart] = marker.time - origin_;
+    set(kName,
+        fmt::format("{} {} (Domain: {})", kMarkerKinds[static_cast<std::size_t>(marker.kind)],
+                    or_unnamed(name), or_unnamed(text(marker.domain))));
+    print_row();
+  }
+
+  void add(const trace::UnifiedMemory& event) override {
+    using enum trace::UnifiedMemoryKind;
+    if (!is_valid(event)) return;
+    set_time(event.time);
+    if (is_instant(event.kind)) cells_[kDuration] = {};
+    if (event.kind != cpu_fault) set(kDevice, processors(event));
+    if (event.kind == cpu_fault) {
+      set(kUnifiedMemory, fmt::format("PC {:#x}", event.value));
+    } else if (event.kind == gpu_fault) {
+      set(kUnifiedMemory, std::to_string(event.value));
+    } else if (event.kind != throttle) {
+      cells_[kUnifiedMemory] = event.value;
+    }
+    set(kAddress, fmt::format("{:#x}", event.address));
+    set(kName, fmt::format("[Unified Memory {}]",
+                           kUnifiedMemoryKinds[static_cast<std::size_t>(event.kind)]));
+    print_row();
+  }
+
+ private:
+  static std::string with_id(std::string_view name, trace::CorrelationId id) {
+    return fmt::format("{} [{}]", name, static_cast<std::int32_t>(id));  // signed, as in nvprof
+  }
+
+  const std::string& name_of_kernel(trace::NameId symbol) {
+    const std::string*& name = names_by_id_[symbol];
+    if (name == nullptr)
+      name = &kernel_names_.try_emplace(text(symbol), text(symbol)).first->second;
+    return *name;
+  }
+
+  [[nodiscard]] std::string processors(const trace::UnifiedMemory& event) const {
+    using Kind = trace::UnifiedMemoryKind;
+    if (event.kind == Kind::host_to_device || event.kind == Kind::device_to_host) {
+      return objects().device(owning_device(event));
+    }
+    std::string list;
+    for (const std::uint32_t id : processors_of(event)) {
+      if (!list.empty()) list += ", ";
+      list += id == trace::UnifiedMemory::kCpu ? "CPU" : objects().device(id);
+    }
+    return list;
+  }
+
+  void set(TraceField field, std::string text) {
+    texts_[field] = std::move(text);
+    cells_[field] = texts_[field];
+  }
+
+  void set_time(trace::Span time) {
+    cells_[kStart] = time.start - origin_;
+    cells_[kDuration] = time.duration();
+  }
+
+  template <class Work>
+  void set_work(const Work& work) {
+    set_time(work.time);
+    cells_[kCorrelation] = std::uint64_t{work.correlation};
+    const trace::Queue& queue = work.queue;
+    const std::array id = {queue.device, queue.context, queue.stream};
+    if (queue_ != id) {
+      queue_ = id;
+      queue_names_ = {objects().device(queue.device),
+                      objects().context(queue.device, queue.context), objects().stream(queue)};
+    }
+    for (std::size_t part = 0; part < id.size(); ++part)
+      cells_[kDevice + part] = queue_names_[part];
+  }
+
+  template <class Work>
+  void set_transfer(const Work& work) {
+    set_work(work);
+    cells_[kSize] = work.bytes;
+    cells_[kThroughput] = throughput(work.bytes, work.time.duration());
+  }
+
+  void print_row() {
+    table_.append_row(out_.lines(), cells_);
+    cells_.fill({});
+  }
+
+  trace::EventSource& events_;
+  Views views_;
+  bool csv_;
+  trace::Nanoseconds origin_;
+  Table table_;
+  std::unordered_map<std::string, std::string> kernel_names_;
+  std::unordered_map<trace::NameId, const std::string*> names_by_id_;
+  nvtx::OpenNames range_names_;
+  BufferedOutput& out_;
+
+  // The latest queue, which the next row is likely to share.
+  std::optional<std::array<std::uint32_t, 3>> queue_;
+  std::array<std::string, 3> queue_names_;
+  // The row being made, and the text that its cells point to.
+  std::array<Cell, kTraceFields> cells_;
+  std::array<std::string, kTraceFields> texts_;
+};
+
+}  // namespace
+
+void print_trace(trace::EventSource& events, const Views& views, const Style& style,
+                 BufferedOutput& out) {
+  const TraceLayout layout = lay_out_trace(events, views, style);
+  if (!layout.origin) {
+    out += "No kernels were profiled.\n";
+    return;
+  }
+  Printer printer(events, layout, views, style, out);
+  events.replay(printer);
+  if (!layout.legend.empty()) out += '\n' + layout.legend;
+}
+
+}  // namespace gprof_lite::reporters::text

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "reporters/buffered_output.h"
+#include "reporters/print.h"
+#include "trace/stream.h"
+
+namespace gprof_lite::reporters::text {
+
+// The GPU trace, the API trace or both in one table. Replays the events twice, to lay out the
+// columns and then to print, and keeps no row.
+void print_trace(trace::EventSource& events, const Views& views, const Style& style,
+                 BufferedOutput& out);
+
+}  // namespace gprof_lite::reporters::text

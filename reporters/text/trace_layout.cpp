@@ -1,0 +1,172 @@
+#include "reporters/text/trace_layout.h"
+
+#include <algorithm>
+
+#include "reporters/catalog.h"
+#include "reporters/unified_memory_statistics.h"
+
+namespace gprof_lite::reporters::text {
+namespace {
+
+// A column is shown when all that it needs holds.
+enum Need : std::uint8_t {
+  kAlways = 0,
+  kText = 1,
+  kCsv = 2,
+  kGpu = 4,
+  kBytes = 8,
+  kPeers = 16,
+  kUnified = 32
+};
+
+struct TraceColumn {
+  std::string_view title;
+  Content content;
+  std::size_t width;
+  unsigned needs;
+  std::string_view csv_title;  // if it differs
+  std::string_view legend;
+};
+
+// In the order of TraceField.
+constexpr std::array<TraceColumn, kTraceFields> kColumns = {{
+    {"Start", Content::time, 8, kAlways},
+    {"Duration", Content::time, 8, kAlways},
+    {"Grid Size", Content::label, 19, kGpu | kText},
+    {"Block Size", Content::label, 14, kGpu | kText},
+    {"Grid X", Content::count, 0, kGpu | kCsv},
+    {"Grid Y", Content::count, 0, kGpu | kCsv},
+    {"Grid Z", Content::count, 0, kGpu | kCsv},
+    {"Block X", Content::count, 0, kGpu | kCsv},
+    {"Block Y", Content::count, 0, kGpu | kCsv},
+    {"Block Z", Content::count, 0, kGpu | kCsv},
+    {"Regs*", Content::count, 8, kGpu, "Registers Per Thread",
+     "Regs: Registers that each thread holds, which may exceed the compiler's count."},
+    {"SSMem*", Content::size, 8, kGpu, "Static SMem",
+     "SSMem: Shared memory that the kernel's code declares, for each block."},
+    {"DSMem*", Content::size, 8, kGpu, "Dynamic SMem",
+     "DSMem: Shared memory that the launch asked for, for each block."},
+    {"Size", Content::size, 8, kBytes},
+    {"Throughput", Content::rate, 10, kBytes},
+    {"SrcMemType", Content::label, 10, kBytes, "",
+     "SrcMemType: The kind of memory that a copy reads or a memset fills."},
+    {"DstMemType", Content::label, 10, kBytes, "",
+     "DstMemType: The kind of memory that a copy writes."},
+    {"Device", Content::label, 15, kGpu},
+    {"Context", Content::label, 8, kGpu},
+    {"Stream", Content::label, 8, kGpu},
+    {"Src Dev", Content::label, 15, kPeers},
+    {"Src Ctx", Content::label, 8, kPeers},
+    {"Dst Dev", Content::label, 15, kPeers},
+    {"Dst Ctx", Content::label, 8, kPeers},
+    {"Unified Memory", Content::size, 20, kUnified},
+    {"Virtual Address", Content::label, 15, kGpu | kUnified},
+    {"Name", Content::words, 4, kAlways},
+    {"Correlation_ID", Content::count, 0, kCsv},
+}};
+
+class Survey final : public Catalog {
+ public:
+  explicit Survey(const Views& views) : views_(views) {}
+
+  using Catalog::add;
+
+  void add(const trace::Kernel& kernel) override {
+    if (!kernel.time.timed()) return;
+    if (kernel.name >= ran_.size()) ran_.resize(std::size_t{kernel.name} + 1);
+    ran_[kernel.name] = true;
+    if (!views_.gpu_trace) return;
+    add_row(kernel.time);
+    raise(kStaticShared, kernel.static_shared_bytes);
+    raise(kDynamicShared, kernel.dynamic_shared_bytes);
+  }
+
+  void add(const trace::Copy& copy) override { add_transfer(copy.time, copy.bytes, kBytes); }
+  void add(const trace::PeerCopy& copy) override {
+    add_transfer(copy.time, copy.bytes, kBytes | kPeers);
+  }
+  void add(const trace::Memset& memset) override {
+    add_transfer(memset.time, memset.bytes, kBytes);
+  }
+
+  void add(const trace::ApiCall& call) override {
+    if (views_.api_trace && is_timed(call)) add_row(call.time);
+  }
+
+  void add(const trace::Marker& marker) override {
+    if (views_.api_trace) add_row({marker.time, marker.time});
+  }
+
+  // nvprof gives these rows no say in any unit, and prints their sizes in bytes under a unit row.
+  void add(const trace::UnifiedMemory& event) override {
+    if (!is_valid(event)) return;
+    holds_ |= kUnified;
+    origin_ = std::min(origin_.value_or(event.time.start), event.time.start);
+  }
+
+  [[nodiscard]] TraceLayout layout(const Style& style) const {
+    TraceLayout layout{.origin = origin_};
+    const unsigned holds =
+        holds_ | (style.csv ? kCsv : kText) | (views_.gpu_trace ? kGpu : kAlways);
+    for (std::size_t field = 0; field < kTraceFields; ++field) {
+      const TraceColumn& column = kColumns[field];
+      const bool shown = (column.needs & ~holds) == 0;
+      layout.columns[field] = {
+          style.csv && !column.csv_title.empty() ? column.csv_title : column.title, column.content,
+          column.width, shown, largest_[field]};
+      if (shown && !style.csv && !column.legend.empty())
+        layout.legend.append(column.legend) += '\n';
+    }
+    // With only unified memory rows this wraps around and chooses seconds, as it does in nvprof.
+    layout.columns[kStart].largest -= origin_.value_or(0);
+    for (const TraceField field : {kContext, kSourceContext, kDestinationContext, kStream}) {
+      std::size_t& width = layout.columns[field].width;
+      width = std::max(width,
+                       field == kStream ? objects().longest_stream() : objects().longest_context());
+    }
+    for (trace::NameId name = 0; name < ran_.size(); ++name) {
+      if (ran_[name]) layout.symbols.push_back(text(name));
+    }
+    return layout;
+  }
+
+ private:
+  void raise(TraceField field, std::uint64_t value) {
+    largest_[field] = std::max(largest_[field], value);
+  }
+
+  void add_row(trace::Span time) {
+    origin_ = std::min(origin_.value_or(time.start), time.start);
+    raise(kStart, time.start);
+    raise(kDuration, time.duration());
+  }
+
+  void add_transfer(trace::Span time, std::uint64_t bytes, unsigned holds) {
+    if (!views_.gpu_trace || !time.timed()) return;
+    holds_ |= holds;
+    add_row(time);
+    raise(kSize, bytes);
+    raise(kThroughput, throughput(bytes, time.duration()));
+  }
+
+  Views views_;
+  unsigned holds_ = kAlways;
+  std::optional<trace::Nanoseconds> origin_;
+  std::array<std::uint64_t, kTraceFields> largest_{};
+  std::vector<bool> ran_;  // by name
+};
+
+}  // namespace
+
+TraceLayout lay_out_trace(trace::EventSource& events, const Views& views, const Style& style) {
+  Survey survey(views);
+  events.replay(survey);
+  return survey.layout(style);
+}
+
+std::uint64_t throughput(std::uint64_t bytes, trace::Nanoseconds duration) {
+  const double rate = static_cast<double>(bytes) * 1e9 / static_cast<double>(duration);
+  return rate < 0x1p64 ? static_cast<std::uint64_t>(rate) : 0;
+}
+
+}  // namespace gprof_lite::reporters::text
