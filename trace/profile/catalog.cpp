@@ -1,6 +1,7 @@
 #include "trace/profile/catalog.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include "trace/profile/error.h"
 #include "trace/profile/schema.h"
@@ -16,20 +17,26 @@ std::string lower_case(std::string_view name) {
   return lower;
 }
 
-}  // namespace
-
-bool Catalog::Shape::has(std::string_view column) const {
-  return columns_.contains(lower_case(column));
+std::optional<std::int64_t> parse_integer(std::string_view text) {
+  std::int64_t value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return value;
 }
 
-Catalog::Catalog(const Database& database, std::uint64_t file_bytes)
-    : database_(database), file_bytes_(file_bytes) {
+}  // namespace
+
+const Catalog::StoredColumn* Catalog::Shape::find(std::string_view column) const {
+  const auto entry = columns.find(lower_case(column));
+  return entry != columns.end() ? &entry->second : nullptr;
+}
+
+Catalog::Catalog(const Database& database, Pages pages) : database_(database), pages_(pages) {
   Statement entries(database,
                     "SELECT name, rootpage FROM sqlite_master WHERE type IN ('table', 'view')");
   for (std::uint64_t rows = 1; entries.step(); ++rows) {
     check_row_count(rows);
-    is_stored_[lower_case(entries.text_or_blob(0).value_or(""))] =
-        entries.integer(1).value_or(0) > 0;
+    root_pages_[lower_case(entries.text_or_blob(0).value_or(""))] = entries.integer(1).value_or(0);
   }
   written_by_us_ = std::ranges::any_of(all_tables(), [&](const Table& table) {
     return table.name.starts_with(kOwnPrefix) && has(table.name);
@@ -39,41 +46,53 @@ Catalog::Catalog(const Database& database, std::uint64_t file_bytes)
 }
 
 bool Catalog::has(std::string_view table) const {
-  const auto entry = is_stored_.find(lower_case(table));
-  return entry != is_stored_.end() && entry->second;
+  const auto entry = root_pages_.find(lower_case(table));
+  return entry != root_pages_.end() && entry->second > 0;
 }
 
 bool Catalog::is_computed(std::string_view table) const {
-  return is_stored_.contains(lower_case(table)) && !has(table);
+  return root_pages_.contains(lower_case(table)) && !has(table);
 }
 
 Catalog::Shape Catalog::shape(std::string_view table) const {
   Shape shape;
   if (!has(table)) return shape;
+  shape.root_page = static_cast<std::uint64_t>(root_pages_.at(lower_case(table)));
+  const auto pragma = [&](const char* name) {
+    return Statement(database_, "PRAGMA main." + (name + ("(" + std::string(table) + ")")));
+  };
   // The places of the pragmas' columns.
   constexpr int kName = 1;
   constexpr int kOrigin = 3;
+  constexpr int kDefault = 4;
   constexpr int kPlaceInKey = 5;
   constexpr int kHidden = 6;
+  constexpr int kVirtual = 2;  // of kHidden: generated, and not stored
 
-  Statement columns(database_, "PRAGMA main.table_xinfo(" + std::string(table) + ")");
-  while (columns.step()) {
-    if (columns.integer(kHidden) != 0) continue;
-    std::string name = lower_case(columns.text_or_blob(kName).value_or(""));
-    if (name == "_id_" && columns.integer(kPlaceInKey) == 1) shape.keyed_ = true;
-    shape.columns_.insert(std::move(name));
-  }
+  // Given a table, index_info lists its key only if it is WITHOUT ROWID.
+  shape.has_row_ids = !pragma("index_info").step();
   // A primary key has an index of its own unless it is the row id.
-  Statement indexes(database_, "PRAGMA main.index_list(" + std::string(table) + ")");
-  while (indexes.step()) {
-    if (indexes.text_or_blob(kOrigin) == "pk") shape.keyed_ = false;
+  bool key_is_row_id = true;
+  for (Statement indexes = pragma("index_list"); indexes.step();) {
+    if (indexes.text_or_blob(kOrigin) == "pk") key_is_row_id = false;
+  }
+  std::size_t fields = 0;
+  for (Statement columns = pragma("table_xinfo"); columns.step();) {
+    if (columns.integer(kHidden) == 0) {
+      shape.columns[lower_case(columns.text_or_blob(kName).value_or(""))] = {
+          fields, key_is_row_id && columns.integer(kPlaceInKey) == 1,
+          parse_integer(columns.text_or_blob(kDefault).value_or(""))};
+    }
+    if (columns.integer(kHidden) != kVirtual) ++fields;
   }
   return shape;
 }
 
 void Catalog::check_row_count(std::uint64_t rows) const {
   constexpr std::uint64_t kSmallestRowBytes = 4;
-  if (rows > file_bytes_ / kSmallestRowBytes) fail_as_corrupt("a table's pages repeat");
+  if (rows > pages_.count * pages_.page_bytes / kSmallestRowBytes) {
+    fail_as_corrupt("a table's pages repeat");
+  }
 }
 
 void Catalog::check_is_profile() const {
@@ -116,7 +135,7 @@ void Catalog::check_versions() const {
 }
 
 std::optional<std::int64_t> Catalog::version_in(const std::string& table) const {
-  if (!shape(table).has("version")) return std::nullopt;
+  if (shape(table).find("version") == nullptr) return std::nullopt;
   Statement row(database_, "SELECT version FROM main." + table + " NOT INDEXED");
   return row.step() ? row.integer(0) : std::nullopt;
 }

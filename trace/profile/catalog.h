@@ -4,11 +4,11 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 
 #include "trace/profile/sqlite.h"
+#include "trace/profile/table_cursor.h"
 
 namespace gprof_lite::trace::profile {
 
@@ -16,31 +16,32 @@ namespace gprof_lite::trace::profile {
 // are as good as absent. Names match in any letter case, as in SQL.
 class Catalog {
  public:
-  class Shape {
-   public:
-    [[nodiscard]] bool has(std::string_view column) const;
-    // Whether `_id_` is the row id, so that rows are stored in its order and found by it quickly.
-    [[nodiscard]] bool keyed() const { return keyed_; }
+  struct StoredColumn {
+    std::size_t field;  // its place in a row
+    bool is_row_id;
+    std::optional<std::int64_t> default_value;
+  };
 
-   private:
-    friend Catalog;
+  struct Shape {
+    [[nodiscard]] const StoredColumn* find(std::string_view column) const;
 
-    std::set<std::string> columns_;
-    bool keyed_ = false;
+    std::map<std::string, StoredColumn> columns;  // by name, in lower case
+    std::uint64_t root_page = 0;
+    bool has_row_ids = true;
   };
 
   // Throws unless the database is a profile of a version that we read.
-  Catalog(const Database& database, std::uint64_t file_bytes);
+  Catalog(const Database& database, Pages pages);
 
-  [[nodiscard]] const Database& database() const { return database_; }
+  [[nodiscard]] Pages pages() const { return pages_; }
   [[nodiscard]] bool written_by_us() const { return written_by_us_; }
 
   [[nodiscard]] bool has(std::string_view table) const;
   [[nodiscard]] bool is_computed(std::string_view table) const;
   [[nodiscard]] Shape shape(std::string_view table) const;
 
-  // A corrupt file can lead to one page many times over, for a scan with no end in sight. This
-  // throws once a scan has given more rows than the file has room for.
+  // A corrupt file can lead to one page many times over, for a SELECT with no end in sight. This
+  // throws once one has given more rows than the file has room for.
   void check_row_count(std::uint64_t rows) const;
 
  private:
@@ -49,8 +50,8 @@ class Catalog {
   [[nodiscard]] std::optional<std::int64_t> version_in(const std::string& table) const;
 
   const Database& database_;
-  std::uint64_t file_bytes_;
-  std::map<std::string, bool> is_stored_;  // by name, in lower case
+  Pages pages_;
+  std::map<std::string, std::int64_t> root_pages_;  // by name, in lower case; 0 if not stored
   bool written_by_us_ = false;
 };
 

@@ -32,6 +32,11 @@ constexpr Unshown kUnshown[] = {
     {"METRIC_INSTANCE", "metric values"},
     {"EVENT", "event counts"},
     {"EVENT_INSTANCE", "event counts"},
+    {"INSTANTANEOUS_METRIC", "metric samples"},
+    {"INSTANTANEOUS_METRIC_INSTANCE", "metric samples"},
+    {"INSTANTANEOUS_EVENT", "event samples"},
+    {"INSTANTANEOUS_EVENT_INSTANCE", "event samples"},
+    {"PC_SAMPLING", "samples of the program counter"},
     {"ENVIRONMENT", "samples of clocks, power and temperature"},
     {"OPENACC_DATA", "OpenACC records"},
     {"OPENACC_LAUNCH", "OpenACC records"},
@@ -65,6 +70,7 @@ class Loader {
     load_queues();
     load_transfers();
     load_kernels();
+    check_devices();
     load_calls();
     load_markers();
     load_unified_memory();
@@ -166,12 +172,17 @@ class Loader {
       });
     }
     out_.kernels.seal();
+  }
+
+  void check_devices() {
     if (unknown_devices_ == 0) return;
-    const std::string devices = activity_table("DEVICE");
-    findings_.damaged(catalog_.has(devices)
-                          ? "the table " + devices + " lacks the device of some GPU work"
-                          : "the table " + devices + " is missing",
-                      unknown_devices_);
+    const std::string table = activity_table("DEVICE");
+    if (catalog_.has(table)) {
+      findings_.damaged("the table " + table + " lacks the device of some GPU work",
+                        unknown_devices_);
+    } else if (!catalog_.written_by_us()) {  // or check_tables has said so
+      findings_.damaged("the table " + table + " is missing");
+    }
   }
 
   void load_calls() {

@@ -43,7 +43,7 @@ class Profile : public EventSource {
  public:
   explicit Profile(DatabaseFile file)
       : database_(std::move(file.descriptor), Database::Mode::read),
-        catalog_(database_, file.bytes),
+        catalog_(database_, file.pages),
         strings_(database_, catalog_) {
     load(catalog_, strings_, contents_);
   }

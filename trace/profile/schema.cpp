@@ -8,6 +8,7 @@ namespace {
 
 // Columns are in order, since nvprof reads them by position. They are integers that are written as
 // 0 when no event gives a value; "name=V" is written as V, and "name:N" is a blob of N zeros.
+// nvprof stops reading, in silence, at a blob that is longer than it expects.
 struct Layout {
   std::string_view kind;
   std::string_view columns;
@@ -94,7 +95,7 @@ constexpr Layout kActivityLayouts[] = {
      "memoryKind address bytes start end allocPC freePC processId deviceId contextId name"},
     {"MEMORY2",
      "memoryOperationType memoryKind correlationId address bytes timestamp PC processId deviceId "
-     "contextId streamId name isAsync memoryPoolConfig:32 source"},
+     "contextId streamId name isAsync memoryPoolConfig:40 source"},
     {"MEMORY_POOL",
      "memoryPoolOperationType memoryPoolType correlationId processId deviceId minBytesToKeep "
      "address size releaseThreshold timestamp utilizedSize"},

@@ -120,7 +120,7 @@ std::uint64_t big_endian(std::string_view bytes) {
 }
 
 // The offsets are those of "The Database Header" in SQLite's file format.
-void check_whole(std::string_view head, std::uint64_t bytes) {
+Pages find_pages(int fd, std::string_view head, std::uint64_t bytes) {
   if (head.size() < kSqliteHeaderBytes) fail_as_truncated(bytes, "");
   std::uint64_t page_bytes = big_endian(head.substr(16, 2));
   if (page_bytes == 1) page_bytes = 65536;
@@ -131,6 +131,10 @@ void check_whole(std::string_view head, std::uint64_t bytes) {
   if (bytes < pages * page_bytes) {
     fail_as_truncated(bytes, " of " + std::to_string(pages * page_bytes));
   }
+  const std::uint64_t usable_bytes = page_bytes - big_endian(head.substr(20, 1));
+  if (usable_bytes < 480) fail_as_corrupt("a bad page size");
+  return {fd, static_cast<std::uint32_t>(page_bytes), static_cast<std::uint32_t>(usable_bytes),
+          pages};
 }
 
 // Applying either kind of journal would change the file, and ignoring it would misread the file.
@@ -169,9 +173,8 @@ DatabaseFile open_database_file(const std::string& path) {
     throw ProfileError(describe_other(path, head));
   }
   check_no_journal(path);
-  const auto bytes = static_cast<std::uint64_t>(status.st_size);
-  check_whole(head, bytes);
-  return {std::move(file), bytes};
+  const Pages pages = find_pages(file.get(), head, static_cast<std::uint64_t>(status.st_size));
+  return {std::move(file), pages};
 }
 
 }  // namespace gprof_lite::trace::profile

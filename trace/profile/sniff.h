@@ -2,16 +2,16 @@
 // and reads a truncated one until it meets the cut.
 #pragma once
 
-#include <cstdint>
 #include <string>
 
 #include "trace/descriptor.h"
+#include "trace/profile/table_cursor.h"
 
 namespace gprof_lite::trace::profile {
 
 struct DatabaseFile {
   Descriptor descriptor;
-  std::uint64_t bytes;
+  Pages pages;
 };
 
 // Opens a whole SQLite database for reading, or throws a ProfileError that says what it is instead.

@@ -7,7 +7,8 @@
 namespace gprof_lite::trace::profile {
 namespace {
 
-constexpr std::size_t kRunBytes = 4 << 20;
+// Small enough to be sorted within the processor's cache.
+constexpr std::size_t kRunBytes = 1 << 20;
 // A cursor shares the first among its runs, and gives none more than the second.
 constexpr std::size_t kCursorBytes = 4 << 20;
 constexpr std::size_t kLargestBufferBytes = 64 << 10;
@@ -18,38 +19,41 @@ std::uint64_t key_at(const std::byte* entry) {
   return key;
 }
 
+void append(std::vector<std::byte>& to, const void* from, std::size_t size) {
+  const auto* bytes = static_cast<const std::byte*>(from);
+  to.insert(to.end(), bytes, bytes + size);
+}
+
 }  // namespace
 
 void SortedRuns::add(std::uint64_t key, const void* row) {
   if (pending_.size() + entry_bytes_ > kRunBytes) write_run();
-  const std::size_t place = pending_.size();
-  pending_.resize(place + entry_bytes_);
-  std::memcpy(&pending_[place], &key, sizeof key);
-  std::memcpy(&pending_[place + sizeof key], row, entry_bytes_ - sizeof key);
+  pending_.reserve(kRunBytes);
+  order_.emplace_back(key, pending_.size());
+  append(pending_, &key, sizeof key);
+  append(pending_, row, entry_bytes_ - sizeof key);
 }
 
 void SortedRuns::seal() {
   if (!pending_.empty()) write_run();
   pending_.shrink_to_fit();
+  order_.shrink_to_fit();
+  sorted_.shrink_to_fit();
 }
 
 void SortedRuns::write_run() {
-  std::vector<std::pair<std::uint64_t, std::size_t>> order;
-  order.reserve(pending_.size() / entry_bytes_);
-  for (std::size_t place = 0; place < pending_.size(); place += entry_bytes_) {
-    order.emplace_back(key_at(&pending_[place]), place);
-  }
-  if (!std::ranges::is_sorted(order)) {
-    std::ranges::sort(order);
-    std::vector<std::byte> sorted(pending_.size());
-    for (std::size_t i = 0; i < order.size(); ++i) {
-      std::memcpy(&sorted[i * entry_bytes_], &pending_[order[i].second], entry_bytes_);
-    }
-    pending_.swap(sorted);
+  const auto by_key = [](const auto& left, const auto& right) { return left.first < right.first; };
+  if (!std::ranges::is_sorted(order_, by_key)) {
+    std::ranges::stable_sort(order_, by_key);
+    sorted_.reserve(kRunBytes);
+    for (const auto& [key, place] : order_) append(sorted_, &pending_[place], entry_bytes_);
+    pending_.swap(sorted_);
   }
   const std::uint64_t place = scratch_->append(pending_);
   runs_.push_back({place, place + pending_.size()});
   pending_.clear();
+  order_.clear();
+  sorted_.clear();
 }
 
 SortedRuns::Cursor::Cursor(const SortedRuns& rows) : rows_(&rows) {
@@ -57,31 +61,39 @@ SortedRuns::Cursor::Cursor(const SortedRuns& rows) : rows_(&rows) {
   buffer_bytes_ = (share / rows.entry_bytes_ + 1) * rows.entry_bytes_;
   for (const Run& run : rows.runs_) {
     readers_.push_back({run.place, run.end, {}, 0});
-    queue_head(readers_.size() - 1);
+    heads_.emplace_back(next_key(readers_.back()), readers_.size() - 1);
   }
+  std::ranges::make_heap(heads_, std::greater());
 }
 
 void SortedRuns::Cursor::take(void* row) {
-  std::ranges::pop_heap(heads_, std::greater());
-  const auto [key, run] = heads_.back();
-  heads_.pop_back();
-  Reader& reader = readers_[run];
-  std::memcpy(row, &reader.buffer[reader.next + sizeof key], rows_->entry_bytes_ - sizeof key);
+  Reader& reader = readers_[heads_.front().second];
+  constexpr std::size_t kKeyBytes = sizeof(std::uint64_t);
+  std::memcpy(row, &reader.buffer[reader.next + kKeyBytes], rows_->entry_bytes_ - kKeyBytes);
   reader.next += rows_->entry_bytes_;
-  queue_head(run);
+  if (reader.next == reader.buffer.size() && reader.place == reader.end) {
+    std::ranges::pop_heap(heads_, std::greater());
+    heads_.pop_back();
+    return;
+  }
+  // Rows are recorded nearly in order, so the same run mostly stays on top and this ends at once.
+  heads_.front().first = next_key(reader);
+  for (std::size_t parent = 0, child = 1; child < heads_.size(); child = 2 * parent + 1) {
+    if (child + 1 < heads_.size() && heads_[child + 1] < heads_[child]) ++child;
+    if (heads_[parent] < heads_[child]) break;
+    std::swap(heads_[parent], heads_[child]);
+    parent = child;
+  }
 }
 
-void SortedRuns::Cursor::queue_head(std::size_t run) {
-  Reader& reader = readers_[run];
+std::uint64_t SortedRuns::Cursor::next_key(Reader& reader) const {
   if (reader.next == reader.buffer.size()) {
-    if (reader.place == reader.end) return;
     reader.buffer.resize(std::min<std::uint64_t>(buffer_bytes_, reader.end - reader.place));
     rows_->scratch_->read(reader.place, reader.buffer);
     reader.place += reader.buffer.size();
     reader.next = 0;
   }
-  heads_.emplace_back(key_at(&reader.buffer[reader.next]), run);
-  std::ranges::push_heap(heads_, std::greater());
+  return key_at(&reader.buffer[reader.next]);
 }
 
 }  // namespace gprof_lite::trace::profile

@@ -40,7 +40,7 @@ class SortedRuns {
       std::size_t next;
     };
 
-    void queue_head(std::size_t run);
+    std::uint64_t next_key(Reader& reader) const;
 
     const SortedRuns* rows_;
     std::size_t buffer_bytes_;
@@ -59,6 +59,8 @@ class SortedRuns {
   Scratch* scratch_;
   std::size_t entry_bytes_;  // a key, then a row
   std::vector<std::byte> pending_;
+  std::vector<std::pair<std::uint64_t, std::size_t>> order_;  // each one's key and place
+  std::vector<std::byte> sorted_;
   std::vector<Run> runs_;
 };
 

@@ -25,11 +25,12 @@ void copy_with_key(Database& database, const Catalog& catalog) {
 
 Statement prepare_lookup(Database& database, const Catalog& catalog) {
   const Catalog::Shape shape = catalog.shape("StringTable");
-  if (!shape.has("_id_") || !shape.has("value")) {
+  const Catalog::StoredColumn* id = shape.find("_id_");
+  if (id == nullptr || shape.find("value") == nullptr) {
     fail_as_corrupt("StringTable lacks the column _id_ or value");
   }
-  if (!shape.keyed()) copy_with_key(database, catalog);
-  const std::string table = shape.keyed() ? "main.StringTable" : "temp.keyed_strings";
+  if (!id->is_row_id) copy_with_key(database, catalog);
+  const std::string table = id->is_row_id ? "main.StringTable" : "temp.keyed_strings";
   return {database, "SELECT value FROM " + table + " NOT INDEXED WHERE _id_ = ?"};
 }
 

@@ -1,5 +1,6 @@
 #include "trace/profile/table_scan.h"
 
+#include <algorithm>
 #include <bit>
 
 namespace gprof_lite::trace::profile {
@@ -8,41 +9,39 @@ static_assert(std::endian::native == std::endian::little, "blobs are copied as t
 
 TableScan::TableScan(const Catalog& catalog, std::string table, const std::vector<ColumnUse>& uses,
                      Findings& findings)
-    : catalog_(catalog), table_(std::move(table)), findings_(findings) {
+    : table_(std::move(table)), findings_(findings) {
   if (!catalog.has(table_)) return;
   const Catalog::Shape shape = catalog.shape(table_);
-  keyed_ = shape.keyed();
-  std::string sql = keyed_ ? "SELECT _id_" : "SELECT 0";
-  int places = 1;
+  if (!shape.has_row_ids) {
+    findings.damaged("the table " + table_ + " was made WITHOUT ROWID, so it was left out");
+    return;
+  }
+  std::size_t fields = 0;
   for (const auto& [name, rule] : uses) {
-    const bool present = shape.has(name);
-    cells_.push_back({name, present ? places++ : kAbsent, {}});
-    if (present) {
-      sql.append(", [").append(name).append("]");
+    if (const Catalog::StoredColumn* column = shape.find(name)) {
+      cells_.push_back({name, column->is_row_id ? kRowId : column->field, column->default_value});
+      fields = std::max(fields, column->field + 1);
       continue;
     }
+    cells_.push_back({name, kAbsent});
     const std::string lack = "the table " + table_ + " lacks the column " + std::string(name);
     if (rule != Rule::optional) {
-      findings.damaged(lack + ", so it was left out");
+      // An old version's table may have another layout, which costs nothing if it is empty.
+      if (catalog.written_by_us() ||
+          TableCursor(catalog.pages(), table_, shape.root_page, 0).next()) {
+        findings.damaged(lack + ", so it was left out");
+      }
       return;
     }
     if (catalog.written_by_us()) findings.damaged(lack + ", which was read as 0");
   }
-  statement_.emplace(catalog.database(), sql + " FROM main." + table_ + " NOT INDEXED");
+  cursor_.emplace(catalog.pages(), table_, shape.root_page, fields);
 }
 
 bool TableScan::step() {
-  if (!statement_ || !statement_->step()) return false;
-  catalog_.check_row_count(++rows_);
-  if (keyed_) {
-    // SQLite does not notice a page that is in the wrong place, or in two.
-    const std::int64_t key = statement_->integer(0).value_or(0);
-    if (rows_ > 1 && key <= last_key_) fail_as_corrupt("rows of " + table_ + " are out of order");
-    last_key_ = key;
-  }
-  next_cell_ = 0;
+  next_cell_ = cells_.data();
   sound_ = true;
-  return true;
+  return cursor_ && cursor_->next();
 }
 
 bool TableScan::finish() {
@@ -62,10 +61,19 @@ bool TableScan::finish() {
   return readable() && !lost_rows_;
 }
 
+std::int64_t TableScan::unusual_integer() {
+  const Cell& cell = next_cell_[-1];
+  if (cursor_ && cell.field == kRowId) return cursor_->row_id();
+  if (cursor_ && !cursor_->has(cell.field) && cell.default_value) return *cell.default_value;
+  note(kWrongType);
+  return 0;
+}
+
 void TableScan::read_blob(void* field, std::size_t bytes) {
-  const int place = cells_[next_cell_++].place;
-  if (place == kAbsent || !statement_) return;
-  const std::optional<std::string_view> blob = statement_->blob(place);
+  const std::size_t place = (next_cell_++)->field;
+  if (place == kAbsent) return;
+  const std::optional<std::string_view> blob =
+      cursor_ && cursor_->has(place) ? cursor_->blob(place) : std::nullopt;
   if (!blob) return note(kWrongType);
   if (blob->size() < bytes) note(kShortBlob);
   blob->copy(static_cast<char*>(field), bytes);
@@ -73,7 +81,7 @@ void TableScan::read_blob(void* field, std::size_t bytes) {
 
 void TableScan::note(Fault fault) {
   if (!sound_) return;  // a row that is left out counts once
-  ++cells_[next_cell_ - 1].faults[fault];
+  ++next_cell_[-1].faults[fault];
   if (fault == kWrongType || fault == kOutOfRange) {
     sound_ = false;
     lost_rows_ = true;

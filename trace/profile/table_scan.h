@@ -21,14 +21,14 @@ constexpr auto last_of(ObjectKind /*type*/) { return ObjectKind::stream; }
 constexpr auto last_of(UnifiedMemoryKind /*type*/) { return UnifiedMemoryKind::device_to_device; }
 constexpr auto last_of(ApiLayer /*type*/) { return ApiLayer::runtime; }
 
-// It uses no index and no ORDER BY, so its time follows the table's size whatever the file holds.
+// It uses no index, so its time follows the table's size whatever the file holds.
 class TableScan {
  public:
   TableScan(const Catalog& catalog, std::string table, const std::vector<ColumnUse>& uses,
             Findings& findings);
 
   // False if the table is missing or lacks a required column. It then has no rows.
-  [[nodiscard]] bool readable() const { return statement_.has_value(); }
+  [[nodiscard]] bool readable() const { return cursor_.has_value(); }
 
   // Moves on a row without looking at it.
   bool step();
@@ -49,10 +49,9 @@ class TableScan {
 
   template <std::integral Number>
   void operator()(std::string_view /*name*/, Number& field, Rule rule) {
-    const std::optional<std::int64_t> value = next_integer();
-    if (!value) return;
-    if (fits<Number>(*value) && (rule != Rule::amount || *value >= 0)) {
-      field = static_cast<Number>(*value);
+    const std::int64_t value = next_integer();
+    if (fits<Number>(value) && (rule != Rule::amount || value >= 0)) {
+      field = static_cast<Number>(value);
     } else {
       note(kOutOfRange);
     }
@@ -61,10 +60,9 @@ class TableScan {
   template <class Kind>
     requires std::is_enum_v<Kind>
   void operator()(std::string_view /*name*/, Kind& field, Rule /*rule*/) {
-    const std::optional<std::int64_t> value = next_integer();
-    if (!value) return;
-    if (*value >= 0 && *value <= static_cast<std::int64_t>(last_of(field))) {
-      field = static_cast<Kind>(*value);
+    const std::int64_t value = next_integer();
+    if (value >= 0 && value <= static_cast<std::int64_t>(last_of(field))) {
+      field = static_cast<Kind>(value);
     } else {
       note(requires { Kind::unknown; } ? kUnknownKind : kOutOfRange);
     }
@@ -81,10 +79,12 @@ class TableScan {
 
   struct Cell {
     std::string_view name;
-    int place;  // in the statement, or kAbsent
+    std::size_t field;  // in the row, or one of the next two
+    std::optional<std::int64_t> default_value;
     std::array<std::uint64_t, kFaults> faults;
   };
-  static constexpr int kAbsent = -1;
+  static constexpr std::size_t kAbsent = SIZE_MAX;
+  static constexpr std::size_t kRowId = SIZE_MAX - 1;
 
   // nvprof stores an unsigned number as the signed one with its bits, so both readings fit.
   template <class Number>
@@ -97,25 +97,24 @@ class TableScan {
     }
   }
 
-  std::optional<std::int64_t> next_integer() {
-    const int place = cells_[next_cell_++].place;
-    if (place == kAbsent || !statement_) return std::nullopt;
-    const std::optional<std::int64_t> value = statement_->integer(place);
-    if (!value) note(kWrongType);
-    return value;
+  // These give 0 for a cell that is absent or at fault.
+  [[gnu::always_inline]] std::int64_t next_integer() {
+    const std::size_t field = (next_cell_++)->field;
+    std::int64_t value = 0;
+    if (field == kAbsent) return 0;
+    if (cursor_ && cursor_->has(field) && cursor_->read_integer(field, value)) [[likely]]
+      return value;
+    return unusual_integer();
   }
+  std::int64_t unusual_integer();
   void read_blob(void* field, std::size_t bytes);
   void note(Fault fault);
 
-  const Catalog& catalog_;
   std::string table_;
   Findings& findings_;
   std::vector<Cell> cells_;
-  std::optional<Statement> statement_;
-  bool keyed_ = false;
-  std::int64_t last_key_ = 0;
-  std::uint64_t rows_ = 0;
-  std::size_t next_cell_ = 0;
+  std::optional<TableCursor> cursor_;
+  Cell* next_cell_ = nullptr;
   bool sound_ = true;
   bool lost_rows_ = false;
 };

@@ -1,0 +1,795 @@
+#include <gtest/gtest.h>
+#include <sqlite3.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <functional>
+#include <map>
+#include <random>
+#include <sstream>
+
+#include "trace/profile/reader.h"
+#include "trace/profile/sorted_rows.h"
+#include "trace/profile/writer.h"
+
+namespace gprof_lite::trace {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::string_literals;
+using Lines = std::vector<std::string>;
+using Script = std::function<void(EventSink&)>;
+
+constexpr Nanoseconds kEpoch = 1'700'000'000'000'000'000;
+
+// Writes down every field of every event, with the place that stream.h gives it in a replay.
+class Transcript : public EventSink {
+ public:
+  [[nodiscard]] Lines lines() const { return texts(entries_); }
+  [[nodiscard]] Lines lines_in_replay_order() const {
+    std::vector<Entry> sorted = entries_;
+    std::ranges::stable_sort(sorted, {}, &Entry::place);
+    return texts(sorted);
+  }
+  [[nodiscard]] Lines lines_of(const std::string& kind) const {
+    Lines found = lines();
+    std::erase_if(found, [&](const std::string& line) { return !line.starts_with(kind + ' '); });
+    return found;
+  }
+  [[nodiscard]] std::size_t names() const { return names_.size() - 1; }
+
+  void add(const Name& e) override { names_.emplace_back(e.text); }
+  void add(const ProcessStart& e) override {
+    note(first(0), "start", e.time, e.pid, e.rank, name(e.host), name(e.command));
+  }
+  void add(const DriverReady& e) override { note(first(1), "ready", e.traces_unified_memory); }
+  void add(const Device& e) override {
+    note(first(2), "device", e.id, name(e.name), e.properties, e.uuid, e.ecc_enabled);
+  }
+  void add(const Context& e) override { note(first(3), "context", e.id, e.device, e.null_stream); }
+  void add(const Stream& e) override {
+    note(first(4), "stream", e.id, e.context, e.priority, e.flag, e.correlation);
+  }
+  void add(const ObjectName& e) override { note(first(5), "object", e.kind, e.id, e.text); }
+  void add(const ApiName& e) override {
+    note(first(6), "function", e.function.layer, e.function.id, name(e.name));
+  }
+  void add(const ApiMuted& e) override { note(first(7), "muted", e.function.layer, e.function.id); }
+
+  void add(const Window& e) override { note(at(e.time, 0), "window", e.time, e.open); }
+  void add(const Copy& e) override {
+    note(at(e.time.start, 1), "copy", e.kind, e.source, e.destination, e.bytes, e.time, e.queue,
+         e.correlation, e.flags, e.graph);
+  }
+  void add(const Memset& e) override {
+    note(at(e.time.start, 2), "memset", e.memory, e.bytes, e.time, e.queue, e.correlation, e.flags,
+         e.value, e.graph);
+  }
+  void add(const PeerCopy& e) override {
+    note(at(e.time.start, 3), "peer", e.kind, e.source, e.destination, e.bytes, e.time, e.queue,
+         e.correlation, e.flags, e.graph, e.source_device, e.source_context, e.destination_device,
+         e.destination_context);
+  }
+  void add(const Kernel& e) override { add(DetailedKernel{e, e.time.end}); }
+  void add(const DetailedKernel& e) override {
+    note(at(e.time.start, e.serialised != 0 ? 4 : 5), "kernel", name(e.name), e.serialised, e.time,
+         e.queue, e.correlation, e.grid, e.block, e.registers_per_thread, e.static_shared_bytes,
+         e.dynamic_shared_bytes, e.completed, e.queued, e.submitted, e.grid_id, e.graph_node,
+         e.local_bytes_total, e.local_bytes_per_thread, e.shared_bytes_executed, e.graph, e.cluster,
+         e.launch_type);
+  }
+  void add(const ApiCall& e) override {
+    note(at(e.time.start, e.function.layer == ApiLayer::driver ? 6 : 7), "call", e.function.layer,
+         e.function.id, e.time, e.thread, e.correlation, e.result);
+  }
+  void add(const Marker& e) override {
+    note(at(e.time, 8), "marker", e.kind, e.text, e.thread, name(e.domain), e.id, e.time);
+  }
+  void add(const UnifiedMemory& e) override {
+    note(at(e.time.start, 9), "unified", e.kind, e.time, e.value, e.address, e.source,
+         e.destination, e.flags);
+  }
+  void add(const Allocation& e) override {
+    note(at(e.time, 10), "allocation", e.freed, e.address, e.bytes, e.memory, e.time, e.queue,
+         e.correlation);
+  }
+
+  void add(const Problem& e) override {
+    const char* kind = e.kind == ProblemKind::not_shown ? "unshown" : "problem";
+    note(last(0), e.kind == ProblemKind::damaged_profile ? "damage" : kind, e.count, e.text,
+         e.kind);
+  }
+  void add(const ProcessEnd& e) override { note(last(1), "end", e.time); }
+  void add(const RunEnd& e) override { note(last(2), "run", e.origin, e.code, e.signal); }
+
+ private:
+  using Place = std::tuple<int, Nanoseconds, int>;
+  struct Entry {
+    Place place;
+    std::string text;
+  };
+
+  static Place first(int rank) { return {0, 0, rank}; }
+  static Place at(Nanoseconds time, int rank) { return {1, time, rank}; }
+  static Place last(int rank) { return {2, 0, rank}; }
+
+  static Lines texts(const std::vector<Entry>& entries) {
+    Lines lines;
+    for (const Entry& entry : entries) lines.push_back(entry.text);
+    return lines;
+  }
+
+  template <class Field>
+  static std::string show(const Field& field) {
+    if constexpr (std::is_same_v<Field, std::string_view>) {
+      return " '" + std::string(field) + "'";
+    } else if constexpr (std::is_same_v<Field, Span>) {
+      return show(field.start) + show(field.end);
+    } else if constexpr (std::is_same_v<Field, Queue>) {
+      return show(field.device) + show(field.context) + show(field.stream);
+    } else if constexpr (std::is_scalar_v<Field>) {
+      return ' ' + std::to_string(static_cast<std::int64_t>(field));
+    } else {
+      std::string text;
+      for (const auto& element : field) text += show(element);
+      return text;
+    }
+  }
+
+  void note(Place place, std::string text, const auto&... fields) {
+    ((text += show(fields)), ...);
+    entries_.push_back({place, std::move(text)});
+  }
+  [[nodiscard]] std::string_view name(NameId id) const { return names_.at(id); }
+
+  Lines names_{""};
+  std::vector<Entry> entries_;
+};
+
+// A run with every kind of event, values from the whole of each field's range, and many equal
+// times.
+class RandomRun {
+ public:
+  RandomRun(unsigned seed, int events) : random_(seed), events_(events) {}
+
+  void operator()(EventSink& sink) {
+    for (const std::string& text : texts_) sink.add(Name{text});
+    sink.add(ProcessStart{time(), word(), word(), name(), 1});
+    if (below(4) != 0) sink.add(DriverReady{flag()});
+    for (std::uint32_t id = 0, devices = below(3); id < devices; ++id) {
+      Device device{id, name(), {}, {}, flag()};
+      std::ranges::generate(device.properties, std::ref(random_));
+      std::ranges::generate(device.uuid, [&] { return byte(); });
+      sink.add(device);
+    }
+    for (int i = 0; i < events_; ++i) add_one(sink);
+    if (flag() != 0) sink.add(ProcessEnd{time()});
+    if (flag() != 0) sink.add(RunEnd{time(), byte(), static_cast<std::int32_t>(below(65))});
+  }
+
+ private:
+  std::uint32_t below(std::size_t limit) { return static_cast<std::uint32_t>(random_() % limit); }
+  std::uint64_t wide() { return random_() >> below(64); }
+  std::uint32_t word() { return static_cast<std::uint32_t>(wide()); }
+  std::uint8_t byte() { return static_cast<std::uint8_t>(random_()); }
+  std::uint8_t flag() { return static_cast<std::uint8_t>(below(2)); }
+  Nanoseconds time() { return below(20) == 0 ? 0 : kEpoch + below(40); }
+  Span span() { return {time(), time()}; }
+  Queue queue() { return {below(4), word(), word()}; }
+  NameId name() { return below(texts_.size() + 1); }
+  std::string_view text() { return texts_[below(texts_.size())]; }
+  std::array<std::uint32_t, 3> triple() { return {word(), word(), word()}; }
+  template <class Kind>
+  Kind up_to(Kind last) {
+    return static_cast<Kind>(below(static_cast<std::size_t>(last) + 1));
+  }
+  MemoryKind memory() { return up_to(MemoryKind::managed_static); }
+  ApiFunction function() { return {static_cast<std::uint16_t>(word()), up_to(ApiLayer::runtime)}; }
+  Kernel kernel() {
+    return {span(), queue(), word(), name(), triple(), triple(), word(), word(), word(), flag()};
+  }
+  Copy copy() {
+    return {span(),   queue(),  word(), wide() / 2, up_to(CopyKind::peer_to_peer),
+            memory(), memory(), byte(), word()};
+  }
+
+  void add_one(EventSink& sink) {
+    switch (below(17)) {
+      case 0:
+        return sink.add(kernel());
+      case 1:
+        return sink.add(DetailedKernel{kernel(), time(), time(), time(),
+                                       static_cast<std::int64_t>(wide()), wide(), wide(), word(),
+                                       word(), word(), triple(), byte()});
+      case 2:
+        return sink.add(copy());
+      case 3:
+        return sink.add(PeerCopy{copy(), below(4), word(), below(4), word()});
+      case 4:
+        return sink.add(Memset{span(), queue(), word(), wide() / 2, memory(),
+                               static_cast<std::uint16_t>(word()), word(), word()});
+      case 5:
+        return sink.add(
+            Allocation{time(), queue(), word(), below(5), wide() / 2, memory(), flag()});
+      case 6:
+        return sink.add(ApiCall{span(), function(), word(), word(), word()});
+      case 7:
+        return sink.add(ApiName{function(), 1 + below(texts_.size())});
+      case 8:
+        return sink.add(ApiMuted{function()});
+      case 9:
+        return sink.add(
+            Marker{time(), text(), word(), word(), name(), up_to(MarkerKind::range_start)});
+      case 10:
+        return sink.add(Marker{time(), {}, word(), word(), name(), MarkerKind::range_end});
+      case 11:
+        return sink.add(ObjectName{text(), triple(), ObjectKind::stream});
+      case 12:
+        return sink.add(UnifiedMemory{span(), wide(), wide(), word(), word(), word(),
+                                      up_to(UnifiedMemoryKind::device_to_device)});
+      case 13:
+        return sink.add(Window{time(), flag()});
+      case 14:
+        return sink.add(Problem{wide(), text(), up_to(ProblemKind::window_overrun)});
+      case 15:
+        return sink.add(Context{word(), below(4), word()});
+      default:
+        return sink.add(Stream{word(), word(), static_cast<std::int32_t>(word()), word(), word()});
+    }
+  }
+
+  std::mt19937_64 random_;
+  int events_;
+  Lines texts_ = {"./app",
+                  "",
+                  "-- null --",
+                  "it's \"x\", y\n",
+                  "a\0b"s,
+                  "a\0c"s,
+                  "\xff\xc3(\x1b[31m",
+                  "123",
+                  std::string(10'000, 'T')};
+};
+
+void small_run(EventSink& sink) {
+  for (const char* text : {"./app", "H100", "saxpy"}) sink.add(Name{text});
+  sink.add(ProcessStart{50, 42, 3, kNoName, 1});
+  sink.add(DriverReady{0});
+  sink.add(Device{0, 2});
+  sink.add(Window{50, 1});
+  sink.add(Marker{90, "step", 1, 0xfffffff0, kNoName, MarkerKind::range_start});
+  for (std::uint32_t i = 1; i <= 3; ++i) {
+    const Nanoseconds time = Nanoseconds{100} * i;
+    sink.add(ApiCall{{time, time + 5}, {211, ApiLayer::runtime}, 0xfffffff0, i, 0});
+    sink.add(Kernel{{time + 10, time + 20}, {0, 1, 7}, i, 3});
+    sink.add(Copy{{time + 30, time + 40},
+                  {0, 1, 7},
+                  10 + i,
+                  64,
+                  CopyKind::host_to_device,
+                  MemoryKind::pinned,
+                  MemoryKind::device});
+  }
+  sink.add(Marker{400, {}, 1, 0xfffffff0, kNoName, MarkerKind::range_end});
+  sink.add(UnifiedMemory{{410, 420}, 4096, 0, 0, 0, 0, UnifiedMemoryKind::host_to_device});
+  sink.add(Allocation{430, {0, 1, 0}, 0, 4096, 64, MemoryKind::device, 0});
+  sink.add(Allocation{440, {0, 1, 0}, 0, 4096, 64, MemoryKind::device, 1});
+  sink.add(ProcessEnd{500});
+}
+
+testing::AssertionResult has(const std::string& text, const std::string& part) {
+  if (text.find(part) != std::string::npos) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << '"' << text << "\" lacks \"" << part << '"';
+}
+
+class Profiles : public testing::Test {
+ protected:
+  void SetUp() override {
+    std::string name = testing::TempDir() + "profile-test-XXXXXX";
+    ASSERT_NE(mkdtemp(name.data()), nullptr);
+    folder = name;
+    path = folder / "run.nvvp";
+  }
+  void TearDown() override { fs::remove_all(folder); }
+
+  void put(const std::string& bytes) const { std::ofstream(path, std::ios::binary) << bytes; }
+  [[nodiscard]] std::string bytes() const {
+    std::ostringstream all;
+    all << std::ifstream(path, std::ios::binary).rdbuf();
+    return all.str();
+  }
+
+  void save(const Script& script = small_run) const {
+    put("");
+    const std::unique_ptr<ProfileWriter> writer = start_profile(path);
+    script(*writer);
+    writer->finish();
+  }
+
+  // In `statements`, @ stands for CUPTI_ACTIVITY_KIND_. Each row's cells are joined by spaces.
+  Lines sql(const std::string& statements) const {
+    std::string expanded = "PRAGMA synchronous = OFF;";
+    for (const char letter : statements)
+      expanded += letter == '@' ? "CUPTI_ACTIVITY_KIND_"s : std::string(1, letter);
+    const auto collect = [](void* rows, int count, char** cells, char** /*names*/) {
+      std::string& row = static_cast<Lines*>(rows)->emplace_back();
+      for (int i = 0; i < count; ++i)
+        row.append(i == 0 ? "" : " ").append(cells[i] != nullptr ? cells[i] : "NULL");
+      return 0;
+    };
+    Lines rows;
+    sqlite3* database = nullptr;
+    sqlite3_open(path.c_str(), &database);
+    EXPECT_EQ(sqlite3_exec(database, expanded.c_str(), collect, &rows, nullptr), SQLITE_OK)
+        << sqlite3_errmsg(database);
+    sqlite3_close(database);
+    return rows;
+  }
+
+  void save_as_nvprof() const {
+    save();
+    std::string drops;
+    for (const std::string& drop :
+         sql("SELECT 'DROP TABLE ' || name || ';' FROM sqlite_master WHERE name LIKE 'GPROF%'"))
+      drops += drop;
+    sql(drops);
+  }
+
+  [[nodiscard]] Transcript replay() const {
+    Transcript transcript;
+    open_profile(path)->replay(transcript);
+    return transcript;
+  }
+
+  [[nodiscard]] std::string refusal() const {
+    try {
+      return "it was read, with " + std::to_string(replay().lines().size()) + " events";
+    } catch (const ProfileError& error) {
+      EXPECT_TRUE(std::string_view(error.what()).ends_with('.')) << error.what();
+      return error.what();
+    }
+  }
+
+  fs::path folder;
+  fs::path path;
+};
+
+TEST_F(Profiles, ReplayHasEveryFieldOfEveryEventInOrder) {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    const RandomRun run(seed, static_cast<int>(seed * seed));
+    Transcript live;
+    Script{run}(live);
+    save(run);
+    ASSERT_EQ(replay().lines(), live.lines_in_replay_order()) << "seed " << seed;
+    ASSERT_EQ(sql("PRAGMA integrity_check"), Lines{"ok"});
+  }
+}
+
+TEST_F(Profiles, EveryReplayIsTheSame) {
+  save(RandomRun(1, 300));
+  sql("DELETE FROM StringTable WHERE value = '123'");
+  const std::unique_ptr<EventSource> source = open_profile(path);
+  Transcript first;
+  Transcript second;
+  source->replay(first);
+  source->replay(second);
+  EXPECT_FALSE(first.lines_of("damage").empty());
+  EXPECT_EQ(first.lines(), second.lines());
+}
+
+TEST_F(Profiles, PagesOfAnySizeAndRowsLongerThanAPageAreRead) {
+  save(RandomRun(2, 3000));
+  const Lines expected = replay().lines();
+  sql("ALTER TABLE @MEMCPY RENAME TO old;"
+      "CREATE TABLE @MEMCPY AS SELECT zeroblob(_id_ * 37) AS extra, * FROM old; DROP TABLE old");
+  for (const char* size : {"512", "1024", "65536"}) {
+    sql("PRAGMA page_size = "s + size + "; PRAGMA auto_vacuum = FULL; VACUUM");
+    EXPECT_EQ(replay().lines(), expected) << size;
+  }
+}
+
+TEST_F(Profiles, ClientsOfNvprofFindWhatTheyQuery) {
+  save();
+  EXPECT_EQ(sql("SELECT * FROM Version"), Lines{"26"});
+  EXPECT_EQ(sql("SELECT value FROM StringTable WHERE _id_ = 0"), Lines{"-- null --"});
+  EXPECT_EQ(sql("SELECT count(*) FROM sqlite_master WHERE name LIKE 'CUPTI%'"), Lines{"55"});
+  EXPECT_EQ(sql("SELECT flags, name != 0, objectKind, hex(objectId) FROM @MARKER"),
+            (Lines{"2 1 2 2A000000F0FFFFFF00000000", "4 0 2 2A000000F0FFFFFF00000000"}));
+  EXPECT_EQ(sql("SELECT DISTINCT cbid, processId, threadId, value FROM @RUNTIME JOIN "
+                "@CONCURRENT_KERNEL USING (correlationId) JOIN StringTable s ON s._id_ = name"),
+            Lines{"211 42 -16 saxpy"});
+  EXPECT_EQ(sql("SELECT objectKind, value FROM @NAME JOIN StringTable s ON s._id_ = name"),
+            Lines{"1 ./app"});
+  EXPECT_EQ(sql("SELECT address, start, end FROM @MEMORY"), Lines{"4096 430 440"});
+}
+
+TEST_F(Profiles, NothingIsWrittenThatCrashesNvprof) {
+  save([](EventSink& sink) {
+    sink.add(Kernel{{1, 2}, {3, 1, 7}, 1, kNoName});
+    sink.add(UnifiedMemory{{1, 2}, 0, 0, 5, 0, 0, UnifiedMemoryKind::throttle});
+  });
+  EXPECT_EQ(sql("SELECT id, name != 0 FROM @DEVICE"), (Lines{"3 1", "5 1"}));
+  EXPECT_EQ(sql("SELECT name != 0 FROM @CONCURRENT_KERNEL"), Lines{"1"});
+  EXPECT_EQ(replay().lines_of("device"), Lines{});
+  EXPECT_EQ(replay().lines_of("damage"), Lines{});
+  save([](EventSink& /*sink*/) {});
+  EXPECT_EQ(sql("SELECT id FROM @DEVICE"), Lines{"0"});
+}
+
+TEST_F(Profiles, RenamedProcessKeepsItsCommand) {
+  save([](EventSink& sink) {
+    small_run(sink);
+    sink.add(ObjectName{"rank 3", {42, 0, 0}, ObjectKind::process});
+  });
+  EXPECT_EQ(sql("SELECT value FROM @NAME JOIN StringTable s ON s._id_ = name"), Lines{"rank 3"});
+  EXPECT_EQ(replay().lines_of("start"), Lines{"start 50 42 3 '' './app'"});
+  EXPECT_EQ(replay().lines_of("object"), Lines{"object 1 42 0 0 'rank 3'"});
+}
+
+TEST_F(Profiles, MarkerTextsAreStoredOnceAndAreNotNames) {
+  constexpr std::uint32_t kTexts = 30'000;  // more than the writer remembers
+  const Script run = [](EventSink& sink) {
+    for (std::uint32_t i = 0; i < 2 * kTexts; ++i) {
+      sink.add(Marker{1 + i, "op " + std::to_string(i % kTexts), i, 1, kNoName, MarkerKind::mark});
+    }
+  };
+  Transcript live;
+  run(live);
+  save(run);
+  EXPECT_EQ(sql("SELECT count(*) FROM StringTable WHERE value LIKE 'op %'"),
+            Lines{std::to_string(kTexts)});
+  const Transcript saved = replay();
+  EXPECT_TRUE(saved.lines_of("marker") == live.lines());
+  EXPECT_LE(saved.names(), 1U);
+}
+
+TEST_F(Profiles, LastKernelIsTheLastRecordedWithItsId) {
+  save([](EventSink& sink) {
+    for (const char* text : {"even", "odd", "last"}) sink.add(Name{text});
+    for (std::uint32_t i = 2000; i > 0; --i) sink.add(Kernel{{50, 60}, {}, 3 * i, 1 + i % 2});
+    sink.add(Kernel{{10, 20}, {}, 3000, 3});
+  });
+  const std::unique_ptr<EventSource> source = open_profile(path);
+  for (std::uint32_t id = 0; id < 6100; ++id) {
+    std::string_view expected = id % 2 == 0 ? "even" : "odd";
+    if (id == 0 || id % 3 != 0 || id > 6000) expected = "";
+    ASSERT_EQ(source->last_kernel(id), id == 3000 ? "last" : expected) << id;
+  }
+}
+
+TEST_F(Profiles, UnfinishedFileIsNotAProfile) {
+  put("");
+  small_run(*start_profile(path));
+  EXPECT_TRUE(has(refusal(), "empty"));
+}
+
+TEST_F(Profiles, FullDiskIsAnError) {
+  const auto failure = [](const std::string& file) -> std::string {
+    try {
+      const std::unique_ptr<ProfileWriter> writer = start_profile(file);
+      RandomRun(1, 2000)(*writer);
+      writer->finish();
+      return "it was written";
+    } catch (const ProfileError& error) {
+      return error.what();
+    }
+  };
+  EXPECT_TRUE(has(failure("/dev/full"), "the disk is full"));
+
+  put("");
+  rlimit before{};
+  getrlimit(RLIMIT_FSIZE, &before);
+  const rlimit small{100'000, before.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &small);
+  const std::string message = failure(path);
+  setrlimit(RLIMIT_FSIZE, &before);
+  std::signal(SIGXFSZ, handler);
+  EXPECT_TRUE(has(message, "File too large"));
+}
+
+TEST_F(Profiles, AnyNameWorksAndNothingIsMadeBesideIt) {
+  const fs::path before = fs::current_path();
+  const fs::path deep =
+      folder / std::string(250, 'a') / std::string(250, 'b') / std::string(250, 'c');
+  fs::create_directories(deep);
+  fs::current_path(deep);
+  for (const char* name : {":memory:", "file:x", "a?mode=rw", "a#b", "%41", "\xff\n'"}) {
+    path = name;
+    save();
+    const std::string saved = bytes();
+    EXPECT_EQ(replay().lines_of("kernel").size(), 3U) << name;
+    EXPECT_EQ(bytes(), saved);
+    EXPECT_EQ(std::distance(fs::directory_iterator(deep), {}), 1);
+    fs::remove(path);
+  }
+  fs::current_path(before);
+}
+
+TEST_F(Profiles, NvprofsOwnReadsAsAWholeRun) {
+  save_as_nvprof();
+  sql("UPDATE @NAME SET objectId = x'07000000ffffffffffffffff';"
+      "INSERT INTO @NAME VALUES(NULL, 2, x'0700000009000000ffffffff', 3);"
+      "DROP TABLE @MEMSET; DROP TABLE @CONTEXT; DROP TABLE @MEMORY2");
+  const Transcript read = replay();
+  EXPECT_EQ(read.lines_of("start"), Lines{"start 90 7 4294967295 '' './app'"});
+  EXPECT_EQ(read.lines_of("ready"), Lines{"ready 1"});
+  EXPECT_EQ(read.lines_of("window"), Lines{"window 90 1"});
+  EXPECT_EQ(read.lines_of("end"), Lines{"end 440"});
+  EXPECT_EQ(read.lines_of("object"), Lines{"object 2 7 9 0 'saxpy'"});
+  EXPECT_EQ(read.lines_of("allocation"),
+            (Lines{"allocation 0 4096 64 3 430 0 1 0 0", "allocation 1 4096 64 3 440 0 1 0 0"}));
+  EXPECT_EQ(read.lines_of("damage"), Lines{});
+  sql("DROP TABLE @NAME");
+  EXPECT_EQ(replay().lines_of("start"), Lines{"start 90 42 4294967295 '' ''"});
+}
+
+TEST_F(Profiles, OldVersionsMayLackNewerColumns) {
+  save_as_nvprof();
+  const Lines expected = replay().lines();
+  sql("UPDATE Version SET version = 8; ALTER TABLE @MARKER DROP COLUMN domain;"
+      "ALTER TABLE @CONCURRENT_KERNEL DROP COLUMN queued; ALTER TABLE @MEMCPY DROP COLUMN graphId;"
+      "ALTER TABLE @MEMCPY2 DROP COLUMN srcContextId;"
+      "ALTER TABLE @UNIFIED_MEMORY_COUNTER DROP COLUMN flags");
+  EXPECT_EQ(replay().lines(), expected);
+}
+
+TEST_F(Profiles, LastRowOfADeviceNamesItAsInNvprof) {
+  save_as_nvprof();
+  sql("CREATE TEMP TABLE d AS SELECT * FROM @DEVICE;"
+      "UPDATE d SET _id_ = 2, name = 3, isCudaVisible = 0; INSERT INTO @DEVICE SELECT * FROM d");
+  const Lines devices = replay().lines_of("device");
+  ASSERT_EQ(devices.size(), 1U);
+  EXPECT_TRUE(has(devices[0], "device 0 'saxpy'"));
+}
+
+TEST_F(Profiles, HarmlessEditsChangeNothing) {
+  for (const char* edit : {
+           "ALTER TABLE StringTable RENAME TO s; CREATE TABLE StringTable AS SELECT * FROM s ORDER "
+           "BY value",
+           "ALTER TABLE StringTable RENAME TO s; CREATE TABLE StringTable(_id_ INTEGER PRIMARY "
+           "KEY, value) WITHOUT ROWID; INSERT INTO StringTable SELECT * FROM s",
+           "ALTER TABLE @MARKER RENAME TO m; CREATE TABLE cupti_activity_kind_marker(x AS (id + "
+           "1), DOMAIN, name, objectId, id, timestamp INTEGER PRIMARY KEY, flags); INSERT INTO "
+           "@MARKER SELECT domain, name, objectId, id, timestamp, flags FROM m",
+           "ALTER TABLE @RUNTIME DROP COLUMN cbid; ALTER TABLE @RUNTIME ADD COLUMN cbid DEFAULT "
+           "211",
+           "CREATE INDEX odd ON @RUNTIME(start DESC, abs(end)) WHERE cbid > 0; ANALYZE",
+           "CREATE TRIGGER t AFTER UPDATE ON Version BEGIN DELETE FROM @RUNTIME; END",
+           "PRAGMA journal_mode = WAL",
+           "PRAGMA journal_mode = PERSIST; UPDATE Version SET version = 28",
+       }) {
+    save();
+    const Lines expected = replay().lines();
+    sql(edit);
+    EXPECT_EQ(replay().lines(), expected) << edit;
+  }
+}
+
+TEST_F(Profiles, EachCauseOfDamageIsOneProblemWithACount) {
+  struct Case {
+    const char* edit;
+    int count;
+    const char* text;
+    const char* kind;  // of event, of which this many are left
+    std::size_t left;
+  };
+  const Case cases[] = {
+      {"UPDATE @MEMCPY SET copyKind = 11", 3, "MEMCPY.copyKind is out of range", "copy 0", 3},
+      {"UPDATE @MEMCPY SET srcKind = 8 WHERE _id_ > 1", 2, "srcKind is out", "copy 1 0", 2},
+      {"UPDATE @MEMCPY SET bytes = -1 WHERE _id_ = 1", 1, "bytes is out of range", "copy", 2},
+      {"UPDATE @MEMCPY SET start = 'x', end = 1.5", 3, "start is NULL or of the wrong", "copy", 0},
+      {"UPDATE @MEMCPY SET streamId = 1 << 32", 3, "streamId is out of range", "copy", 0},
+      {"UPDATE @RUNTIME SET cbid = 65536 WHERE _id_ = 2", 1, "cbid is out of range", "call", 2},
+      {"UPDATE @RUNTIME SET cbid = -1", 3, "cbid is out of range", "call", 0},
+      {"UPDATE @UNIFIED_MEMORY_COUNTER SET counterKind = 9", 1, "counterKind is", "unified 0", 1},
+      {"UPDATE @MARKER SET flags = 8", 2, "flags is out of range", "marker", 0},
+      {"UPDATE @MARKER SET objectId = x'2a00'", 2, "objectId is too short", "marker", 2},
+      {"UPDATE @MARKER SET objectId = 7", 2, "objectId is NULL or", "marker", 0},
+      {"UPDATE @MARKER SET name = 99 WHERE name", 1, "MARKER.name refers to", "marker 1 ''", 1},
+      {"UPDATE @MEMORY2 SET memoryOperationType = 3 WHERE _id_ = 1", 1, "Type is", "allocation", 1},
+      {"DELETE FROM StringTable WHERE value = 'saxpy'", 3, "KERNEL.name refers", "kernel ''", 3},
+      {"UPDATE @CONCURRENT_KERNEL SET name = 0", 3, "name is 0", "kernel ''", 3},
+      {"ALTER TABLE @RUNTIME DROP COLUMN end", 1, "lacks the column end", "call", 0},
+      {"ALTER TABLE @RUNTIME DROP COLUMN end; ALTER TABLE @RUNTIME ADD COLUMN end", 3,
+       "end is NULL", "call", 0},
+      {"ALTER TABLE @RUNTIME DROP COLUMN end; ALTER TABLE @RUNTIME ADD COLUMN end AS (start + 1)",
+       1, "lacks the column end", "call", 0},
+      {"ALTER TABLE @MEMCPY DROP COLUMN graphId", 1, "lacks the column graphId", "copy", 3},
+      {"DELETE FROM @DEVICE", 6, "lacks the device", "kernel", 3},
+      {"DROP TABLE @DEVICE", 1, "DEVICE is missing", "kernel", 3},
+      {"DROP TABLE @MEMCPY", 1, "MEMCPY is missing", "kernel", 3},
+      {"DROP TABLE GPROF_LITE_DRIVER_READY", 1, "DRIVER_READY is missing", "ready", 1},
+      {"INSERT INTO GPROF_LITE_PROBLEM VALUES(1, 99, 1, 0)", 1, "kind is out", "problem", 0},
+      {"DROP TABLE @MEMCPY; CREATE TABLE @MEMCPY(start PRIMARY KEY) WITHOUT ROWID", 1,
+       "WITHOUT ROWID", "copy", 0},
+      {"DROP TABLE @MEMCPY; CREATE VIEW @MEMCPY AS WITH RECURSIVE n(start) AS (SELECT 1 UNION ALL "
+       "SELECT start FROM n) SELECT * FROM n",
+       1, "is a view", "copy", 0},
+      {"DROP TABLE @MEMCPY; PRAGMA writable_schema = ON; INSERT INTO sqlite_master VALUES('table', "
+       "'@MEMCPY', '@MEMCPY', 0, 'CREATE VIRTUAL TABLE @MEMCPY USING dbstat')",
+       1, "virtual table", "copy", 0},
+  };
+  for (const Case& test : cases) {
+    SCOPED_TRACE(test.edit);
+    save();
+    sql(test.edit);
+    const Transcript read = replay();
+    const Lines damage = read.lines_of("damage");
+    ASSERT_EQ(damage.size(), 1U);
+    EXPECT_TRUE(has(damage[0], "damage " + std::to_string(test.count) + " '"));
+    EXPECT_TRUE(has(damage[0], test.text));
+    EXPECT_EQ(read.lines_of(test.kind).size(), test.left);
+  }
+}
+
+TEST_F(Profiles, TablesThatNvprofsOwnCannotDoWithoutAreNamed) {
+  save_as_nvprof();
+  sql("DROP TABLE @DEVICE");
+  EXPECT_TRUE(has(replay().lines_of("damage").at(0), "DEVICE is missing"));
+  std::string drops;
+  for (const std::string& drop :
+       sql("SELECT 'DROP TABLE ' || name || ';' FROM sqlite_master WHERE name LIKE 'CUPTI%'"))
+    drops += drop;
+  sql(drops);
+  EXPECT_TRUE(has(replay().lines_of("damage").at(0), "every table of kernels"));
+}
+
+TEST_F(Profiles, RecordsThatOnlyNvprofPrintsAreNamed) {
+  save();
+  sql("INSERT INTO @EXTERNAL_CORRELATION VALUES(1, 1, 1, 1);"
+      "INSERT INTO @EVENT VALUES(1, 1, 1, 1, 1), (2, 1, 1, 1, 2)");
+  const Lines unshown = replay().lines_of("unshown");
+  ASSERT_EQ(unshown.size(), 1U);
+  EXPECT_TRUE(has(unshown[0], "unshown 2 'the table CUPTI_ACTIVITY_KIND_EVENT holds"));
+}
+
+TEST_F(Profiles, OtherFilesAreToldApart) {
+  const std::pair<std::string, const char*> cases[] = {
+      {"", "empty"},
+      {"SQLite f", "truncated"},
+      {"\x1f\x8b\x08", "gzip"},
+      {"PK\x03\x04", "zip archive"},
+      {"\xfd\x37zXZ", "xz"},
+      {"\x28\xb5\x2f\xfd", "zstd"},
+      {"BZh9", "bzip2"},
+      {std::string(257, '\1') + "ustar  ", "tar archive"},
+      {"NVIDIA Tegra Profiler Report 2024", "Nsight Systems"},
+      {"NVR\0"s, "Nsight Compute"},
+      {"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"},
+      {"hello\n==12== NVPROF is profiling process 12\n", "text log"},
+      {"{\"schema\": 1}", "JSON"},
+      {"a,b\n", "it is text"},
+      {"\177ELF\2", "leave out -i"},
+      {std::string(4096, '\0'), "never finished"},
+      {"\1\2\3", "not an SQLite database"},
+  };
+  for (const auto& [content, cause] : cases) {
+    put(content);
+    EXPECT_TRUE(has(refusal(), cause));
+  }
+  path = folder / "run.qdrep";
+  EXPECT_TRUE(has(refusal(), "no such file"));
+  put("\1\2\3");
+  EXPECT_TRUE(has(refusal(), "Nsight Systems"));
+  path = folder / "pipe";
+  ASSERT_EQ(mkfifo(path.c_str(), 0600), 0);
+  EXPECT_TRUE(has(refusal(), "it is a pipe"));
+  path = "/dev/zero";
+  EXPECT_TRUE(has(refusal(), "it is a device"));
+  path = folder;
+  EXPECT_TRUE(has(refusal(), "it is a folder"));
+}
+
+TEST_F(Profiles, OtherDatabasesAndVersionsAreRefused) {
+  sql("CREATE TABLE Version(version); INSERT INTO Version VALUES(9)");
+  EXPECT_TRUE(has(refusal(), "not a profile"));
+  sql("CREATE TABLE StringIds(id, value); CREATE TABLE @RUNTIME(start)");
+  EXPECT_TRUE(has(refusal(), "Nsight Systems"));
+  const std::pair<const char*, const char*> cases[] = {
+      {"UPDATE Version SET version = 7", "7, is too old"},
+      {"UPDATE Version SET version = 29", "29, is too new"},
+      {"UPDATE GPROF_LITE_VERSION SET version = 2", "Upgrade gprof-lite"},
+      {"DELETE FROM Version", "holds no version"},
+      {"DROP TABLE Version", "Version is missing"},
+      {"DROP TABLE StringTable", "StringTable is missing"},
+      {"DROP TABLE Version; CREATE VIEW Version AS SELECT 26 AS version", "is a view"},
+  };
+  for (const auto& [edit, cause] : cases) {
+    save();
+    sql(edit);
+    EXPECT_TRUE(has(refusal(), cause));
+  }
+}
+
+TEST_F(Profiles, AnyCutIsNoticed) {
+  save();
+  const std::size_t size = bytes().size();
+  for (const std::size_t kept :
+       {size - 1, size - 4096, size / 2, std::size_t{100}, std::size_t{20}}) {
+    fs::resize_file(path, kept);
+    EXPECT_TRUE(has(refusal(), "truncated")) << kept;
+  }
+}
+
+TEST_F(Profiles, JournalWithChangesIsNotIgnored) {
+  save();
+  for (const char* suffix : {"-journal", "-wal"}) {
+    const std::string journal = path.string() + suffix;
+    std::ofstream(journal) << "\xd9\xd5\x05\xf9";
+    EXPECT_TRUE(has(refusal(), suffix));
+    fs::resize_file(journal, 0);
+    EXPECT_TRUE(has(refusal(), "it was read"));
+  }
+}
+
+TEST_F(Profiles, PagesThatAreLostRepeatedOrInALoopAreNoticed) {
+  save([](EventSink& sink) {
+    for (std::uint32_t i = 1; i < 2000; ++i) sink.add(ApiCall{{i, i + 1}, {3, ApiLayer::driver}});
+  });
+  constexpr std::size_t kPageBytes = 4096;
+  const std::size_t root =
+      std::stoul(sql("SELECT rootpage FROM sqlite_master WHERE name = '@DRIVER'").at(0));
+  const std::string whole = bytes();
+  const std::size_t start = (root - 1) * kPageBytes;
+  const auto byte_at = [&](std::size_t at) -> std::size_t {
+    return static_cast<std::uint8_t>(whole[at]);
+  };
+  const std::string first_child =
+      whole.substr(start + byte_at(start + 12) * 256 + byte_at(start + 13), 4);
+  const std::string itself = {0, 0, 0, static_cast<char>(root)};
+  for (const std::string& last_child : {first_child, itself, "\0\0\0\0"s, "\x7f\0\0\0"s}) {
+    put(std::string(whole).replace(start + 8, 4, last_child));
+    EXPECT_TRUE(has(refusal(), "a page of CUPTI_ACTIVITY_KIND_DRIVER is malformed"));
+  }
+}
+
+TEST_F(Profiles, CorruptionGivesAnErrorOrASoundReplay) {
+  save(RandomRun(3, 1500));
+  sql("PRAGMA page_size = 512; VACUUM");  // for deep trees, and few bytes that do not matter
+  const std::string whole = bytes();
+  std::mt19937 random(3);
+  std::map<bool, int> outcomes;
+  for (int round = 0; round < 400; ++round) {
+    std::string damaged = whole;
+    for (auto edits = 1 + random() % 6; edits > 0; --edits) {
+      const std::size_t page = random() % (whole.size() / 512) * 512;
+      damaged[page + random() % (round % 2 == 0 ? 24 : 512)] = static_cast<char>(random());
+    }
+    put(damaged);
+    // The transcript throws on a name that has not come before its use.
+    ++outcomes[refusal().starts_with("it was read")];
+  }
+  EXPECT_GT(outcomes[true], 0);
+  EXPECT_GT(outcomes[false], 0);
+}
+
+TEST(SortedRows, StayStableBeyondWhatMemoryHolds) {
+  struct Row {
+    std::uint64_t key;
+    std::size_t number;
+    std::array<char, 500> filler;
+  };
+  constexpr std::size_t kRows = profile::Scratch::kBytesInMemory / sizeof(Row) * 5 / 4;
+  profile::Scratch scratch;
+  profile::SortedRows<Row> rows(scratch);
+  std::mt19937 random(1);
+  std::vector<std::pair<std::uint64_t, std::size_t>> expected;
+  for (std::size_t number = 0; number < kRows; ++number) {
+    const std::uint64_t key = random() % 1000;
+    rows.add(key, {key, number, {}});
+    expected.emplace_back(key, number);
+  }
+  rows.seal();
+  std::ranges::sort(expected);
+  decltype(expected) sorted;
+  rows.for_each([&](const Row& row) { sorted.emplace_back(row.key, row.number); });
+  EXPECT_TRUE(sorted == expected);
+}
+
+}  // namespace
+}  // namespace gprof_lite::trace
