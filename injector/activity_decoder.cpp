@@ -29,9 +29,9 @@ Event gpu_work(const Record& record) {
   return event;
 }
 
-trace::Kernel kernel(const CUpti_ActivityKernel9& record, Outbox& outbox) {
+trace::Kernel kernel(const CUpti_ActivityKernel9& record, trace::NameId name) {
   auto event = gpu_work<trace::Kernel>(record);
-  event.name = outbox.intern_pointer(record.name);
+  event.name = name;
   event.grid = {count(record.gridX), count(record.gridY), count(record.gridZ)};
   event.block = {count(record.blockX), count(record.blockY), count(record.blockZ)};
   event.registers_per_thread = record.registersPerThread;
@@ -41,8 +41,8 @@ trace::Kernel kernel(const CUpti_ActivityKernel9& record, Outbox& outbox) {
   return event;
 }
 
-trace::DetailedKernel detailed_kernel(const CUpti_ActivityKernel9& record, Outbox& outbox) {
-  trace::DetailedKernel event{kernel(record, outbox)};
+trace::DetailedKernel detailed_kernel(const CUpti_ActivityKernel9& record, trace::NameId name) {
+  trace::DetailedKernel event{kernel(record, name)};
   event.completed = record.completed;
   event.queued = record.queued;
   event.submitted = record.submitted;
@@ -153,14 +153,15 @@ const Record& as(const CUpti_Activity& record) {
 
 }  // namespace
 
-void decode_activity(const CUpti_Activity& record, bool details, Outbox& outbox) {
+void decode_activity(const CUpti_Activity& record, bool details, KernelNames& names,
+                     Outbox& outbox) {
   switch (record.kind) {
     case CUPTI_ACTIVITY_KIND_KERNEL:
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
-      if (details) {
-        outbox.add(detailed_kernel(as<CUpti_ActivityKernel9>(record), outbox));
+      if (const auto& launch = as<CUpti_ActivityKernel9>(record); details) {
+        outbox.add(detailed_kernel(launch, names.name_of(launch, outbox)));
       } else {
-        outbox.add(kernel(as<CUpti_ActivityKernel9>(record), outbox));
+        outbox.add(kernel(launch, names.name_of(launch, outbox)));
       }
       break;
     case CUPTI_ACTIVITY_KIND_MEMCPY:

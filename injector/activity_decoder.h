@@ -2,11 +2,13 @@
 
 #include <cupti.h>
 
+#include "injector/kernel_names.h"
 #include "injector/outbox.h"
 
 namespace gprof_lite::injector {
 
 // Adds the event for one of CUPTI's activity records. Kinds that we did not ask for are skipped.
-void decode_activity(const CUpti_Activity& record, bool details, Outbox& outbox);
+void decode_activity(const CUpti_Activity& record, bool details, KernelNames& names,
+                     Outbox& outbox);
 
 }  // namespace gprof_lite::injector

@@ -38,10 +38,11 @@ ActivityTracer* instance = nullptr;
 
 }  // namespace
 
-ActivityTracer::ActivityTracer(const Cupti& cupti, Courier& courier,
+ActivityTracer::ActivityTracer(const Cupti& cupti, Courier& courier, KernelNames& names,
                                const trace::Settings& settings)
     : cupti_(cupti),
       courier_(courier),
+      names_(names),
       details_(settings.details),
       kinds_in_windows_(kinds_in_windows(settings)),
       buffers_(kBufferBytes, kBuffers) {
@@ -164,7 +165,7 @@ void ActivityTracer::decode(std::uint8_t* buffer, std::size_t valid_bytes, Outbo
   CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
   while (valid_bytes > 0 &&
          (result = cupti_.next_record(buffer, valid_bytes, &record)) == CUPTI_SUCCESS) {
-    decode_activity(*record, details_, outbox);
+    decode_activity(*record, details_, names_, outbox);
   }
   if (result != CUPTI_ERROR_MAX_LIMIT_REACHED) {
     const std::string text = "reading a buffer of records gave " + cupti_.describe(result);

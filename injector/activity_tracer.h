@@ -8,6 +8,7 @@
 #include "injector/block_pool.h"
 #include "injector/courier.h"
 #include "injector/cupti.h"
+#include "injector/kernel_names.h"
 #include "trace/settings.h"
 
 namespace gprof_lite::injector {
@@ -19,7 +20,8 @@ class ActivityTracer {
   using Clock = Courier::Clock;
 
   // Throws TracingError.
-  ActivityTracer(const Cupti& cupti, Courier& courier, const trace::Settings& settings);
+  ActivityTracer(const Cupti& cupti, Courier& courier, KernelNames& names,
+                 const trace::Settings& settings);
 
   // These decide for the work that is queued from now on. enable() throws TracingError.
   void enable();
@@ -47,6 +49,7 @@ class ActivityTracer {
 
   const Cupti& cupti_;
   Courier& courier_;
+  KernelNames& names_;
   const bool details_;
   const std::vector<CUpti_ActivityKind> kinds_in_windows_;
   BlockPool buffers_;

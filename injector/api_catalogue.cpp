@@ -42,6 +42,15 @@ constexpr Rule kRules[] = {
     {"cuProfilerStop", ApiRole::closes_window},
 
     {"cuMemAllocManaged", ApiRole::allocates_managed_memory},
+
+    {"cuModuleUnload", ApiRole::unloads_code},
+    {"cuLibraryUnload", ApiRole::unloads_code},
+    {"cuCtxDestroy", ApiRole::unloads_code},
+    {"cuDevicePrimaryCtxReset", ApiRole::unloads_code},
+    {"cuDevicePrimaryCtxRelease", ApiRole::unloads_code},
+    {"cuLaunchKernel", ApiRole::launches_kernel},
+    {"cuLaunchKernelEx", ApiRole::launches_kernel},
+    {"cuLaunchCooperativeKernel", ApiRole::launches_kernel},
 };
 
 const Rule* rule_for(std::string_view callback_name) {

@@ -17,6 +17,8 @@ enum class ApiRole : std::uint8_t {
   opens_window,
   closes_window,
   allocates_managed_memory,
+  unloads_code,
+  launches_kernel,  // the driver's, which the runtime's call
 };
 
 CUpti_CallbackDomain callback_domain(trace::ApiLayer layer);

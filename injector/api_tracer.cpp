@@ -10,7 +10,7 @@ namespace {
 
 bool is_for_the_session(ApiRole role) {
   return role == ApiRole::opens_window || role == ApiRole::closes_window ||
-         role == ApiRole::allocates_managed_memory;
+         role == ApiRole::allocates_managed_memory || role == ApiRole::unloads_code;
 }
 
 bool is_an_event(ApiRole role) {
@@ -61,6 +61,13 @@ void ApiTracer::set_enabled(bool enabled) {
     }
   }
   enabled_ = enabled;
+}
+
+void ApiTracer::watch_all(ApiRole role) {
+  const std::scoped_lock lock(switch_mutex_);
+  for (const ApiCatalogue::Entry& entry : catalogue_.entries()) {
+    if (entry.role == role) watch(entry.function);
+  }
 }
 
 void ApiTracer::on_call(trace::ApiFunction function, const CUpti_CallbackData& data) noexcept {

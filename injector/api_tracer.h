@@ -31,6 +31,9 @@ class ApiTracer {
   // Whether the calls that begin from now on are events.
   void set_enabled(bool enabled);
 
+  // Has the functions with this role reach the callback, whatever is traced.
+  void watch_all(ApiRole role);
+
   // On the program's threads, for every call.
   void on_call(trace::ApiFunction function, const CUpti_CallbackData& data) noexcept;
 

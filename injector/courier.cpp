@@ -4,6 +4,7 @@
 
 #include "injector/process_info.h"
 #include "injector/thread.h"
+#include "trace/clock.h"
 
 namespace gprof_lite::injector {
 namespace {
@@ -70,7 +71,7 @@ void Courier::run(const Job& collect) {
     running_.clear();
     note_dropped(outbox_, outbox_.take_dropped(), "gprof-lite did not read them fast enough");
     note_dropped(outbox_, failures_.exchange(0), "the process ran out of memory");
-    if (last_round) outbox_.add_essential(trace::ProcessEnd{wall_clock()});
+    if (last_round) outbox_.add_essential(trace::ProcessEnd{trace::wall_clock()});
     caught_up = outbox_.send(kRound);
   }
   while (!caught_up) caught_up = outbox_.send(kRound);

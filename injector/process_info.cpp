@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <chrono>
 #include <cstdlib>
 #include <string>
 
+#include "trace/clock.h"
 #include "trace/descriptor.h"
 
 namespace gprof_lite::injector {
@@ -52,16 +52,11 @@ std::string host_name() {
 }  // namespace
 
 trace::ProcessStart describe_process(Outbox& outbox) {
-  return {.time = wall_clock(),
+  return {.time = trace::wall_clock(),
           .pid = static_cast<std::uint32_t>(getpid()),
           .rank = rank(),
           .host = outbox.intern(host_name()),
           .command = outbox.intern(command_line())};
-}
-
-trace::Nanoseconds wall_clock() {
-  const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
-  return static_cast<trace::Nanoseconds>(now.count());
 }
 
 }  // namespace gprof_lite::injector

@@ -8,6 +8,4 @@ namespace gprof_lite::injector {
 // Who this process is. Its names are interned in the outbox.
 trace::ProcessStart describe_process(Outbox& outbox);
 
-trace::Nanoseconds wall_clock();
-
 }  // namespace gprof_lite::injector

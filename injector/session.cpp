@@ -85,7 +85,7 @@ void Session::attach() {
   const Cupti& cupti = *cupti_;
   // Holding the subscription also keeps a profiler inside the program from taking our buffers.
   cupti.check(cupti.subscribe(&subscriber_, on_callback, this), "subscribing");
-  activities_ = std::make_unique<ActivityTracer>(cupti, courier_, settings_);
+  activities_ = std::make_unique<ActivityTracer>(cupti, courier_, kernel_names_, settings_);
   api_calls_ = std::make_unique<ApiTracer>(cupti, subscriber_, courier_, nvtx_->log(), settings_);
   cupti.check(cupti.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE,
                                     CUPTI_CBID_RESOURCE_CU_INIT_FINISHED),
@@ -109,6 +109,8 @@ void Session::collect(Outbox& outbox) {
   nvtx_->log().drain([&](const ThreadLog::Record& record) {
     if (record.kind == ThreadLog::Kind::call) {
       outbox.add(record.as<trace::ApiCall>());
+    } else if (record.kind == ThreadLog::Kind::launch) {
+      kernel_names_.add(record, outbox);
     } else {
       nvtx_->decode(record, outbox);
     }
@@ -156,8 +158,15 @@ void Session::on_callback(void* session_pointer, CUpti_CallbackDomain domain, CU
 void Session::on_api_call(trace::ApiFunction function, const CUpti_CallbackData& data) {
   if (finishing_.load(std::memory_order_relaxed)) return;
   api_calls_->on_call(function, data);
-  if (data.callbackSite != CUPTI_API_EXIT) return;
-  switch (api_calls_->role(function)) {
+  const ApiRole role = api_calls_->role(function);
+  if (data.callbackSite == CUPTI_API_ENTER) {
+    if (role == ApiRole::launches_kernel) kernel_names_.on_launch(data, nvtx_->log());
+    return;
+  }
+  switch (role) {
+    case ApiRole::unloads_code:
+      if (kernel_names_.note_unload()) api_calls_->watch_all(ApiRole::launches_kernel);
+      break;
     case ApiRole::opens_window:
       set_window(true);
       break;

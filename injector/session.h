@@ -44,6 +44,7 @@ class Session {
   const trace::Settings settings_ = trace::inherited_settings();
   Courier courier_;
   ExitGate exit_gate_;
+  KernelNames kernel_names_;
   NvtxTracer* nvtx_ = nullptr;
   std::unique_ptr<Cupti> cupti_;
   CUpti_SubscriberHandle subscriber_ = nullptr;

@@ -28,7 +28,7 @@ class ThreadLog {
   // Longer text is cut, as a record must fit in a page.
   static constexpr std::size_t kMaxTextBytes = 16'000;
 
-  enum class Kind : std::uint8_t { call, marker, object_name, thread_identity };
+  enum class Kind : std::uint8_t { call, launch, marker, object_name, thread_identity };
 
   // A struct, and text after it.
   struct Record {

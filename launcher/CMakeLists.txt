@@ -1,13 +1,24 @@
 gprof_lite_component(launcher
-  child.cpp collector.cpp command_line.cpp live_run.cpp machine.cpp name_pattern.cpp options.cpp
-  output.cpp program_path.cpp socket_folder.cpp window_filter.cpp)
+  child.cpp collector.cpp command_line.cpp help.cpp import_run.cpp live_run.cpp machine.cpp
+  name_pattern.cpp object_namer.cpp option_checks.cpp options.cpp output.cpp printer.cpp
+  process_stream.cpp profile_files.cpp program_path.cpp signal_witness.cpp socket_folder.cpp
+  suggestion.cpp timeout.cpp window_filter.cpp)
 target_link_libraries(gprof_lite_launcher
-  PUBLIC gprof_lite_reporters
+  PUBLIC gprof_lite_reporters gprof_lite_profile
   PRIVATE CLI11::CLI11 ${CMAKE_DL_LIBS})
-set_source_files_properties(main.cpp PROPERTIES
+set_source_files_properties(help.cpp PROPERTIES
   COMPILE_DEFINITIONS "GPROF_LITE_VERSION=\"${PROJECT_VERSION}\"")
 
 add_executable(gprof-lite main.cpp)
 target_link_libraries(gprof-lite PRIVATE gprof_lite_launcher gprof_lite_portable)
 set_target_properties(gprof-lite PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 add_dependencies(gprof-lite gprof-lite-injector)
+
+# The link has a folder of its own, so that it shadows a real nvprof only for those who choose so.
+set(link_folder libexec/gprof-lite)
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${link_folder}")
+file(CREATE_LINK ../../bin/gprof-lite "${PROJECT_BINARY_DIR}/${link_folder}/nvprof" SYMBOLIC)
+
+# Fixed folders, since the launcher finds its library at ../lib.
+install(TARGETS gprof-lite DESTINATION bin)
+install(DIRECTORY "${PROJECT_BINARY_DIR}/${link_folder}/" DESTINATION ${link_folder})

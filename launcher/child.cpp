@@ -28,14 +28,6 @@ void become(const Launch& launch) {
   execvp(launch.path.c_str(), arguments.data());
 }
 
-// The kernel sends the terminal's signals to the whole process group, so the program has its own.
-// Only a hang-up goes to the session's leader alone.
-bool reached_the_program(const signalfd_siginfo& signal) {
-  if (signal.ssi_code != SI_KERNEL) return false;
-  return signal.ssi_signo == SIGINT || signal.ssi_signo == SIGQUIT ||
-         (signal.ssi_signo == SIGHUP && getsid(0) != getpid());
-}
-
 }  // namespace
 
 Child::Child(const Launch& launch) {
@@ -47,6 +39,8 @@ Child::Child(const Launch& launch) {
   signals_ = trace::Descriptor(signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK));
   // Were it ignored, the exit status would be thrown away.
   const auto original_sigchld = std::signal(SIGCHLD, SIG_DFL);
+
+  witness_ = std::make_unique<SignalWitness>();
 
   std::array<int, 2> ends{};
   if (!signals_ || pipe2(ends.data(), O_CLOEXEC) != 0) throw system_failure("start the program");
@@ -82,14 +76,18 @@ Child::~Child() {
   sigprocmask(SIG_SETMASK, &original_mask_, nullptr);
 }
 
+void Child::send(int signal) const {
+  if (!ending_) kill(pid_, signal);
+}
+
 void Child::handle_signals() {
   signalfd_siginfo signal{};
   while (read(signals_.get(), &signal, sizeof signal) == sizeof signal) {
-    // What the program sent to its own process group would otherwise reach it twice.
-    if (!ending_ && signal.ssi_signo != SIGCHLD && signal.ssi_pid != pid() &&
-        !reached_the_program(signal)) {
-      kill(pid_, static_cast<int>(signal.ssi_signo));
-    }
+    if (ending_ || signal.ssi_signo == SIGCHLD) continue;
+    const auto number = static_cast<int>(signal.ssi_signo);
+    const bool has_its_own = witness_->saw(number) && getpgid(pid_) == getpgrp();
+    // What the program sends to its parent is not for itself.
+    if (!has_its_own && signal.ssi_pid != pid()) send(number);
   }
   if (int status = 0; !ending_ && waitpid(pid_, &status, WNOHANG) == pid_) {
     ending_ = WIFSIGNALED(status) ? Ending{.signal = WTERMSIG(status)}

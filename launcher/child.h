@@ -4,11 +4,13 @@
 
 #include <csignal>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "launcher/signal_witness.h"
 #include "trace/descriptor.h"
 
 namespace gprof_lite::launcher {
@@ -23,8 +25,6 @@ struct Launch {
 struct Ending {
   int code = 0;    // if it exited
   int signal = 0;  // if it was killed
-
-  [[nodiscard]] int exit_status() const { return signal != 0 ? 128 + signal : code; }
 };
 
 // The user's program. It shares our streams, terminal and process group, and starts with the signal
@@ -45,12 +45,16 @@ class Child {
   // Passes on the signals that were sent to us, and notices the program's end. Does not wait.
   void handle_signals();
 
+  // Unless it has ended.
+  void send(int signal) const;
+
   [[nodiscard]] const std::optional<Ending>& ending() const { return ending_; }
 
  private:
   pid_t pid_ = -1;
   sigset_t original_mask_{};
   trace::Descriptor signals_;
+  std::unique_ptr<SignalWitness> witness_;
   std::optional<Ending> ending_;
 };
 

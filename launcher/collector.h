@@ -7,39 +7,37 @@
 #include <vector>
 
 #include "launcher/child.h"
-#include "reporters/process_statistics.h"
-#include "reporters/report.h"
+#include "launcher/process_stream.h"
 
 namespace gprof_lite::launcher {
 
-// Accepts a connection from each process that starts CUDA, and folds its events as they arrive.
+// Accepts a connection from each process that starts CUDA, and reads them all as events arrive.
 class Collector {
  public:
-  // How long other processes get to finish once the program itself has ended.
-  static constexpr std::chrono::seconds kGrace{1};
+  using Clock = std::chrono::steady_clock;
+  using Streams = std::vector<std::unique_ptr<ProcessStream>>;
 
-  using OnTracing = std::function<void(const reporters::ProcessStatistics&)>;
+  Collector(int listener, ProcessStream::Setup setup);
 
-  // `on_tracing` is called when a process has found its GPU.
-  Collector(int listener, OnTracing on_tracing);
-  ~Collector();
+  // Collects until `done` or the deadline. Either may change as events are handled.
+  void run_until(Child& child, const std::function<bool()>& done,
+                 const Clock::time_point& deadline);
 
-  // Returns when the program has ended and the others have finished or had their grace.
-  void run(Child& child);
+  // Until every stream has closed, for a second at most.
+  void drain(Child& child);
 
-  // Adds the processes, in the order in which they connected.
-  void add_to(reporters::RunReport& run) const;
+  // In the order in which they connected.
+  [[nodiscard]] const Streams& streams() const { return streams_; }
+  [[nodiscard]] const std::vector<ProcessStream*>& open_streams() const { return open_; }
 
  private:
-  class Connection;
-
   void accept_all();
   void serve(Child& child, int timeout_ms);
 
   int listener_;
-  OnTracing on_tracing_;
-  std::vector<std::unique_ptr<Connection>> connections_;
-  std::vector<Connection*> open_;
+  ProcessStream::Setup setup_;
+  Streams streams_;
+  std::vector<ProcessStream*> open_;
   std::vector<std::byte> buffer_;
   bool out_of_descriptors_ = false;
 };

@@ -8,63 +8,89 @@
 #include <span>
 
 #include "launcher/failure.h"
+#include "launcher/option_checks.h"
+#include "launcher/program_path.h"
+#include "launcher/suggestion.h"
 
 namespace gprof_lite::launcher {
 namespace {
+
+using Words = std::vector<std::string>;
+
+struct Given {
+  const OptionSpec* option;
+  std::string value;
+};
 
 Failure missing_value(std::string_view option) {
   return {Status::missing_value, fmt::format("{} needs a value.", option)};
 }
 
-std::string checked_value(const OptionSpec& option, const std::string& name,
-                          const std::string& value) {
-  // CLI11 would take the next option as the value.
-  if (value.empty() || value.starts_with("--")) throw missing_value(name);
-  const std::vector<std::string> choices = CLI::detail::split(std::string(option.value), '|');
-  if (choices.size() == 1) return value;
-  std::string choice = CLI::detail::to_lower(value);
-  if (std::ranges::find(choices, choice) == choices.end()) {
-    throw Failure(Status::bad_option, fmt::format("{} takes one of {}, not \"{}\".", name,
-                                                  fmt::join(choices, ", "), value));
-  }
-  return choice;
+Failure unknown_option(const std::string& word) {
+  const bool plain = std::ranges::all_of(word, [](char letter) { return isascii(letter) != 0; });
+  const std::optional<std::string> meant = suggest_option(word);
+  return {Status::bad_option,
+          fmt::format("unknown option {}.{} {}", word,
+                      plain ? "" : " Options are written with the plain dash, \"-\".",
+                      meant ? fmt::format("Did you mean {}?", *meant) : "See gprof-lite --help.")};
 }
 
-void declare(CLI::App& app, const OptionSpec& option, Options& options) {
-  const std::string names(option.names);
-  if (option.value.empty()) {
-    app.add_flag_callback(names, [&] { option.apply(options, ""); })->disable_flag_override();
-    return;
-  }
-  const std::string long_name = names.substr(names.find("--"));
-  app.add_option_function<std::string>(names,
-                                       [&, long_name](const std::string& value) {
-                                         option.apply(options,
-                                                      checked_value(option, long_name, value));
-                                       })
-      ->trigger_on_parse();
+bool is_option(std::string_view word) {
+  return word.starts_with("--") || std::ranges::any_of(option_table(), [word](const auto& option) {
+           return word.size() == 2 && option.names.starts_with(word);
+         });
 }
 
-// CLI11 takes the word after "--option=" as its value. Here that word is the user's program, which
-// --log-file would overwrite.
-void check_values_present(std::span<const std::string> own_words) {
-  for (const std::string& word : own_words) {
-    if (word.starts_with("--") && word.find('=') == word.size() - 1) {
-      throw missing_value(word.substr(0, word.size() - 1));
+void apply(const Given& given, Options& options) {
+  const OptionSpec& option = *given.option;
+  // CLI11 takes the next option as the value of one that lacks it.
+  if (!option.value.empty() && (given.value.empty() || is_option(given.value))) {
+    throw missing_value(option.long_name());
+  }
+  if (option.apply == nullptr) return;
+  try {
+    const Words choices = CLI::detail::split(std::string(option.value), '|');
+    const std::string value = choices.size() > 1 ? CLI::detail::to_lower(given.value) : given.value;
+    if (choices.size() > 1 && std::ranges::count(choices, value) == 0) {
+      throw std::invalid_argument(fmt::format("one of {}", fmt::join(choices, ", ")));
     }
+    option.apply(options, value);
+  } catch (const std::invalid_argument& wanted) {
+    throw Failure(Status::bad_option, fmt::format("{} takes {}, not \"{}\".", option.long_name(),
+                                                  wanted.what(), given.value));
   }
 }
 
-}  // namespace
+// Two mistakes that CLI11 would read as something harmful.
+void check_own_word(const std::string& word) {
+  // It takes the word after "--log-file=" as the value, and that word is the user's program.
+  if (word.starts_with("--") && word.find('=') == word.size() - 1) {
+    throw missing_value(word.substr(0, word.size() - 1));
+  }
+  // It takes "-output-profile" as -o with the value "utput-profile".
+  for (const OptionSpec& option : option_table()) {
+    if (option.long_name().substr(1) == word) throw unknown_option(word);
+  }
+}
 
-Options parse_command_line(const std::vector<std::string>& words) {
-  Options options;
+// Adds the options at the start of `words`, and returns the words after them.
+Words take_options(const Words& words, std::vector<Given>& given) {
   CLI::App app;
   app.set_help_flag();
   app.prefix_command();
-  for (const OptionSpec& option : option_table()) declare(app, option, options);
+  for (const OptionSpec& option : option_table()) {
+    const std::string names(option.names);
+    const auto note = [&given, &option](const std::string& value) {
+      given.push_back({&option, value});
+    };
+    if (option.value.empty()) {
+      app.add_flag_callback(names, [note] { note(""); })->disable_flag_override();
+    } else {
+      app.add_option_function<std::string>(names, note)->trigger_on_parse();
+    }
+  }
   try {
-    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+    app.parse(Words(words.rbegin(), words.rend()));
   } catch (const CLI::ArgumentMismatch& error) {
     if (std::string_view(error.what()).find("override") != std::string_view::npos) {
       throw Failure(Status::bad_option, fmt::format("{}: it takes no value.", error.what()));
@@ -75,18 +101,58 @@ Options parse_command_line(const std::vector<std::string>& words) {
   }
 
   // CLI11 leaves unknown options, and the "--" that ends ours, among the program's words.
-  options.command = app.remaining();
-  check_values_present(std::span(words).first(words.size() - options.command.size()));
-  if (!options.command.empty() && options.command.front() == "--") {
-    options.command.erase(options.command.begin());
-  } else if (!options.command.empty() && options.command.front().starts_with('-')) {
-    throw Failure(Status::bad_option, fmt::format("unknown option {}. See gprof-lite --help.",
-                                                  options.command.front()));
+  Words rest = app.remaining();
+  if (!rest.empty() && rest.front() != "--" && looks_like_option(rest.front())) {
+    // Of "-sx" it leaves only "-x".
+    const auto whole = std::ranges::find_if(words, [&rest](const std::string& word) {
+      return looks_like_option(word) && word.ends_with(rest.front().substr(1));
+    });
+    throw unknown_option(whole != words.end() ? *whole : rest.front());
   }
-  if (options.command.empty() && !options.help && !options.version) {
-    throw Failure(Status::no_application,
-                  "no application specified. Try gprof-lite ./app.out, or gprof-lite --help.");
+  std::ranges::for_each(std::span(words).first(words.size() - rest.size()), check_own_word);
+  return rest;
+}
+
+bool is_import(const Given& given) { return given.option->long_name() == "--import-profile"; }
+
+// After -i, the words that are not options are more profiles, as a shell's wildcard leaves them.
+void take_more_imports(Words rest, std::vector<Given>& given) {
+  const OptionSpec* import = std::ranges::find_if(given, is_import)->option;
+  for (bool options_ended = false; !rest.empty();) {
+    const std::string word = rest.front();
+    if (!options_ended && word != "--" && looks_like_option(word)) {
+      rest = take_options(rest, given);
+      continue;
+    }
+    rest.erase(rest.begin());
+    if (word == "--" && !options_ended) {
+      options_ended = true;
+    } else if (is_program(word)) {
+      throw Failure(Status::bad_option,
+                    fmt::format("-i cannot be combined with a program, such as {}.", word));
+    } else {
+      given.push_back({import, word});
+    }
   }
+}
+
+}  // namespace
+
+Options parse_command_line(const Words& words) {
+  Options options;
+  std::vector<Given> given;
+  Words rest = take_options(words, given);
+  if (std::ranges::any_of(given, is_import)) {
+    take_more_imports(std::move(rest), given);
+  } else {
+    options.command.assign(rest.begin() + (!rest.empty() && rest[0] == "--" ? 1 : 0), rest.end());
+  }
+  std::vector<const OptionSpec*> specs;
+  for (const Given& one : given) {
+    apply(one, options);
+    specs.push_back(one.option);
+  }
+  if (!options.help && !options.version) settle_options(options, specs);
   return options;
 }
 

@@ -19,6 +19,8 @@ enum class Status : std::uint8_t {
   missing_value = 6,
   not_executable = 9,
   not_found = 13,
+  unreadable_profile = 20,
+  timed_out = 124,  // as timeout(1)
 };
 
 // Ends gprof-lite with an error line. The message names the cause and, if there is one, the way

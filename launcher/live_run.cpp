@@ -5,27 +5,24 @@
 
 #include <chrono>
 #include <csignal>
+#include <filesystem>
 
 #include "launcher/child.h"
 #include "launcher/collector.h"
 #include "launcher/failure.h"
 #include "launcher/machine.h"
-#include "launcher/output.h"
+#include "launcher/printer.h"
 #include "launcher/program_path.h"
 #include "launcher/socket_folder.h"
-#include "reporters/json.h"
-#include "reporters/text/messages.h"
-#include "reporters/text/summary.h"
+#include "launcher/timeout.h"
+#include "reporters/warnings.h"
+#include "trace/clock.h"
+#include "trace/profile/reader.h"
 
 namespace gprof_lite::launcher {
 namespace {
 
-namespace text = reporters::text;
-
-trace::Nanoseconds now() {
-  const std::chrono::nanoseconds time = std::chrono::system_clock::now().time_since_epoch();
-  return static_cast<trace::Nanoseconds>(time.count());
-}
+using Clock = Collector::Clock;
 
 // Only once the program has started, as it would inherit all of this.
 void prepare_to_collect() {
@@ -37,83 +34,159 @@ void prepare_to_collect() {
   }
 }
 
-std::string ending_line(const Ending& ending) {
-  if (ending.signal != 0) {
-    return text::error_line(fmt::format("Application received signal {}", ending.signal));
-  }
-  if (ending.code != 0) {
-    return text::error_line(fmt::format("Application returned non-zero code {}", ending.code));
-  }
-  return "";
-}
-
 class LiveRun {
  public:
-  explicit LiveRun(const Options& options)
+  LiveRun(const Options& options, std::string_view product)
       : options_(options),
+        product_(product),
         program_(find_program(options.command.front())),
         injector_(find_injector()),
-        report_(options.log_file ? Output(*options.log_file, program_)
-                                 : Output(options.json ? STDOUT_FILENO : STDERR_FILENO)) {}
+        patterns_(options),
+        files_(options.export_profile, options.overwrite),
+        printer_(options, kept_files()),
+        collector_(socket_->listener(),
+                   {patterns_, options.tracing.details ? &files_ : nullptr,
+                    [this](const reporters::ProcessStatistics& process) { on_tracing(process); }}) {
+  }
 
-  void collect(std::string_view product) {
-    const SocketFolder socket;
-    Collector collector(socket.listener(), [&](const reporters::ProcessStatistics& process) {
-      const std::string line = fmt::format("{} is profiling process {}, command: {}", product,
-                                           process.pid(), process.command());
-      messages().write(process.pid(), text::message_line(process.pid(), line));
-    });
-    run_.origin = now();
+  void collect() {
+    ending_.origin = trace::wall_clock();
     Child child({.path = program_,
                  .arguments = options_.command,
                  .variables = {{"CUDA_INJECTION64_PATH", injector_},
-                               {trace::kSocketVariable, socket.path()},
+                               {"NVTX_INJECTION64_PATH", injector_},
+                               {trace::kSocketVariable, socket_->path()},
                                {trace::kSettingsVariable, to_text(options_.tracing)}},
-                 .stdout_to_stderr = options_.json && report_.is_stdout()});
-    program_pid_ = child.pid();
+                 .stdout_to_stderr = printer_.takes_stdout()});
     prepare_to_collect();
-    report_.begin();
-    collector.run(child);
-    collector.add_to(run_);
-    ending_ = child.ending().value_or(Ending{});
-    run_.exit_status = ending_.exit_status();
-    if (run_.processes.empty() && run_.warnings.empty()) {
-      run_.warnings.push_back(why_nothing_connected());
+    printer_.begin(child.pid());
+    collector_.run_until(child, [&child] { return child.ending().has_value(); }, deadline_);
+    if (!child.ending()) {
+      timed_out_ = true;
+      stop_program(child, collector_);
     }
+    collector_.drain(child);
+    socket_.reset();
+    ending_.code = child.ending().value_or(Ending{}).code;
+    ending_.signal = child.ending().value_or(Ending{}).signal;
+    // While signals still cannot end us, and leave a profile half made.
+    for (const auto& stream : collector_.streams()) finish(*stream);
   }
 
   int print() {
-    for (const reporters::ProcessReport& process : run_.processes) {
-      messages().write(process.pid, options_.json
-                                        ? text::warning_lines(process.pid, process.warnings)
-                                        : text::summary(process, report_.terminal_width()));
+    run_.origin = ending_.origin;
+    run_.exit_status = ending_.exit_status();
+    if (collector_.streams().empty()) run_.warnings.push_back(why_nothing_connected());
+    if (timed_out_) {
+      run_.warnings.push_back(
+          {"timed_out", "Stopped the program, as the time given with --timeout was up.", false});
     }
-    messages().write(program_pid_,
-                     text::warning_lines(std::nullopt, run_.warnings) + ending_line(ending_));
-    if (options_.json) report_.write(program_pid_, reporters::json_report(run_));
-    if (run_.exit_status == 0 && report_.failed()) return static_cast<int>(Status::internal_error);
-    return run_.exit_status;
+    for (std::size_t index = 0; index < outcomes_.size(); ++index) {
+      print_process(run_.processes[index], outcomes_[index]);
+    }
+    printer_.warn(std::nullopt, run_.warnings);
+    printer_.ending(ending_);
+    printer_.document(run_);
+    if (timed_out_) return static_cast<int>(Status::timed_out);
+    if (ending_.exit_status() != 0) return ending_.exit_status();
+    return failed_ || printer_.failed() ? static_cast<int>(Status::internal_error) : 0;
   }
 
  private:
-  // A JSON document has its output to itself.
-  Output& messages() { return options_.json ? stderr_ : report_; }
+  // What became of a process's profile.
+  struct Outcome {
+    std::optional<std::string> saved_as;
+    std::optional<std::string> error;
+  };
+
+  // What neither the log nor the profile may replace.
+  [[nodiscard]] std::vector<std::string> kept_files() const {
+    if (!files_.saves()) return {program_};
+    const std::string profile = files_.wanted_name(0);
+    if (same_path(profile, program_)) {
+      throw Failure(Status::bad_option,
+                    fmt::format("the profile {} is the program. Choose another name.", profile));
+    }
+    return {program_, profile};
+  }
+
+  void on_tracing(const reporters::ProcessStatistics& process) {
+    if (options_.timeout) deadline_ = std::min(deadline_, Clock::now() + *options_.timeout);
+    printer_.say_without_waiting(process.pid(),
+                                 fmt::format("{} is profiling process {}, command: {}", product_,
+                                             process.pid(), process.command()));
+  }
+
+  void finish(ProcessStream& stream) {
+    stream.finish(ending_);
+    if (!stream.statistics().started()) {
+      run_.warnings.push_back(reporters::warnings::bad_data(stream.bad_data().value_or("nothing")));
+      return;
+    }
+    reporters::ProcessReport& process = run_.processes.emplace_back(stream.statistics().report());
+    Outcome& outcome = outcomes_.emplace_back();
+    if (!process.traced) return;
+    outcome.error = stream.profile_error();
+    if (PartialProfile* profile = stream.profile()) {
+      try {
+        if (files_.saves()) {
+          files_.save(*profile, process.pid);
+          outcome.saved_as = profile->path();
+        }
+        if (options_.views.any_trace()) process.events = trace::open_profile(profile->path());
+      } catch (const trace::ProfileError& error) {
+        outcome.error = error.what();
+      }
+    }
+    // A temporary file lasts while it is open, and so cannot be left behind.
+    stream.drop_profile();
+    if (outcome.error) {
+      failed_ = true;
+      process.warnings.push_back(
+          {"profile_not_written", fmt::format("Only the summary is left: cannot write {}{}: {}",
+                                              files_.saves() ? "" : "the trace to ",
+                                              files_.wanted_name(process.pid), *outcome.error)});
+    }
+  }
+
+  void print_process(const reporters::ProcessReport& process, const Outcome& outcome) {
+    const reporters::Views summary{.gpu_summary = true, .api_summary = true};
+    printer_.process(process, process.pid, outcome.error ? summary : options_.views, true);
+    if (outcome.error && options_.quiet) printer_.error(process.warnings.back().message);
+    if (!outcome.saved_as) return;
+    if (const std::string wanted = files_.wanted_name(process.pid); *outcome.saved_as != wanted) {
+      printer_.say(process.pid,
+                   fmt::format("Warning: {} is taken, so this profile has the process id in its "
+                               "name. Use %p to choose the names.",
+                               wanted));
+    }
+    std::error_code unknown;
+    printer_.say(process.pid, "Generated result file: " +
+                                  std::filesystem::absolute(*outcome.saved_as, unknown).string());
+  }
 
   const Options& options_;
+  std::string_view product_;
   std::string program_;
   std::string injector_;
-  Output report_;
-  Output stderr_{STDERR_FILENO};
+  ObjectPatterns patterns_;
+  ProfileFiles files_;
+  Printer printer_;
+  std::unique_ptr<SocketFolder> socket_ = std::make_unique<SocketFolder>();
+  Collector collector_;
+  Clock::time_point deadline_ = Clock::time_point::max();
+  bool timed_out_ = false;
+  bool failed_ = false;
+  trace::RunEnd ending_{};
   reporters::RunReport run_;
-  std::uint32_t program_pid_ = 0;
-  Ending ending_;
+  std::vector<Outcome> outcomes_;  // one for each of the run's processes
 };
 
 }  // namespace
 
 int profile_program(const Options& options, std::string_view product) {
-  LiveRun run(options);
-  run.collect(product);
+  LiveRun run(options, product);
+  run.collect();
   return run.print();
 }
 

@@ -8,6 +8,8 @@
 
 #include "launcher/command_line.h"
 #include "launcher/failure.h"
+#include "launcher/help.h"
+#include "launcher/import_run.h"
 #include "launcher/live_run.h"
 #include "launcher/output.h"
 #include "reporters/text/messages.h"
@@ -27,10 +29,11 @@ int run(const std::vector<std::string>& words) {
   hold_closed_streams();
   const Options options = parse_command_line({words.begin() + 1, words.end()});
   if (options.help || options.version) {
-    const std::string text = options.help ? help_text() : "gprof-lite " GPROF_LITE_VERSION "\n";
+    const std::string text = options.help ? help_text() : version_text();
     if (!write_all(STDOUT_FILENO, text)) throw system_failure("write to stdout");
     return 0;
   }
+  if (!options.imports.empty()) return import_profiles(options);
   // Parsers of nvprof's output look for its name.
   const bool as_nvprof = std::filesystem::path(words.front()).filename() == "nvprof";
   return profile_program(options, as_nvprof ? "NVPROF" : "GPROF-LITE");

@@ -1,7 +1,6 @@
 #include "launcher/name_pattern.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <array>
@@ -30,7 +29,7 @@ std::string variable(const std::string& name, std::string_view option) {
 
 }  // namespace
 
-NamePattern::NamePattern(std::string_view pattern, std::string_view option) {
+NamePattern::NamePattern(std::string_view pattern, std::string_view option, Id id) {
   for (std::string_view rest = pattern; !rest.empty();) {
     std::size_t used = 2;
     if (rest.front() != '%') {
@@ -38,7 +37,8 @@ NamePattern::NamePattern(std::string_view pattern, std::string_view option) {
       used = 1;
     } else if (rest.starts_with("%%")) {
       pieces_.back() += '%';
-    } else if (rest.starts_with("%p")) {
+    } else if (rest.starts_with("%p") || (id == Id::allowed && rest.starts_with("%i"))) {
+      gaps_ += rest[1];
       pieces_.emplace_back();
     } else if (rest.starts_with("%h")) {
       pieces_.back() += host_name();
@@ -56,8 +56,12 @@ NamePattern::NamePattern(std::string_view pattern, std::string_view option) {
   }
 }
 
-std::string NamePattern::for_pid(std::uint32_t pid) const {
-  return fmt::format("{}", fmt::join(pieces_, std::to_string(pid)));
+std::string NamePattern::for_pid(std::uint32_t pid, std::uint32_t id) const {
+  std::string name = pieces_.front();
+  for (std::size_t gap = 0; gap < gaps_.size(); ++gap) {
+    name.append(std::to_string(gaps_[gap] == 'p' ? pid : id)).append(pieces_[gap + 1]);
+  }
+  return name;
 }
 
 }  // namespace gprof_lite::launcher

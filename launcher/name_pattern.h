@@ -7,18 +7,21 @@
 
 namespace gprof_lite::launcher {
 
-// A file name with nvprof's placeholders: %p for the process id, %h for the host, %q{VAR} for an
-// environment variable and %% for a percent sign.
+// A name with nvprof's placeholders: %p for the process id, %h for the host, %q{VAR} for an
+// environment variable, %% for a percent sign and, where allowed, %i for an object's id.
 class NamePattern {
  public:
-  // Throws Failure, naming `option`, for an unknown placeholder or an unset variable.
-  NamePattern(std::string_view pattern, std::string_view option);
+  enum class Id : std::uint8_t { refused, allowed };
 
-  [[nodiscard]] bool has_pid() const { return pieces_.size() > 1; }
-  [[nodiscard]] std::string for_pid(std::uint32_t pid) const;
+  // Throws Failure, naming `option`, for an unknown placeholder or an unset variable.
+  NamePattern(std::string_view pattern, std::string_view option, Id id = Id::refused);
+
+  [[nodiscard]] bool has_pid() const { return gaps_.find('p') != std::string::npos; }
+  [[nodiscard]] std::string for_pid(std::uint32_t pid, std::uint32_t id = 0) const;
 
  private:
-  std::vector<std::string> pieces_{""};  // the text around each %p
+  std::vector<std::string> pieces_{""};
+  std::string gaps_;  // what stands between the pieces: 'p' or 'i'
 };
 
 }  // namespace gprof_lite::launcher

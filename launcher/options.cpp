@@ -1,59 +1,214 @@
 #include "launcher/options.h"
 
-#include <fmt/format.h>
+#include <cctype>
+#include <charconv>
+#include <sstream>
+#include <stdexcept>
 
 namespace gprof_lite::launcher {
 namespace {
 
+using enum OptionGroup;
+using reporters::TimeUnit;
+using reporters::Views;
+using trace::Settings;
 using Value = const std::string&;
 
+template <bool Options::* Flag>
+void set_flag(Options& options, Value /*value*/) {
+  options.*Flag = true;
+}
+
+template <std::optional<std::string> Options::* Text>
+void set_text(Options& options, Value value) {
+  options.*Text = value;
+}
+
+template <bool Views::*... View>
+void show(Options& options, Value /*value*/) {
+  ((options.views.*View = true), ...);
+}
+
+// A flag has no value, and switches it off.
+template <bool Settings::* Setting>
+void set_switch(Options& options, Value value) {
+  options.tracing.*Setting = !value.empty() && value != "off";
+}
+
+void set_demangling(Options& options, Value value) { options.style.demangle = value == "on"; }
+
+std::uint32_t whole_number(Value text, std::uint32_t most) {
+  std::uint32_t number = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  if (error != std::errc() || stop != end || number < 1 || number > most) {
+    throw std::invalid_argument("a whole number from 1 to " + std::to_string(most));
+  }
+  return number;
+}
+
+template <std::uint32_t Settings::* Size>
+void set_megabytes(Options& options, Value value) {
+  options.tracing.*Size = whole_number(value, 4095);
+}
+
+void set_time_unit(Options& options, Value value) {
+  constexpr std::pair<std::string_view, TimeUnit> kUnits[] = {
+      {"s", TimeUnit::s},   {"ms", TimeUnit::ms},          {"us", TimeUnit::us},
+      {"ns", TimeUnit::ns}, {"col", TimeUnit::per_column}, {"auto", TimeUnit::automatic}};
+  for (const auto& [word, unit] : kUnits) {
+    if (word == value) options.style.time_unit = unit;
+  }
+}
+
+void set_api_layers(Options& options, Value value) {
+  options.tracing.runtime_calls = value == "runtime" || value == "all";
+  options.tracing.driver_calls = value == "driver" || value == "all";
+  options.tracing.mute_getters = value != "all";
+}
+
+void set_traced(Options& options, Value value) {
+  options.tracing.gpu_work = options.trace_api = false;
+  std::istringstream words(value + ',');
+  for (std::string word; std::getline(words, word, ',');) {
+    for (char& letter : word) {
+      letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    }
+    if (word != "gpu" && word != "api") throw std::invalid_argument("gpu, api or gpu,api");
+    (word == "gpu" ? options.tracing.gpu_work : options.trace_api) = true;
+  }
+}
+
+constexpr std::string_view kCounters = "For hardware counters, use Nsight Compute (ncu).";
+constexpr std::string_view kHost = "For the host's code, use perf, py-spy or Nsight Systems.";
+constexpr std::string_view kDirectives =
+    "Offloaded kernels and copies are reported as usual; for constructs, use Nsight Systems.";
+constexpr std::string_view kDependencies =
+    "To see what waits for what, use --print-gpu-trace --print-api-trace.";
+constexpr std::string_view kTopology = "Use nvidia-smi topo -m.";
+
+// clang-format off
 constexpr OptionSpec kOptions[] = {
-    {"--json", "", "Print one JSON document on stdout, and send the program's stdout to stderr.",
-     [](Options& options, Value) { options.json = true; }},
-    {"--log-file", "FILE",
-     "Write the report to FILE. %p is the process id, %h the host, %q{VAR} a variable.",
-     [](Options& options, Value value) { options.log_file = value; }},
-    {"--profile-from-start", "on|off",
+    {reports, "-s,--print-summary", "", "The GPU and API summary. The default without -o.",
+     show<&Views::gpu_summary, &Views::api_summary>},
+    {reports, "--print-gpu-summary", "", "The GPU half of the summary.", show<&Views::gpu_summary>},
+    {reports, "--print-api-summary", "", "The API half of the summary.", show<&Views::api_summary>},
+    {reports, "--print-summary-per-gpu", "", "A GPU summary for each device.",
+     show<&Views::summary_per_gpu>},
+    {reports, "--print-gpu-trace", "", "A row for each kernel, copy and memset.",
+     show<&Views::gpu_trace>},
+    {reports, "--print-api-trace", "", "A row for each API call and NVTX event.",
+     show<&Views::api_trace>},
+    {reports, "--json", "", "One JSON document on stdout; the program's stdout goes to stderr.",
+     set_flag<&Options::json>},
+    {reports, "--csv", "", "Tables as CSV.",
+     [](Options& options, Value) { options.style.csv = true; }},
+    {reports, "-u,--normalized-time-unit", "s|ms|us|ns|col|auto",
+     "One time unit for all, for each column, or (the default) for each value.", set_time_unit},
+    {reports, "--demangling", "on|off", "Readable C++ names. On by default.", set_demangling},
+    {reports, "--quiet", "", "Print no text but errors.", set_flag<&Options::quiet>},
+
+    {files, "--log-file", "FILE", "Write the report to FILE; %1 is stdout and %2 stderr.",
+     set_text<&Options::log_file>},
+    {files, "-o,--export-profile", "FILE", "Save each process's profile, in nvprof's format.",
+     set_text<&Options::export_profile>},
+    {files, "-f,--force-overwrite", "", "Let -o replace a file.", set_flag<&Options::overwrite>},
+    {files, "-i,--import-profile", "FILE", "Report on saved profiles, in place of running a program.",
+     [](Options& options, Value value) { options.imports.push_back(value); }},
+
+    {collection, "--profile-from-start", "on|off",
      "With off, trace only between cudaProfilerStart and cudaProfilerStop.",
-     [](Options& options, Value value) { options.tracing.from_start = value == "on"; }},
-    {"--profile-api-trace", "none|runtime|driver|all",
-     "Which API calls to trace. By default both layers, with hot getters muted.",
+     set_switch<&Settings::from_start>},
+    {collection, "--profile-api-trace", "none|runtime|driver|all",
+     "Which API calls to trace. By default both layers, with hot getters muted.", set_api_layers},
+    {collection, "--trace", "LIST", "Trace only gpu, only api, or gpu,api.", set_traced},
+    {collection, "--concurrent-kernels", "on|off", "With off, a device runs one kernel at a time.",
+     set_switch<&Settings::concurrent_kernels>},
+    {collection, "--unified-memory-profiling", "per-process-device|off",
+     "Whether to trace page faults and migrations.", set_switch<&Settings::unified_memory>},
+    {collection, "-t,--timeout", "SECONDS", "Stop the program this long after CUDA starts.",
      [](Options& options, Value value) {
-       options.tracing.runtime_calls = value == "runtime" || value == "all";
-       options.tracing.driver_calls = value == "driver" || value == "all";
-       options.tracing.mute_getters = value != "all";
+       options.timeout = std::chrono::seconds(whole_number(value, 2'000'000));
      }},
-    {"-h,--help", "", "Print this help.", [](Options& options, Value) { options.help = true; }},
-    {"-V,--version", "", "Print the version.",
-     [](Options& options, Value) { options.version = true; }},
+    {collection, "--profile-child-processes", "", "Follow child processes, which is always done.",
+     [](Options&, Value) {}},
+    {collection, "--track-memory-allocations", "on|off",
+     "Record allocations and frees, for -o and JSON traces.", set_switch<&Settings::allocations>},
+    {collection, "--kernel-latency-timestamps", "on|off",
+     "Record when kernels were queued and submitted, for -o and JSON traces.",
+     set_switch<&Settings::latency_timestamps>},
+    {collection, "--process-name", "NAME", "What to call each process.",
+     set_text<&Options::process_name>},
+    {collection, "--context-name", "NAME", "What to call each context; %i is its id.",
+     set_text<&Options::context_name>},
+    {collection, "--stream-name", "NAME", "What to call each stream; %i is its id.",
+     set_text<&Options::stream_name>},
+    {collection, "--device-buffer-size", "MB", "The size of each trace buffer on the GPU.",
+     set_megabytes<&Settings::device_buffer_mb>},
+    {collection, "--device-cdp-buffer-size", "MB", "The same for kernels launched by kernels.",
+     set_megabytes<&Settings::cdp_buffer_mb>},
+
+    {general, "-h,--help", "", "Print this help.", set_flag<&Options::help>},
+    {general, "-V,--version", "", "Print the version.", set_flag<&Options::version>},
+
+    {old_spelling, "--output-profile", "FILE", "-o", set_text<&Options::export_profile>},
+    {old_spelling, "--no-demangling", "", "--demangling off", set_demangling},
+    {old_spelling, "--concurrent-kernel-off", "", "--concurrent-kernels off",
+     set_switch<&Settings::concurrent_kernels>},
+    {old_spelling, "--profile-from-start-off", "", "--profile-from-start off",
+     set_switch<&Settings::from_start>},
+
+    {unserved, "-m,--metrics", "LIST", kCounters},
+    {unserved, "-e,--events", "LIST", kCounters},
+    {unserved, "--query-metrics", "", kCounters},
+    {unserved, "--query-events", "", kCounters},
+    {unserved, "--kernels", "FILTER", kCounters},
+    {unserved, "--aggregate-mode", "VALUE", kCounters},
+    {unserved, "--aggregate-mode-off", "", kCounters},
+    {unserved, "--replay-mode", "VALUE", kCounters},
+    {unserved, "--skip-kernel-replay-save-restore", "VALUE", kCounters},
+    {unserved, "--event-collection-mode", "VALUE", kCounters},
+    {unserved, "--continuous-sampling-interval", "MS", kCounters},
+    {unserved, "--analysis-metrics", "", kCounters},
+    {unserved, "-a,--source-level-analysis", "LIST", kCounters},
+    {unserved, "--pc-sampling-period", "N", kCounters},
+    {unserved, "--pc-sampling-frequency", "N", kCounters},
+    {unserved, "--devices", "LIST", "To choose GPUs, set CUDA_VISIBLE_DEVICES."},
+    {unserved, "--profile-all-processes", "",
+     "Start the job under gprof-lite, which follows all of its children."},
+    {unserved, "--profiling-semaphore-pool-size", "N",
+     "CUPTI has had no such pool since 12.3; use --device-buffer-size."},
+    {unserved, "--system-profiling", "VALUE",
+     "For clocks, power and temperature, use nvidia-smi dmon."},
+    {unserved, "--annotate-mpi", "VALUE", "Put NVTX ranges around the calls, or use Nsight Systems."},
+    {unserved, "--dependency-analysis", "", kDependencies},
+    {unserved, "--print-dependency-analysis-trace", "", kDependencies},
+    {unserved, "--print-nvlink-topology", "", kTopology},
+    {unserved, "--print-pci-topology", "", kTopology},
+    {unserved, "--openacc-profiling", "VALUE", kDirectives},
+    {unserved, "--openacc-summary-mode", "VALUE", kDirectives},
+    {unserved, "--print-openacc-summary", "", kDirectives},
+    {unserved, "--print-openacc-trace", "", kDirectives},
+    {unserved, "--print-openacc-constructs", "", kDirectives},
+    {unserved, "--openmp-profiling", "VALUE", kDirectives},
+    {unserved, "--print-openmp-summary", "", kDirectives},
+    {unserved, "--cpu-thread-tracing", "VALUE", kHost},
+    {unserved, "--cpu-profiling", "VALUE", kHost},
+    {unserved, "--cpu-profiling-frequency", "HZ", kHost},
+    {unserved, "--cpu-profiling-max-depth", "N", kHost},
+    {unserved, "--cpu-profiling-mode", "VALUE", kHost},
+    {unserved, "--cpu-profiling-percentage-threshold", "N", kHost},
+    {unserved, "--cpu-profiling-scope", "VALUE", kHost},
+    {unserved, "--cpu-profiling-show-library", "VALUE", kHost},
+    {unserved, "--cpu-profiling-thread-mode", "VALUE", kHost},
+    {unserved, "--cpu-profiling-unwind-stack", "VALUE", kHost},
+    {unserved, "--cpu-profiling-show-ccff", "VALUE", kHost},
+    {unserved, "--cpu-profiling-explain-ccff", "FILE", kHost},
 };
-
-constexpr std::string_view kIntroduction = R"(Usage: gprof-lite [options] program [arguments]
-
-Runs a CUDA program, unmodified, and prints where its GPU and API time went.
-
-  gprof-lite ./app.out
-  gprof-lite --profile-from-start off python train.py
-  gprof-lite --json ./app.out | jq '.processes[0].kernels'
-
-Options:
-)";
+// clang-format on
 
 }  // namespace
 
 std::span<const OptionSpec> option_table() { return kOptions; }
-
-std::string help_text() {
-  std::string text(kIntroduction);
-  for (const OptionSpec& option : kOptions) {
-    std::string names(option.names);
-    if (const std::size_t comma = names.find(','); comma != std::string::npos) {
-      names.insert(comma + 1, 1, ' ');
-    }
-    text += fmt::format("  {}{}{}\n      {}\n", names, option.value.empty() ? "" : " ",
-                        option.value, option.help);
-  }
-  return text;
-}
 
 }  // namespace gprof_lite::launcher

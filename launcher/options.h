@@ -1,36 +1,65 @@
-// The one table of options, from which the parser and --help are made.
+// The one table of options, from which the parser, --help and docs/nvprof-flags.md are made.
 #pragma once
 
+#include <chrono>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "reporters/print.h"
 #include "trace/settings.h"
 
 namespace gprof_lite::launcher {
 
 struct Options {
   std::vector<std::string> command;  // the program and its arguments
+  std::vector<std::string> imports;
+
   trace::Settings tracing;
-  std::optional<std::string> log_file;
+  bool trace_api = true;  // --trace, which limits whatever --profile-api-trace chose
+  std::optional<std::chrono::seconds> timeout;
+  std::optional<std::string> process_name;
+  std::optional<std::string> context_name;
+  std::optional<std::string> stream_name;
+
+  reporters::Views views;
+  reporters::Style style;
   bool json = false;
+  bool quiet = false;
+  std::optional<std::string> log_file;
+  std::optional<std::string> export_profile;
+  bool overwrite = false;
+
   bool help = false;
   bool version = false;
+  std::vector<reporters::Warning> notices;  // one for each option that will have no effect
+};
+
+enum class OptionGroup : std::uint8_t {
+  reports,
+  files,
+  collection,
+  general,
+  old_spelling,
+  unserved
 };
 
 struct OptionSpec {
-  std::string_view names;  // with their dashes, separated by commas
+  OptionGroup group;
+  std::string_view names;  // with their dashes, separated by a comma; the long one last
   // Empty for a flag; choices in lower case separated by "|"; or a placeholder in capitals.
   std::string_view value;
-  std::string_view help;
-  // A choice arrives checked, and in lower case.
+  std::string_view help;  // of an unserved option, what to use instead
+  // A choice arrives checked, and in lower case. For another bad value this throws
+  // std::invalid_argument with what the option takes.
   void (*apply)(Options& options, const std::string& value);
+
+  [[nodiscard]] std::string_view long_name() const { return names.substr(names.find("--")); }
 };
 
 std::span<const OptionSpec> option_table();
-
-std::string help_text();
 
 }  // namespace gprof_lite::launcher

@@ -6,9 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <filesystem>
+#include <utility>
 
 #include "launcher/failure.h"
+#include "launcher/program_path.h"
 #include "reporters/text/messages.h"
 
 namespace gprof_lite::launcher {
@@ -55,12 +56,12 @@ bool write_all(int fd, std::string_view text) {
   return true;
 }
 
-Output::Output(const std::string& log_file, const std::string& program_path) {
-  if (log_file == "%1" || log_file == "/dev/stdout") {
+Output::Output(const std::string& log_file, std::span<const std::string> kept) {
+  if (log_file == "%1" || log_file == "/dev/stdout" || log_file == "/dev/fd/1") {
     stream_ = STDOUT_FILENO;
     return;
   }
-  if (log_file == "%2" || log_file == "/dev/stderr") {
+  if (log_file == "%2" || log_file == "/dev/stderr" || log_file == "/dev/fd/2") {
     stream_ = STDERR_FILENO;
     return;
   }
@@ -70,9 +71,11 @@ Output::Output(const std::string& log_file, const std::string& program_path) {
     return;
   }
   const std::string path = pattern.for_pid(0);
-  if (std::error_code absent; std::filesystem::equivalent(path, program_path, absent)) {
-    throw Failure(Status::bad_option,
-                  fmt::format("the log file {} is the program. Choose another name.", path));
+  for (const std::string& other : kept) {
+    if (same_path(path, other)) {
+      throw Failure(Status::bad_option,
+                    fmt::format("the log file would replace {}. Choose another name.", other));
+    }
   }
   file_ = open_log(path);
   if (!file_) throw system_failure("write the log file " + path);
@@ -87,6 +90,7 @@ void Output::begin() {
 }
 
 void Output::write(std::uint32_t pid, std::string_view text) {
+  if (!held_.empty()) write(pid, std::exchange(held_, {}));
   if (text.empty()) return;
   if (!pattern_) {
     write_to(stream_, "the report", text);
@@ -102,9 +106,20 @@ void Output::write(std::uint32_t pid, std::string_view text) {
   }
 }
 
+void Output::write_without_waiting(std::uint32_t pid, std::string_view text) {
+  pollfd writable{.fd = stream_, .events = POLLOUT};
+  if (stream_ >= 0 && poll(&writable, 1, 0) == 0) {
+    held_ += text;
+  } else {
+    write(pid, text);
+  }
+}
+
 void Output::write_to(int fd, const std::string& name, std::string_view text) {
   // A reader that has left, as `head` does, wants no more.
-  if (!write_all(fd, text) && errno != EPIPE && fd != STDERR_FILENO) fall_back(name, text);
+  if (write_all(fd, text) || errno == EPIPE) return;
+  if (fd != STDERR_FILENO) fall_back(name, text);
+  failed_ = true;
 }
 
 void Output::fall_back(const std::string& name, std::string_view text) {
@@ -117,6 +132,8 @@ void Output::fall_back(const std::string& name, std::string_view text) {
 }
 
 bool Output::is_stdout() const { return stream_ == STDOUT_FILENO; }
+
+bool Output::is_stderr() const { return stream_ == STDERR_FILENO; }
 
 std::optional<std::size_t> Output::terminal_width() const {
   winsize size{};

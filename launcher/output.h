@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -20,9 +21,9 @@ class Output {
  public:
   explicit Output(int standard_stream) : stream_(standard_stream) {}
 
-  // For the value of --log-file. Throws Failure if it cannot be written or is the program itself.
+  // For the value of --log-file. Throws Failure if it cannot be written or is one of `kept`.
   // What the file holds is kept until begin().
-  Output(const std::string& log_file, const std::string& program_path);
+  Output(const std::string& log_file, std::span<const std::string> kept);
 
   // The program has started.
   void begin();
@@ -30,7 +31,11 @@ class Output {
   // Text that cannot be written goes to stderr instead, after an error line.
   void write(std::uint32_t pid, std::string_view text);
 
+  // If the stream is full, as a pipe to a pager can be, the text goes out before the next.
+  void write_without_waiting(std::uint32_t pid, std::string_view text);
+
   [[nodiscard]] bool is_stdout() const;
+  [[nodiscard]] bool is_stderr() const;
   [[nodiscard]] bool failed() const { return failed_; }
   [[nodiscard]] std::optional<std::size_t> terminal_width() const;
 
@@ -42,6 +47,7 @@ class Output {
   std::optional<NamePattern> pattern_;
   trace::Descriptor file_;  // unless the name holds the pid
   std::set<std::uint32_t> files_begun_;
+  std::string held_;
   bool failed_ = false;
 };
 

@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <optional>
 #include <sstream>
 
@@ -59,6 +60,27 @@ std::string find_program(const std::string& word) {
   }
   if (const auto reason = why_not_runnable(word)) throw cannot_run(word, *reason);
   return word;
+}
+
+bool is_program(const std::string& word) {
+  std::error_code unknown;
+  try {
+    const std::string path = exists(word) ? word : find_program(word);
+    // Some mounts mark every file executable, so that says nothing.
+    std::string start(4, '\0');
+    if (fs::is_regular_file(path, unknown)) std::ifstream(path).read(start.data(), 4);
+    return start == "\177ELF" || start.starts_with("#!");
+  } catch (const Failure&) {
+    return false;
+  }
+}
+
+bool same_path(const std::string& left, const std::string& right) {
+  std::error_code unknown;
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(left, unknown), unknown);
+  return fs::equivalent(left, right, unknown) ||
+         (!resolved.empty() &&
+          resolved == fs::weakly_canonical(fs::absolute(right, unknown), unknown));
 }
 
 std::string find_injector() {

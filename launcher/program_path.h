@@ -7,6 +7,12 @@ namespace gprof_lite::launcher {
 // The file that a shell would run for this word. Throws Failure if there is none or it cannot run.
 std::string find_program(const std::string& word);
 
+// Whether the word names a compiled program or a script, and not data.
+bool is_program(const std::string& word);
+
+// Whether two names lead to one file, which need not exist yet.
+bool same_path(const std::string& left, const std::string& right);
+
 // The injection library that belongs to this launcher. Throws Failure if it is missing.
 std::string find_injector();
 

@@ -7,7 +7,10 @@ namespace gprof_lite::launcher {
 void WindowFilter::add(const trace::Window& window) {
   const bool is_open = !windows_.empty() && windows_.back().end == kStillOpen;
   if (window.open != 0 && !is_open) {
-    if (windows_.size() == kMaxWindows) windows_.pop_front();
+    if (windows_.size() == kMaxWindows) {
+      forgotten_until_ = windows_.front().end;
+      windows_.pop_front();
+    }
     windows_.push_back({window.time, kStillOpen});
     release(window.time, kStillOpen);
   } else if (window.open == 0 && is_open) {
@@ -22,6 +25,7 @@ void WindowFilter::add(const trace::UnifiedMemory& event) {
     keep_(event);
     return;
   }
+  lost_ = lost_ || event.time.start <= forgotten_until_;
   if (held_.size() == kMaxHeldEvents) {
     latest_let_go_ = std::max(latest_let_go_, held_.begin()->first);
     held_.erase(held_.begin());

@@ -30,7 +30,7 @@ class WindowFilter {
   // For every kernel, copy and memset.
   void note_gpu_work(trace::Span time);
 
-  // True if held events had to be let go, and a window then proved to reach among them.
+  // True if events or windows had to be let go, and then proved to be needed.
   [[nodiscard]] bool may_have_lost_events() const { return lost_; }
 
  private:
@@ -46,6 +46,7 @@ class WindowFilter {
   std::multimap<trace::Nanoseconds, trace::UnifiedMemory> held_;  // by start
   trace::Nanoseconds latest_work_end_ = 0;
   trace::Nanoseconds latest_let_go_ = 0;
+  trace::Nanoseconds forgotten_until_ = 0;  // the end of the last window that was let go
   bool lost_ = false;
 };
 

@@ -1,0 +1,37 @@
+#include "injector/kernel_names.h"
+
+namespace gprof_lite::injector {
+namespace {
+
+// Launches that fail or are captured into a graph never get a record.
+constexpr std::size_t kMaxLaunches = std::size_t{1} << 18;
+
+}  // namespace
+
+void KernelNames::on_launch(const CUpti_CallbackData& data, ThreadLog& log) const noexcept {
+  if (!distrusted_.load(std::memory_order_relaxed) || data.symbolName == nullptr) return;
+  const std::string_view name = data.symbolName;
+  if (!name.empty() && name.size() <= ThreadLog::kMaxTextBytes) {
+    log.append(ThreadLog::Kind::launch, data.correlationId, name);
+  }
+}
+
+void KernelNames::add(const ThreadLog::Record& launch, Outbox& outbox) {
+  if (oldest_first_.size() == kMaxLaunches) {
+    launched_.erase(oldest_first_.front());
+    oldest_first_.pop_front();
+  }
+  oldest_first_.push_back(launch.as<trace::CorrelationId>());
+  launched_[oldest_first_.back()] = outbox.intern(launch.text);
+}
+
+trace::NameId KernelNames::name_of(const CUpti_ActivityKernel9& record, Outbox& outbox) {
+  if (!launched_.empty()) {
+    if (const auto launch = launched_.extract(trace::CorrelationId{record.correlationId})) {
+      return launch.mapped();
+    }
+  }
+  return outbox.intern_pointer(record.name);
+}
+
+}  // namespace gprof_lite::injector

@@ -1,0 +1,64 @@
+#include "launcher/option_checks.h"
+
+#include <algorithm>
+
+#include "launcher/failure.h"
+
+namespace gprof_lite::launcher {
+namespace {
+
+void add_notice(Options& options, std::string_view option, std::string_view why) {
+  const std::string message = fmt::format("{} {}", option, why);
+  if (std::ranges::count(options.notices, message, &reporters::Warning::message) == 0) {
+    options.notices.push_back({"option_ignored", message, false});
+  }
+}
+
+void add_notices(Options& options, std::span<const OptionSpec* const> given) {
+  for (const OptionSpec* option : given) {
+    if (option->group == OptionGroup::unserved) {
+      add_notice(options, option->long_name(), fmt::format("is not supported. {}", option->help));
+    } else if (option->group == OptionGroup::collection && !options.imports.empty()) {
+      add_notice(options, option->long_name(),
+                 "has no effect on a saved profile. Give it when running the program.");
+    }
+  }
+  if (!options.imports.empty() || options.export_profile) return;
+  if (options.json && options.views.gpu_trace) return;
+  constexpr std::string_view kUnseen =
+      "records what only -o and --json --print-gpu-trace show. Add one of them.";
+  if (options.tracing.allocations) add_notice(options, "--track-memory-allocations", kUnseen);
+  if (options.tracing.latency_timestamps) {
+    add_notice(options, "--kernel-latency-timestamps", kUnseen);
+  }
+}
+
+void refuse_if(bool conflict, const char* message) {
+  if (conflict) throw Failure(Status::bad_option, message);
+}
+
+}  // namespace
+
+void settle_options(Options& options, std::span<const OptionSpec* const> given) {
+  refuse_if(options.json && options.style.csv, "--json and --csv cannot be combined. Choose one.");
+  refuse_if(options.export_profile && !options.imports.empty(),
+            "-i and -o cannot be combined: -o saves the run of a program.");
+  add_notices(options, given);
+  if (options.command.empty() && options.imports.empty()) {
+    // Such as --query-metrics, which needs no program.
+    if (!options.notices.empty()) throw Failure(Status::bad_option, options.notices[0].message);
+    throw Failure(Status::no_application,
+                  "no application specified. Try gprof-lite ./app.out, or gprof-lite --help.");
+  }
+
+  if (!options.views.any() && !options.export_profile) {
+    options.views.gpu_summary = options.views.api_summary = true;
+  }
+  trace::Settings& tracing = options.tracing;
+  tracing.runtime_calls = tracing.runtime_calls && options.trace_api;
+  tracing.driver_calls = tracing.driver_calls && options.trace_api;
+  tracing.unified_memory = tracing.unified_memory && tracing.gpu_work;
+  tracing.details = options.export_profile || options.views.any_trace();
+}
+
+}  // namespace gprof_lite::launcher

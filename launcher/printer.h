@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "launcher/options.h"
+#include "launcher/output.h"
+#include "reporters/report.h"
+#include "reporters/text/messages.h"
+
+namespace gprof_lite::launcher {
+
+// Sends reports and messages where the options say, for a live run and for an import alike.
+class Printer {
+ public:
+  using Subject = reporters::text::Subject;
+
+  // The log must not be one of the `inputs`. Throws Failure.
+  Printer(const Options& options, std::span<const std::string> inputs);
+
+  // The work has begun, so the log may be emptied. Lines about no one process go under this id.
+  void begin(std::uint32_t pid);
+
+  // While the program runs: if the output is full, the line waits for the next one.
+  void say_without_waiting(std::uint32_t pid, std::string_view text);
+  void say(Subject subject, std::string_view text);
+  void warn(Subject subject, std::span<const reporters::Warning> warnings);
+  // Always on stderr too, even under --quiet.
+  void error(std::string_view text);
+  // nvprof's line for a program that failed.
+  void ending(const trace::RunEnd& run);
+
+  // As text; under --json only its warnings, as the rest waits for document().
+  void process(const reporters::ProcessReport& process, Subject subject,
+               const reporters::Views& views, bool name_command);
+  void document(const reporters::RunReport& run);
+
+  [[nodiscard]] bool takes_stdout() const { return options_.json && report_.is_stdout(); }
+  [[nodiscard]] bool failed() const { return report_.failed(); }
+
+ private:
+  void write(Subject subject, std::string_view text);
+  // A JSON document has its output to itself.
+  Output& messages() { return options_.json ? stderr_ : report_; }
+
+  const Options& options_;
+  Output report_;
+  Output stderr_;
+  std::uint32_t pid_ = 0;
+};
+
+}  // namespace gprof_lite::launcher

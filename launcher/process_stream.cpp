@@ -1,0 +1,58 @@
+#include "launcher/process_stream.h"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "trace/settings.h"
+
+namespace gprof_lite::launcher {
+
+ProcessStream::ProcessStream(trace::Descriptor socket, const Setup& setup)
+    : socket_(std::move(socket)),
+      setup_(setup),
+      windows_([this](const trace::UnifiedMemory& event) { keep(event); }),
+      namer_(setup.patterns, [this](const trace::ObjectName& name) { keep(name); }) {}
+
+void ProcessStream::read_some(std::span<std::byte> buffer) {
+  const ssize_t size = read(socket_.get(), buffer.data(), buffer.size());
+  if (size < 0 && (errno == EAGAIN || errno == EINTR)) return;
+  try {
+    if (size > 0) decoder_.feed(buffer.first(static_cast<std::size_t>(size)), *this);
+  } catch (const trace::WireError& error) {
+    bad_data_ = error.what();
+  }
+  if (size <= 0 || bad_data_ || statistics_.ended()) socket_.close();
+}
+
+pid_t ProcessStream::request_finish() {
+  send(socket_.get(), &trace::kFinishRequest, 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+  // From the kernel: the id that the process gave may be false, or of another namespace.
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  return getsockopt(socket_.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? peer.pid : 0;
+}
+
+void ProcessStream::start_profile(std::uint32_t pid) {
+  if (setup_.files == nullptr || statistics_.started()) return;
+  write([&] {
+    profile_ = setup_.files->start(pid);
+    for (const std::string& name : early_names_) profile_->writer().add(trace::Name{name});
+  });
+}
+
+void ProcessStream::finish(const trace::RunEnd& run) {
+  using Kind = trace::ProblemKind;
+  if (windows_.may_have_lost_events()) keep(trace::Problem{1, "", Kind::window_overrun});
+  if (bad_data_) {
+    keep(trace::Problem{1, *bad_data_, Kind::bad_data});
+  } else if (!statistics_.ended()) {
+    keep(trace::Problem{1, "", is_open() ? Kind::still_running : Kind::cut_off});
+  }
+  keep(run);
+  socket_.close();
+  if (profile_) write([&] { profile_->writer().finish(); });
+}
+
+}  // namespace gprof_lite::launcher

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <type_traits>
+
+#include "launcher/object_namer.h"
+#include "launcher/profile_files.h"
+#include "launcher/window_filter.h"
+#include "reporters/process_statistics.h"
+#include "trace/descriptor.h"
+#include "trace/wire.h"
+
+namespace gprof_lite::launcher {
+
+// One process's connection, from bytes to its statistics and, if one is wanted, its profile.
+class ProcessStream {
+ public:
+  // What all the processes of a run share.
+  struct Setup {
+    const ObjectPatterns& patterns;
+    const ProfileFiles* files;  // null when the statistics are enough
+    std::function<void(const reporters::ProcessStatistics&)> on_tracing;
+  };
+
+  ProcessStream(trace::Descriptor socket, const Setup& setup);
+
+  [[nodiscard]] int socket() const { return socket_.get(); }
+  [[nodiscard]] bool is_open() const { return static_cast<bool>(socket_); }
+  void read_some(std::span<std::byte> buffer);
+
+  // Asks the process to hand over all that it has. Returns its id as we can signal it, or 0.
+  pid_t request_finish();
+
+  // Adds how the stream and the run ended, and completes the profile.
+  void finish(const trace::RunEnd& run);
+
+  [[nodiscard]] const reporters::ProcessStatistics& statistics() const { return statistics_; }
+  [[nodiscard]] const std::optional<std::string>& bad_data() const { return bad_data_; }
+  // Null if none was wanted, or with profile_error() if it could not be written.
+  PartialProfile* profile() { return profile_.get(); }
+  void drop_profile() { profile_.reset(); }
+  [[nodiscard]] const std::optional<std::string>& profile_error() const { return profile_error_; }
+
+  // For the decoder.
+  template <class Event>
+  void add(const Event& event) {
+    if constexpr (std::is_same_v<Event, trace::UnifiedMemory>) {
+      windows_.add(event);
+    } else if constexpr (std::is_same_v<Event, trace::ObjectName>) {
+      namer_.add(event);
+    } else {
+      if constexpr (std::is_same_v<Event, trace::ProcessStart>) start_profile(event.pid);
+      keep(event);
+    }
+    if constexpr (requires { event.queue, event.time.end; }) {
+      windows_.note_gpu_work(event.time);
+      namer_.note_gpu_work(event.queue);
+    }
+    if constexpr (std::is_same_v<Event, trace::Window>) windows_.add(event);
+    if constexpr (std::is_same_v<Event, trace::ProcessStart>) namer_.add(event);
+    if constexpr (std::is_same_v<Event, trace::DriverReady>) setup_.on_tracing(statistics_);
+  }
+
+ private:
+  template <class Event>
+  void keep(const Event& event) {
+    static_cast<trace::EventSink&>(statistics_).add(event);
+    if constexpr (std::is_same_v<Event, trace::Name>) {
+      if (!statistics_.started()) early_names_.emplace_back(event.text);
+    }
+    if (profile_) write([&] { profile_->writer().add(event); });
+  }
+
+  // A profile that cannot be written is given up, and the statistics go on.
+  template <class Step>
+  void write(const Step& step) {
+    try {
+      step();
+    } catch (const trace::ProfileError& error) {
+      profile_error_ = error.what();
+      profile_.reset();
+    }
+  }
+
+  void start_profile(std::uint32_t pid);
+
+  trace::Descriptor socket_;
+  const Setup& setup_;
+  trace::Decoder decoder_;
+  WindowFilter windows_;
+  ObjectNamer namer_;
+  reporters::ProcessStatistics statistics_;
+  std::optional<std::string> bad_data_;
+  std::vector<std::string> early_names_;  // a profile's name needs the pid, which comes after these
+  std::unique_ptr<PartialProfile> profile_;
+  std::optional<std::string> profile_error_;
+};
+
+}  // namespace gprof_lite::launcher

@@ -1,0 +1,128 @@
+#include "launcher/profile_files.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+
+#include "launcher/failure.h"
+#include "trace/descriptor.h"
+
+namespace gprof_lite::launcher {
+namespace {
+
+namespace fs = std::filesystem;
+
+trace::ProfileError system_error() { return trace::ProfileError{error_text(errno) + '.'}; }
+
+// "run.nvvp", then "run.4242.nvvp", "run.4242-2.nvvp" and so on.
+std::string nth_name(const std::string& name, std::uint32_t pid, int attempt) {
+  if (attempt == 0) return name;
+  fs::path path(name);
+  const std::string suffix = attempt > 1 ? fmt::format("-{}", attempt) : "";
+  return path.replace_extension(fmt::format(".{}{}{}", pid, suffix, path.extension().string()));
+}
+
+std::string create_partial(const std::string& name, std::uint32_t pid) {
+  for (int attempt = 0;; ++attempt) {
+    std::string path = nth_name(name + ".partial", pid, attempt);
+    if (trace::Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666))) {
+      return path;
+    }
+    if (errno != EEXIST) throw system_error();
+  }
+}
+
+std::string temporary_folder() {
+  const char* folder = std::getenv("TMPDIR");
+  return folder != nullptr && access(folder, W_OK) == 0 ? folder : "/tmp";
+}
+
+// Renaming over a device or a folder would destroy it, whatever -f says.
+bool is_special(const std::string& name) {
+  std::error_code unknown;
+  return fs::exists(name, unknown) && !fs::is_regular_file(name, unknown);
+}
+
+bool is_taken(const std::string& name) {
+  std::error_code unknown;
+  return fs::exists(fs::symlink_status(name, unknown));
+}
+
+}  // namespace
+
+PartialProfile::PartialProfile(std::string path) : path_(std::move(path)) {
+  try {
+    writer_ = trace::start_profile(path_);
+  } catch (...) {
+    unlink(path_.c_str());
+    throw;
+  }
+}
+
+PartialProfile::~PartialProfile() {
+  if (!moved_) unlink(path_.c_str());
+}
+
+bool PartialProfile::move_to(const std::string& name, bool replace) {
+  if (is_special(name)) return false;
+  // Or a power cut could leave the name on a file without its contents.
+  if (const trace::Descriptor file(open(path_.c_str(), O_WRONLY | O_CLOEXEC));
+      !file || (fsync(file.get()) != 0 && errno != EINVAL)) {
+    throw system_error();
+  }
+  // Unlike rename, link refuses a name that is taken, also on NFS. Some file systems have no links.
+  if (!replace && link(path_.c_str(), name.c_str()) == 0) {
+    unlink(path_.c_str());
+  } else if (!replace && is_taken(name)) {
+    return false;
+  } else if (std::rename(path_.c_str(), name.c_str()) != 0) {
+    throw system_error();
+  }
+  path_ = name;
+  moved_ = true;
+  return true;
+}
+
+ProfileFiles::ProfileFiles(const std::optional<std::string>& pattern, bool overwrite)
+    : overwrite_(overwrite) {
+  if (!pattern) return;
+  const bool has_pid = pattern_.emplace(*pattern, "-o").has_pid();
+  // With %p the names are not known before the processes are, so a name like them is tried.
+  const auto pid = static_cast<std::uint32_t>(getpid());
+  const std::string name = wanted_name(pid);
+  try {
+    if (is_special(name)) throw trace::ProfileError("it is not an ordinary file.");
+    if (!has_pid && !overwrite && is_taken(name)) {
+      throw trace::ProfileError("it exists. Add -f to replace it.");
+    }
+    unlink(create_partial(name, pid).c_str());
+  } catch (const trace::ProfileError& error) {
+    throw Failure(Status::internal_error,
+                  fmt::format("cannot write {}: {}", has_pid ? *pattern : name, error.what()));
+  }
+}
+
+std::string ProfileFiles::wanted_name(std::uint32_t pid) const {
+  return pattern_ ? pattern_->for_pid(pid) : temporary_folder();
+}
+
+std::unique_ptr<PartialProfile> ProfileFiles::start(std::uint32_t pid) const {
+  if (pattern_) return std::make_unique<PartialProfile>(create_partial(wanted_name(pid), pid));
+  std::string path = temporary_folder() + "/gprof-lite-trace-XXXXXX";
+  if (!trace::Descriptor(mkostemp(path.data(), O_CLOEXEC))) throw system_error();
+  return std::make_unique<PartialProfile>(path);
+}
+
+void ProfileFiles::save(PartialProfile& profile, std::uint32_t pid) {
+  for (int attempt = 0;; ++attempt) {
+    const std::string name = nth_name(wanted_name(pid), pid, attempt);
+    // -f is for the name that the user gave, and not for those that we make up.
+    if (!saved_.contains(name) && profile.move_to(name, overwrite_ && attempt == 0)) break;
+  }
+  saved_.insert(profile.path());
+}
+
+}  // namespace gprof_lite::launcher
