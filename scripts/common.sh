@@ -1,7 +1,7 @@
 # Shared by the scripts beside it.
 # shellcheck shell=bash disable=SC2034
 
-root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+root=$(CDPATH="" cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${GPROF_LITE_BUILD:-$root/build}
 deps=$root/.deps
 PATH=$deps/tools/bin:$PATH

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -21,6 +22,12 @@ def run(*words, env=None, launcher=GPROF_LITE, **options):
     return subprocess.run(
         [launcher, *words], env=environment(env), encoding="utf-8", check=False, **options
     )
+
+
+def without_framing(live):
+    """A live run's text as an import would print it."""
+    opening = r"^==\d+== (GPROF-LITE is profiling|Profiling application:|Generated result).*\n"
+    return re.sub(r"(?m)^==\d+== ", "======== ", re.sub(opening, "", live, flags=re.M))
 
 
 class Report:
@@ -49,6 +56,13 @@ class Report:
         for row in self.process[section]:
             calls[row["name"]] = calls.get(row["name"], 0) + row["calls"]
         return calls
+
+    def ranges(self):
+        """How often each NVTX range ran, and the calls of its kernels by name."""
+        return {
+            row["name"]: (row["calls"], {k["name"]: k["calls"] for k in row["kernels"]})
+            for row in self.process["nvtx_ranges"]
+        }
 
     def copies(self):
         """Calls and bytes by direction, such as "HtoD", or "memset"."""

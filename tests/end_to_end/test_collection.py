@@ -2,7 +2,7 @@
 
 import pytest
 
-from stand_in import START, STOP, WINDOWS_ONLY, profile
+from stand_in import APP, START, STOP, WINDOWS_ONLY, checked, profile, run
 
 GET_DEVICE = "call cudaGetDevice/cuCtxGetDevice"
 
@@ -14,6 +14,13 @@ def test_a_driver_call_inside_a_runtime_call_is_not_counted_again():
 
 def test_a_call_newer_than_our_headers_has_its_name():
     assert profile("call cudaFromTheFuture 2").calls("api_calls") == {"cudaFromTheFuture": 2}
+
+
+@pytest.mark.parametrize("layers", ["all", "none"])
+def test_a_kernel_does_not_take_the_name_of_one_that_was_unloaded(layers):
+    steps = ["launch old 10 1", "unload old", "launch new 10 2"]
+    report = profile(*steps, options=["--profile-api-trace", layers])
+    assert report.calls("kernels") == {"old": 1, "new": 2}
 
 
 def test_peer_copies_and_copies_of_an_unknown_kind():
@@ -34,6 +41,43 @@ def test_api_layers(layers, expected):
     report = profile(*steps, options=["--profile-api-trace", layers])
     assert report.calls("api_calls") == expected
     assert report.calls("kernels") == {"k": 1}
+
+
+@pytest.mark.parametrize(
+    ("option", "kernels", "calls", "faults"),
+    [
+        (["--trace", "gpu"], 1, 0, 1),
+        (["--trace", "API"], 0, 1, None),
+        (["--trace", "gpu,api", "--profile-api-trace", "none"], 1, 0, 1),
+        (["--unified-memory-profiling", "off"], 1, 1, None),
+        (["--concurrent-kernels", "off", "--profile-child-processes"], 1, 1, 1),
+    ],
+)
+def test_options_choose_what_is_traced(option, kernels, calls, faults):
+    report = profile("launch k 10 1", "migrate 3 0", options=option)
+    assert report.warnings == []
+    assert (len(report.process["kernels"]), len(report.process["api_calls"])) == (kernels, calls)
+    assert report.process["unified_memory"]["cpu_page_faults"] == faults
+
+
+def test_buffer_sizes_reach_cupti():
+    report = profile(options=["--device-buffer-size", "16", "--device-cdp-buffer-size", "2"])
+    assert report.output == [f"attribute 0 is {16 << 20}", f"attribute 1 is {2 << 20}"]
+
+
+@pytest.mark.parametrize("wrapper", [[], ["sh", "-c", '"$@"; exit', "sh"]])
+def test_a_timeout_stops_the_program_with_its_report_whole(wrapper):
+    steps = ["sleep 1200", "init", "launch k 10 5", "print started", "sleep 600000"]
+    report = checked(run("--json", "-t", "1", *wrapper, APP, *steps, timeout=60))
+    assert (report.status, report.output, report.warnings) == (124, ["started"], ["timed_out"])
+    assert (report.calls("kernels"), report.complete) == ({"k": 5}, True)
+
+
+def test_a_timeout_kills_a_program_that_ignores_being_asked():
+    script = 'trap "" TERM; exec "$@"'
+    result = run("-t", "1", "sh", "-c", script, "sh", APP, "init", "sleep 600000", timeout=60)
+    assert result.returncode == 124
+    assert "Application received signal 9" in result.stderr
 
 
 def test_any_number_of_windows():

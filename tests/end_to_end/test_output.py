@@ -4,10 +4,11 @@ import json
 import os
 import re
 import socket
+import subprocess
 
 import pytest
 
-from harness import GPROF_LITE
+from harness import BUILD, ROOT
 from stand_in import APP, checked, profile, run
 
 WORK = (APP, "init", "launch k 10 1", "print ran")
@@ -94,21 +95,56 @@ def test_names_stay_text():
     assert report.calls("kernels") == {name.decode(errors="replace"): 1}
 
 
-def test_a_link_named_nvprof_opens_with_that_word(tmp_path):
-    (tmp_path / "nvprof").symlink_to(GPROF_LITE)
-    assert "== NVPROF is profiling process " in run(*WORK, launcher=tmp_path / "nvprof").stderr
+def test_the_nvprof_link_opens_with_that_word():
+    result = run(*WORK, launcher="nvprof", env={"PATH": BUILD / "libexec/gprof-lite"})
+    assert "== NVPROF is profiling process " in result.stderr
+
+
+def test_an_installation_has_the_link_in_a_folder_of_its_own(tmp_path):
+    subprocess.run(["cmake", "--install", BUILD, "--prefix", tmp_path], check=True)
+    (link,) = (tmp_path / "libexec/gprof-lite").iterdir()
+    assert (link.name, link.resolve()) == ("nvprof", tmp_path.resolve() / "bin/gprof-lite")
+    assert "GPU activities" in run(*WORK, launcher=link).stderr
+
+
+def test_the_manual_lists_the_flags_as_they_are():
+    page = subprocess.check_output([BUILD / "testing/flags_page"], text=True)
+    assert (ROOT / "docs/nvprof-flags.md").read_text() == page
+
+
+def test_quiet_prints_nothing():
+    result = run("--quiet", "--print-gpu-trace", *WORK, "exit 3")
+    assert (result.returncode, result.stdout, result.stderr) == (3, "ran\n", "")
+
+
+@pytest.mark.parametrize(
+    ("option", "line"),
+    [
+        (["-m", "ipc"], "--metrics is not supported. For hardware counters, use Nsight Compute"),
+        (["--track-memory-allocations", "on"], "--track-memory-allocations records what only -o"),
+    ],
+)
+def test_an_option_without_effect_says_so_and_the_run_goes_on(option, line):
+    assert run(*option, *WORK).stderr.startswith(f"======== Warning: {line}")
+    report = checked(run("--json", *option, *WORK))
+    assert (report.warnings, report.complete) == (["option_ignored"], True)
 
 
 def test_help_and_version_go_to_stdout():
     assert run("--help").stdout.startswith("Usage: gprof-lite ")
-    assert re.match(r"gprof-lite \d+\.\d+\.\d+\n", run("-V").stdout)
+    assert re.fullmatch(r"gprof-lite.*\n.*\nRelease version \d+\.\d+\.\d+\n", run("-V").stdout)
 
 
 @pytest.mark.parametrize(
     ("words", "status", "cause"),
     [
         ([], 3, "no application specified"),
-        (["--jsno", *WORK], 5, "unknown option --jsno"),
+        (["--jsno", *WORK], 5, "unknown option --jsno. Did you mean --json?"),
+        (["\u2013\u2013csv", *WORK], 5, 'plain dash, "-". Did you mean --csv?'),
+        (["-csv", *WORK], 5, "unknown option -csv. Did you mean --csv?"),
+        (["--process-name", "%i", *WORK], 5, "The placeholders are"),
+        (["-o", "/absent/%p", *WORK], 4, "cannot write /absent/%p: No such file or directory"),
+        (["-fo", "/dev/null", *WORK], 4, "not an ordinary file"),
         (["--profile-from-start", "maybe", *WORK], 5, 'one of on, off, not "maybe"'),
         (["--log-file"], 6, "--log-file needs a value"),
         (["--log-file", "/absent/log", *WORK], 4, "/absent/log: No such file or directory"),
@@ -149,6 +185,7 @@ def test_the_log_never_replaces_the_program(tmp_path):
     script = tmp_path / "run.sh"
     script.write_text("echo ran\n")
     script.chmod(0o755)
-    assert_refused(run("--log-file", script, script), 5, "is the program")
+    assert_refused(run("--log-file", script, script), 5, "would replace")
+    assert_refused(run("-fo", script, script), 5, "is the program")
     assert_refused(run("--log-file=", script, "true"), 6, "--log-file needs a value")
     assert run(script).stdout == "ran\n"

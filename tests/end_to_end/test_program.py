@@ -9,6 +9,7 @@ import struct
 import subprocess
 import sys
 import termios
+import time
 
 import pytest
 
@@ -67,6 +68,34 @@ def test_sigterm_to_the_launcher_reaches_the_program_and_the_report_follows():
         _, report = launcher.communicate(timeout=30)
     assert launcher.returncode == 143
     assert "Application received signal 15" in report
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_a_signal_to_the_launcher_or_to_its_group_arrives_once(send):
+    script = """
+import signal
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+print("up", flush=True)
+signal.sigwait([signal.SIGTERM])
+print("again:", signal.sigtimedwait([signal.SIGTERM], 0.5))
+"""
+    with start(*PYTHON, script, start_new_session=True) as launcher:
+        assert launcher.stdout.readline() == "up\n"
+        send(launcher.pid, signal.SIGTERM)
+        assert launcher.communicate(timeout=30)[0] == "again: None\n"
+
+
+def test_a_full_stderr_does_not_hold_up_collecting():
+    reader, writer = os.pipe()
+    os.write(writer, b"\n" * fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ))
+    steps = ["init", "launch k 10 50000", "sleep 300", "print done"]
+    with start(APP, *steps, stderr=writer) as launcher, os.fdopen(reader) as errors:
+        os.close(writer)
+        assert launcher.stdout.readline() == "done\n"
+        time.sleep(1.5)  # past the time for which an exiting program waits
+        report = errors.read().strip()
+    assert "is profiling process" in report.splitlines()[0]
+    assert re.search(r" 50000 .* k\n", report)
 
 
 class Terminal:
@@ -139,9 +168,12 @@ def test_the_socket_is_private_and_is_removed(tmp_path):
     assert list(deep.iterdir()) == []
 
 
-def test_the_injector_exports_only_its_entry_point_and_brings_its_own_runtime():
+def test_the_injector_exports_only_its_entry_points_and_brings_its_own_runtime():
     library = BUILD / "lib/libgprof-lite-injector.so"
     symbols = subprocess.check_output(["nm", "-D", "--defined-only", library], text=True)
-    assert [line.split()[-1] for line in symbols.splitlines()] == ["InitializeInjection"]
+    assert [line.split()[-1] for line in symbols.splitlines()] == [
+        "InitializeInjection",
+        "InitializeInjectionNvtx2",
+    ]
     needed = subprocess.check_output(["readelf", "-d", library], text=True)
     assert not re.search(r"NEEDED.*(libstdc|libgcc|libcu)", needed)

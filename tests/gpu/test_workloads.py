@@ -72,6 +72,14 @@ def test_the_driver_api_alone():
     assert window.calls("api_calls") == calls
 
 
+@pytest.mark.parametrize("layers", ["all", "none"])
+def test_kernels_keep_their_names_when_modules_come_and_go(layers):
+    report = profile(
+        "--profile-api-trace", layers, sys.executable, "-B", PROGRAMS / "reload_modules.py"
+    )
+    assert report.calls("kernels") == {f"kernel_{number:03}": 1 for number in range(300)}
+
+
 def test_muted_getters_do_not_show_up_as_driver_calls():
     once = profile(WORKLOADS, "getters", 1).calls("api_calls")
     report = profile(WORKLOADS, "getters", 50_000, warnings=["muted"])

@@ -14,6 +14,6 @@ set_target_properties(stand_in_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/testing/driver")
 
-add_executable(stand_in_app app.cpp fake_cuda.cpp replay.cpp)
+add_executable(stand_in_app app.cpp fake_cuda.cpp nvtx_steps.cpp replay.cpp)
 target_link_libraries(stand_in_app
   PRIVATE stand_in_driver gprof_lite_trace cupti_headers Threads::Threads ${CMAKE_DL_LIBS})

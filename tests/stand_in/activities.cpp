@@ -15,6 +15,9 @@ void Activities::register_callbacks(CUpti_BuffersCallbackRequestFunc request,
 void Activities::record(std::span<const std::byte> record, std::chrono::milliseconds running) {
   std::uint32_t kind = 0;
   std::memcpy(&kind, record.data(), sizeof kind);
+  if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && enabled_[CUPTI_ACTIVITY_KIND_KERNEL]) {
+    kind = CUPTI_ACTIVITY_KIND_KERNEL;
+  }
   if (!enabled_.at(kind)) return;
   record_sizes_[kind].store(record.size(), std::memory_order_relaxed);
 
@@ -28,6 +31,7 @@ void Activities::record(std::span<const std::byte> record, std::chrono::millisec
   }
   Buffer& buffer = buffers_.back();
   std::memcpy(buffer.bytes + buffer.used, record.data(), record.size());
+  std::memcpy(buffer.bytes + buffer.used, &kind, sizeof kind);
   if (running.count() > 0) buffer.running.push_back({buffer.used, Clock::now() + running});
   buffer.used += record.size();
 }

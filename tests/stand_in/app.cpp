@@ -9,36 +9,19 @@
 #include <cstdlib>
 #include <fstream>
 #include <iostream>
-#include <map>
-#include <sstream>
 #include <thread>
 #include <vector>
 
-#include "fake_cuda.h"
 #include "replay.h"
+#include "steps.h"
 
 namespace stand_in {
 namespace {
 
-using Words = std::istringstream;
 using std::chrono::milliseconds;
 
-FakeCuda cuda;
-
-void run_step(const std::string& step);
-
-template <class Value = std::uint64_t>
-Value next(Words& words) {
-  Value value{};
-  if (!(words >> value)) throw std::invalid_argument("too few words in: " + words.str());
-  return value;
-}
-
-std::string rest(Words& words) {
-  std::string text;
-  std::getline(words >> std::ws, text, '\0');
-  return text;
-}
+// As in CUPTI 13.0, the records of kernels that take an unloaded one's place bear its name.
+const char* stale_name = nullptr;
 
 // From "cudaMalloc/cuMemAlloc".
 std::vector<Function> nested(const std::string& names) {
@@ -54,6 +37,8 @@ Record gpu_work(CUpti_ActivityKind kind, std::uint32_t correlation, std::uint64_
   record.kind = kind;
   record.start = cuda.advance(0);
   record.end = record.start + duration;
+  record.contextId = 1;
+  record.streamId = 7;
   record.correlationId = correlation;
   return record;
 }
@@ -63,6 +48,7 @@ void kernel(const char* name, std::uint32_t correlation, std::uint64_t duration,
   auto record =
       gpu_work<CUpti_ActivityKernel9>(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, correlation, duration);
   record.name = name;
+  record.gridX = record.gridY = record.gridZ = record.blockX = record.blockY = record.blockZ = 1;
   cuda.record(record, running);
 }
 
@@ -70,7 +56,8 @@ void launch(const char* name, std::uint64_t duration, milliseconds running = {})
   static const std::vector<Function> functions = nested("cudaLaunchKernel/cuLaunchKernel");
   static const std::vector<Function> get_name = nested("cuKernelGetName");
   if (cuda.is_watched(functions[0])) cuda.call(get_name);
-  cuda.call(functions, [&](std::uint32_t id) { kernel(name, id, duration, running); });
+  const char* recorded = stale_name != nullptr ? stale_name : name;
+  cuda.call(functions, [&](std::uint32_t id) { kernel(recorded, id, duration, running); }, name);
 }
 
 void init(Words& /*words*/) {
@@ -88,6 +75,12 @@ void launch_step(Words& words) {
   const char* name = lasting(next<std::string>(words));
   const std::uint64_t duration = next(words);
   for (std::uint64_t left = next(words); left > 0; --left) launch(name, duration);
+}
+
+// unload NAME
+void unload(Words& words) {
+  cuda.call(nested("cuModuleUnload"));
+  stale_name = lasting(rest(words));
 }
 
 // graph NAME NANOSECONDS NODES
@@ -140,6 +133,21 @@ void migrate(Words& words) {
   cuda.record(record);
 }
 
+// allocate BYTES: and frees them
+void allocate(Words& words) {
+  CUpti_ActivityMemory3 record{};
+  record.kind = CUPTI_ACTIVITY_KIND_MEMORY2;
+  record.memoryKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE;
+  record.address = 0x7f0000000000;
+  record.bytes = next(words);
+  for (const auto operation : {CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION,
+                               CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE}) {
+    record.memoryOperationType = operation;
+    record.timestamp = cuda.advance(100);
+    cuda.record(record);
+  }
+}
+
 // call OUTER/INNER COUNT
 void call(Words& words) {
   const std::vector<Function> functions = nested(next<std::string>(words));
@@ -158,14 +166,16 @@ void threads(Words& words) {
   for (std::jthread& worker : workers) worker = std::jthread(run_step, step);
 }
 
-// fork STEP: waits for a child that does the step and exits normally
+// fork STEP;STEP...: waits for a child that does the steps and exits normally
 void fork_step(Words& words) {
   const pid_t child = fork();
   if (child == 0) {
-    run_step(rest(words));
+    for (std::string step; std::getline(words, step, ';');) run_step(step);
     std::exit(0);
   }
-  waitpid(child, nullptr, 0);
+  int status = 0;
+  waitpid(child, &status, 0);
+  if (status != 0) throw std::runtime_error("the forked child failed");
 }
 
 // peak-memory: prints the peak resident kilobytes of this process and of its parent
@@ -189,17 +199,19 @@ void fatal_error(Words& /*words*/) {
   cuda.other_callback(static_cast<CUpti_CallbackDomain>(6), 1, &state);
 }
 
-void run_step(const std::string& step) {
-  static const std::map<std::string, void (*)(Words&)> steps = {
+Steps all_steps() {
+  Steps steps = {
       {"init", init},
       {"init-without-gpu", [](Words&) { cuda.load(); }},
       {"replay", [](Words& words) { replay(rest(words), cuda); }},
       {"launch", launch_step},
       {"launch-named", [](Words& words) { launch(lasting(rest(words)), 1000); }},
+      {"unload", unload},
       {"graph", graph},
       {"running", running},
       {"copy", copy},
       {"migrate", migrate},
+      {"allocate", allocate},
       {"call", call},
       {"watched", watched},
       {"fatal-error", fatal_error},
@@ -213,13 +225,20 @@ void run_step(const std::string& step) {
       {"exit", [](Words& words) { std::exit(next<int>(words)); }},
       {"raise", [](Words& words) { std::raise(next<int>(words)); }},
   };
+  steps.merge(nvtx_steps());
+  return steps;
+}
+
+}  // namespace
+
+void run_step(const std::string& step) {
+  static const Steps steps = all_steps();
   Words words(step);
   const auto found = steps.find(next<std::string>(words));
   if (found == steps.end()) throw std::invalid_argument("unknown step: " + step);
   found->second(words);
 }
 
-}  // namespace
 }  // namespace stand_in
 
 int main(int argc, char** argv) {

@@ -8,6 +8,7 @@
 
 #include <array>
 #include <atomic>
+#include <cstdio>
 #include <cstdlib>
 #include <string>
 #include <string_view>
@@ -35,7 +36,7 @@ State& state() {
   return *instance;
 }
 
-thread_local std::uint64_t thread_time = 1;
+thread_local std::uint64_t thread_time = stand_in::kFirstTime;
 
 bool told_to_fail(std::string_view function) {
   const char* name = std::getenv("STAND_IN_FAIL");
@@ -114,7 +115,25 @@ CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, std::si
   if (attribute == CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER &&
       *static_cast<std::uint8_t*>(value) != 0) {
     state().activities.expect_zeroed_buffers();
+  } else if (attribute <= CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_SIZE_CDP) {
+    // So that a test can see it.
+    std::fprintf(stderr, "attribute %d is %zu\n", attribute, *static_cast<std::size_t*>(value));
   }
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnableLatencyTimestamps(std::uint8_t /*enable*/) {
+  return told_to_fail(__func__) ? CUPTI_ERROR_NOT_SUPPORTED : CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetContextId(CUcontext context, std::uint32_t* id) {
+  *id = static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(context));
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetStreamIdEx(CUcontext /*context*/, CUstream stream, std::uint8_t /*per_thread*/,
+                               std::uint32_t* id) {
+  *id = static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(stream));
   return CUPTI_SUCCESS;
 }
 

@@ -32,12 +32,17 @@ void FakeCuda::load() {
   }
 }
 
+void FakeCuda::tick() {
+  const std::uint64_t time = advance(200) + 100;
+  if (hooks_ != nullptr) hooks_->set_time(time);
+}
+
 void FakeCuda::finish_start_up() {
   const CUpti_ResourceData resource{};
   other_callback(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, &resource);
 }
 
-void FakeCuda::call(std::span<const Function> functions, const Work& work) {
+void FakeCuda::call(std::span<const Function> functions, const Work& work, const char* symbol) {
   // Inner calls share the correlation id of the outermost call that is watched.
   std::vector<std::uint32_t> ids;
   ids.reserve(functions.size());
@@ -46,7 +51,7 @@ void FakeCuda::call(std::span<const Function> functions, const Work& work) {
   for (const Function function : functions) {
     ids.push_back(shared != 0 ? shared : ++correlations_);
     if (is_watched(function)) shared = ids.back();
-    api_callback(function, CUPTI_API_ENTER, ids.back(), start);
+    api_callback(function, CUPTI_API_ENTER, ids.back(), start, 0, symbol);
   }
   if (work) work(ids.back());
   for (std::size_t index = functions.size(); index-- > 0;) {
@@ -55,12 +60,13 @@ void FakeCuda::call(std::span<const Function> functions, const Work& work) {
 }
 
 void FakeCuda::api_callback(Function function, CUpti_ApiCallbackSite site,
-                            std::uint32_t correlation, std::uint64_t time,
-                            std::uint32_t result) const {
+                            std::uint32_t correlation, std::uint64_t time, std::uint32_t result,
+                            const char* symbol) const {
   if (hooks_ == nullptr) return;
   CUpti_CallbackData data{};
   data.callbackSite = site;
   data.functionReturnValue = &result;
+  data.symbolName = symbol;
   data.correlationId = correlation;
   hooks_->set_time(time);
   hooks_->call_back(function.domain, function.id, &data);

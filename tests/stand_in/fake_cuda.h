@@ -33,10 +33,12 @@ class FakeCuda {
   // Calls the first function, which calls the next, and so on. The innermost one does the work,
   // which is given its correlation id.
   using Work = std::function<void(std::uint32_t correlation)>;
-  void call(std::span<const Function> functions, const Work& work = {});
+  void call(std::span<const Function> functions, const Work& work = {},
+            const char* symbol = nullptr);
 
   void api_callback(Function function, CUpti_ApiCallbackSite site, std::uint32_t correlation,
-                    std::uint64_t time, std::uint32_t result = 0) const;
+                    std::uint64_t time, std::uint32_t result = 0,
+                    const char* symbol = nullptr) const;
   void other_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) const;
   [[nodiscard]] bool is_watched(Function function) const;
 
@@ -46,12 +48,15 @@ class FakeCuda {
     record_bytes(std::as_bytes(std::span(&record, 1)), running);
   }
 
+  // Moves the clock on a little, and has CUPTI tell this thread the new time.
+  void tick();
+
   // Returns the time before the step.
   std::uint64_t advance(std::uint64_t nanoseconds) { return clock_.fetch_add(nanoseconds); }
 
  private:
   const Hooks* hooks_ = nullptr;
-  std::atomic<std::uint64_t> clock_{1'700'000'000'000'000'000};
+  std::atomic<std::uint64_t> clock_{kFirstTime};
   std::atomic<std::uint32_t> correlations_{0};
 };
 

@@ -14,6 +14,9 @@ namespace stand_in {
 inline constexpr CUpti_CallbackId kFutureId = 1500;
 inline constexpr const char* kFutureName = "cudaFromTheFuture_v99000";
 
+// Where the stand-in's clock starts.
+inline constexpr std::uint64_t kFirstTime = 1'700'000'000'000'000'000;
+
 struct Hooks {
   // What cuptiGetTimestamp answers on this thread.
   void (*set_time)(std::uint64_t nanoseconds);

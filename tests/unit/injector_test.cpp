@@ -8,11 +8,14 @@
 #include <thread>
 
 #include "injector/block_pool.h"
-#include "injector/call_log.h"
 #include "injector/outbox.h"
+#include "injector/thread_log.h"
+#include "trace/descriptor.h"
 
 namespace gprof_lite::injector {
 namespace {
+
+constexpr ThreadLog::Kind kCall = ThreadLog::Kind::call;
 
 TEST(BlockPool, RunsOutAndThenRecyclesZeroed) {
   BlockPool pool(8192, 2);
@@ -43,9 +46,9 @@ TEST(BlockPool, NeverGivesOneBlockToTwoThreads) {
   EXPECT_EQ(clashes, 0);
 }
 
-TEST(CallLog, DeliversEachThreadsCallsOnceAndInOrder) {
+TEST(ThreadLog, DeliversEachThreadsCallsOnceAndInOrder) {
   constexpr std::uint32_t kCalls = 50'000;
-  CallLog log;
+  ThreadLog log;
   std::array<std::uint32_t, 4> next{};
   std::atomic<std::size_t> finished = 0;
   std::vector<std::jthread> threads;
@@ -53,51 +56,68 @@ TEST(CallLog, DeliversEachThreadsCallsOnceAndInOrder) {
   for (std::uint32_t thread = 0; thread < next.size(); ++thread) {
     threads.emplace_back([&, thread] {
       for (std::uint32_t call = 0; call < kCalls; ++call) {
-        log.append({.thread = thread, .correlation = call});
+        log.append(kCall, trace::ApiCall{.thread = thread, .correlation = call});
       }
       ++finished;
     });
   }
   for (bool last = false; !last;) {
     last = finished == next.size();
-    log.drain(
-        [&](const trace::ApiCall& call) { ASSERT_EQ(call.correlation, next[call.thread]++); });
+    log.drain([&](const ThreadLog::Record& record) {
+      const auto call = record.as<trace::ApiCall>();
+      ASSERT_EQ(call.correlation, next[call.thread]++);
+    });
   }
   EXPECT_EQ(std::ranges::count(next, kCalls), 4);
   EXPECT_EQ(log.take_dropped(), 0U);
 }
 
-TEST(CallLog, CountsWhatDoesNotFitAndRecovers) {
-  CallLog log(2);
+TEST(ThreadLog, CountsWhatDoesNotFitAndRecovers) {
+  ThreadLog log(2);
   std::uint64_t delivered = 0;
-  const auto drain = [&] { log.drain([&](const trace::ApiCall&) { ++delivered; }); };
-  for (int call = 0; call < 5000; ++call) log.append({});
+  const auto drain = [&] { log.drain([&](const ThreadLog::Record&) { ++delivered; }); };
+  for (int call = 0; call < 5000; ++call) log.append(kCall, trace::ApiCall{});
   drain();
   const std::uint64_t dropped = log.take_dropped();
   EXPECT_GT(dropped, 0U);
-  log.append({});
+  log.append(kCall, trace::ApiCall{});
   drain();
   EXPECT_EQ(delivered + dropped, 5001U);
 }
 
-TEST(CallLog, AThreadThatEndsGivesItsPageBack) {
-  CallLog log(1);
+TEST(ThreadLog, AThreadThatEndsGivesItsPageBack) {
+  ThreadLog log(1);
   int delivered = 0;
   for (int life = 0; life < 10; ++life) {
-    std::thread([&] { log.append({}); }).join();
-    log.drain([&](const trace::ApiCall&) { ++delivered; });
+    std::thread([&] { log.append(kCall, trace::ApiCall{}); }).join();
+    log.drain([&](const ThreadLog::Record&) { ++delivered; });
   }
   EXPECT_EQ(delivered, 10);
 }
 
+TEST(ThreadLog, CarriesTextAndCutsOnlyWhatCannotFitInAPage) {
+  ThreadLog log;
+  const std::vector<std::size_t> sizes = {0, 10'000, 7, 10'000, ThreadLog::kMaxTextBytes + 5};
+  for (const std::size_t size : sizes)
+    log.append(ThreadLog::Kind::marker, size, std::string(size, 't'));
+  std::vector<std::size_t> seen;
+  log.drain([&](const ThreadLog::Record& record) {
+    seen.push_back(record.as<std::size_t>());
+    EXPECT_EQ(record.text, std::string(std::min(seen.back(), ThreadLog::kMaxTextBytes), 't'));
+  });
+  EXPECT_EQ(seen, sizes);
+}
+
 struct OutboxTest : testing::Test {
-  trace::Descriptor connect() {
+  LauncherSocket connect() {
     std::array<int, 2> ends{};
     EXPECT_EQ(socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()), 0);
     launcher = trace::Descriptor(ends[0]);
-    return trace::Descriptor(ends[1]);
+    ours = trace::Descriptor(ends[1]);
+    return LauncherSocket(ours.get());
   }
   trace::Descriptor launcher;
+  trace::Descriptor ours;
 };
 
 TEST_F(OutboxTest, ANewNameAtAnOldAddressIsANewName) {
@@ -125,6 +145,20 @@ TEST_F(OutboxTest, SurvivesTheLaunchersDeath) {
   launcher.close();
   outbox.add(trace::Kernel{});
   EXPECT_TRUE(outbox.send({}));
+}
+
+TEST_F(OutboxTest, LeavesAloneADescriptorThatTheProgramHasReused) {
+  Outbox outbox(connect());
+  std::array<int, 2> ends{};
+  ASSERT_EQ(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends.data()), 0);
+  const trace::Descriptor programs(ends[0]);
+  const trace::Descriptor peer(ends[1]);
+  dup2(programs.get(), ours.get());
+  EXPECT_TRUE(outbox.send({}));
+  outbox.socket().close();
+  EXPECT_EQ(write(ours.get(), "x", 1), 1);
+  std::array<char, 100> received{};
+  EXPECT_EQ(read(peer.get(), received.data(), received.size()), 1);
 }
 
 }  // namespace

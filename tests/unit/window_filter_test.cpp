@@ -56,6 +56,17 @@ TEST_F(Windows, LastUntilTheirWorkEndsThoughLaterOnesCameAndWent) {
   EXPECT_EQ(kept, (Times{25, 45, 55}));
 }
 
+TEST_F(Windows, SayWhenAnEventBelongsToOneThatWasForgotten) {
+  for (trace::Nanoseconds window = 1; window <= WindowFilter::kMaxWindows + 1; ++window) {
+    open(10 * window);
+    close((10 * window) + 5);
+  }
+  events({22});
+  EXPECT_FALSE(filter.may_have_lost_events());
+  events({12});
+  EXPECT_TRUE(filter.may_have_lost_events());
+}
+
 TEST_F(Windows, HoldOnlyTheLatestUndecidedEvents) {
   open(1);
   close(2);

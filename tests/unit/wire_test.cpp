@@ -19,6 +19,13 @@ struct Echo {
   template <class Event>
   void add(const Event& event) {
     encode(event, bytes);
+    // The address of a text is the sender's own affair.
+    if constexpr (HasText<Event>) {
+      const std::size_t length = std::min(event.text.size(), kMaxNameBytes);
+      const std::size_t at = bytes.size() - length - sizeof event + offsetof(Event, text);
+      const std::string_view anywhere(kSignature.data(), length);
+      std::memcpy(&bytes[at], &anywhere, sizeof anywhere);
+    }
   }
   Stream bytes;
 };
@@ -29,7 +36,7 @@ Stream random_stream(std::mt19937_64& random) {
   const auto word = [&random] { return static_cast<std::uint32_t>(random()); };
   for (int index = 0; index < 300; ++index) {
     const Span time{random(), random()};
-    switch (random() % 6) {
+    switch (random() % 7) {
       case 0:
         stream.add(Name{std::string(random() % (random() % 8 == 0 ? 5000 : 20), 'n')});
         ++names;
@@ -48,6 +55,12 @@ Stream random_stream(std::mt19937_64& random) {
                                  .value = random(),
                                  .source = word(),
                                  .kind = static_cast<UnifiedMemoryKind>(random() % 9)});
+        break;
+      case 5:
+        stream.add(Marker{.time = time.start,
+                          .text = std::string(random() % 40, 'm'),
+                          .id = word() % 8,
+                          .kind = static_cast<MarkerKind>(random() % 3)});
         break;
       default:
         stream.add(DriverReady{1});
@@ -83,7 +96,7 @@ TEST(Wire, ADamagedStreamIsRefusedOrStillGivesAReport) {
     }
     reporters::ProcessStatistics statistics;
     try {
-      Decoder().feed(stream, statistics);
+      Decoder().feed(stream, static_cast<EventSink&>(statistics));
       ++accepted;
     } catch (const WireError&) {
       ++refused;
@@ -106,7 +119,8 @@ TEST(Wire, FieldsOutOfRangeAreRefused) {
   EXPECT_NO_THROW(decode_one(Kernel{.name = kNoName}));
   EXPECT_THROW(decode_one(Kernel{.name = 1}), WireError);
   EXPECT_THROW(decode_one(ProcessStart{.command = 1}), WireError);
-  EXPECT_THROW(decode_one(Problem{.detail = 1}), WireError);
+  EXPECT_THROW(decode_one(Marker{.domain = 1}), WireError);
+  EXPECT_THROW(decode_one(Problem{.kind = ProblemKind::cut_off}), WireError);
   EXPECT_THROW(decode_one(Copy{.kind = static_cast<CopyKind>(11)}), WireError);
   EXPECT_THROW(decode_one(ApiCall{.function = {1, static_cast<ApiLayer>(2)}}), WireError);
 }
@@ -115,7 +129,7 @@ TEST(Wire, AHugeNameIsCutBySenderAndRefusedByReceiverAtOnce) {
   EXPECT_NO_THROW(decode_one(Name{std::string(kMaxNameBytes + 1, 'n')}));
   Echo stream;
   stream.bytes.push_back(wire_tag<Name>());
-  stream.bytes.resize(stream.bytes.size() + 4, std::byte{0xFF});
+  stream.bytes.resize(stream.bytes.size() + sizeof(Name), std::byte{0x7F});
   Echo echo;
   EXPECT_THROW(Decoder().feed(stream.bytes, echo), WireError);
 }
@@ -130,10 +144,11 @@ TEST(ApiNames, LoseTheirVersionAndStreamEndings) {
 }
 
 TEST(Settings, SurviveTheEnvironment) {
-  for (unsigned bits = 0; bits < 16; ++bits) {
-    const Settings settings{(bits & 1U) != 0, (bits & 2U) != 0, (bits & 4U) != 0, (bits & 8U) != 0};
-    EXPECT_EQ(settings_from_text(to_text(settings)), settings);
-  }
+  const Settings changed{false, false, false, false, false, false,
+                         false, true,  true,  true,  64,    4095};
+  EXPECT_EQ(settings_from_text(to_text(changed)), changed);
+  EXPECT_EQ(settings_from_text(to_text(Settings{})), Settings{});
+  EXPECT_EQ(settings_from_text(""), Settings{});
 }
 
 }  // namespace

@@ -1,2 +1,2 @@
-add_executable(workloads workloads.cpp kernels.cu)
-target_link_libraries(workloads PRIVATE CUDA::cudart_static Threads::Threads gprof_lite_portable)
+add_executable(workloads workloads.cpp annotated_work.cpp kernels.cu)
+target_link_libraries(workloads PRIVATE CUDA::cudart_static Threads::Threads ${CMAKE_DL_LIBS} gprof_lite_portable)

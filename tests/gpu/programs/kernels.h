@@ -11,4 +11,5 @@ void launch_inside(cudaStream_t stream = nullptr);
 void launch_outside(cudaStream_t stream = nullptr);
 
 // Spins for that long by the GPU's own clock, and then adds one to each of the values.
-void launch_spin(std::uint64_t nanoseconds, int* values = nullptr, std::size_t count = 0);
+void launch_spin(std::uint64_t nanoseconds, int* values = nullptr, std::size_t count = 0,
+                 cudaStream_t stream = nullptr);

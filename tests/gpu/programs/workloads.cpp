@@ -16,6 +16,7 @@
 #include <thread>
 #include <vector>
 
+#include "annotated_work.h"
 #include "kernels.h"
 
 namespace {
@@ -220,6 +221,15 @@ void switching(Number /*unused*/) {
   together.arrive_and_wait();
 }
 
+// Two kernels of 50 ms on two streams, which overlap unless they are kept from it.
+void overlap(Number /*unused*/) {
+  launch_spin(0);
+  check(cudaFree(device_memory(4096)));
+  for (cudaStream_t stream : {new_stream(), new_stream()})
+    launch_spin(50'000'000, nullptr, 0, stream);
+  check(cudaDeviceSynchronize());
+}
+
 void reset(Number /*unused*/) {
   for (int life = 0; life < 2; ++life) {
     launch_tick();
@@ -242,6 +252,14 @@ int main(int argc, char** argv) try {
       {"threads", threads},
       {"switching", switching},
       {"reset", reset},
+      {"nvtx", [](Number) { annotated_work(); }},
+      {"overlap", overlap},
+      {"endless",
+       [](Number) {
+         launch_tick();
+         check(cudaDeviceSynchronize());
+         sleep(60);
+       }},
       {"exit-while-running", [](Number nanoseconds) { launch_spin(nanoseconds); }},
       {"ask-for-gpu",
        [](Number) {
