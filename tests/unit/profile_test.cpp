@@ -32,7 +32,8 @@ class Transcript : public EventSink {
   [[nodiscard]] Lines lines() const { return texts(entries_); }
   [[nodiscard]] Lines lines_in_replay_order() const {
     std::vector<Entry> sorted = entries_;
-    std::ranges::stable_sort(sorted, {}, &Entry::place);
+    std::ranges::sort(sorted, {},
+                      [](const Entry& entry) { return std::pair(entry.place, entry.number); });
     return texts(sorted);
   }
   [[nodiscard]] Lines lines_of(const std::string& kind) const {
@@ -110,6 +111,7 @@ class Transcript : public EventSink {
   using Place = std::tuple<int, Nanoseconds, int>;
   struct Entry {
     Place place;
+    std::size_t number;
     std::string text;
   };
 
@@ -142,7 +144,7 @@ class Transcript : public EventSink {
 
   void note(Place place, std::string text, const auto&... fields) {
     ((text += show(fields)), ...);
-    entries_.push_back({place, std::move(text)});
+    entries_.push_back({place, entries_.size(), std::move(text)});
   }
   [[nodiscard]] std::string_view name(NameId id) const { return names_.at(id); }
 
@@ -752,13 +754,13 @@ TEST_F(Profiles, CorruptionGivesAnErrorOrASoundReplay) {
   save(RandomRun(3, 1500));
   sql("PRAGMA page_size = 512; VACUUM");  // for deep trees, and few bytes that do not matter
   const std::string whole = bytes();
-  std::mt19937 random(3);
   std::map<bool, int> outcomes;
-  for (int round = 0; round < 400; ++round) {
+  for (unsigned seed = 0; seed < 400; ++seed) {
+    std::mt19937 random(seed);
     std::string damaged = whole;
     for (auto edits = 1 + random() % 6; edits > 0; --edits) {
       const std::size_t page = random() % (whole.size() / 512) * 512;
-      damaged[page + random() % (round % 2 == 0 ? 24 : 512)] = static_cast<char>(random());
+      damaged[page + random() % (seed % 2 == 0 ? 24 : 512)] = static_cast<char>(random());
     }
     put(damaged);
     // The transcript throws on a name that has not come before its use.
@@ -777,10 +779,9 @@ TEST(SortedRows, StayStableBeyondWhatMemoryHolds) {
   constexpr std::size_t kRows = profile::Scratch::kBytesInMemory / sizeof(Row) * 5 / 4;
   profile::Scratch scratch;
   profile::SortedRows<Row> rows(scratch);
-  std::mt19937 random(1);
   std::vector<std::pair<std::uint64_t, std::size_t>> expected;
   for (std::size_t number = 0; number < kRows; ++number) {
-    const std::uint64_t key = random() % 1000;
+    const std::uint64_t key = number * 7919 % 1000;
     rows.add(key, {key, number, {}});
     expected.emplace_back(key, number);
   }

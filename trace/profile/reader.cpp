@@ -15,7 +15,7 @@ namespace {
 class Merge {
  public:
   template <class Row>
-  void add(const SortedRows<Row>& rows, auto play) {
+  void add(const SortedRows<Row>& rows, const auto& play) {
     if (rows.empty()) return;
     auto cursor = std::make_shared<typename SortedRows<Row>::Cursor>(rows);
     lanes_.push_back({cursor, [source = cursor.get(), play] { play(source->next()); }});

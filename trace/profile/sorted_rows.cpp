@@ -42,9 +42,8 @@ void SortedRuns::seal() {
 }
 
 void SortedRuns::write_run() {
-  const auto by_key = [](const auto& left, const auto& right) { return left.first < right.first; };
-  if (!std::ranges::is_sorted(order_, by_key)) {
-    std::ranges::stable_sort(order_, by_key);
+  if (!std::ranges::is_sorted(order_)) {
+    std::ranges::sort(order_);
     sorted_.reserve(kRunBytes);
     for (const auto& [key, place] : order_) append(sorted_, &pending_[place], entry_bytes_);
     pending_.swap(sorted_);

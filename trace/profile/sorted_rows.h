@@ -86,7 +86,7 @@ class SortedRows {
     }
   };
 
-  void for_each(auto use) const {
+  void for_each(const auto& use) const {
     for (Cursor cursor(*this); !cursor.done();) use(cursor.next());
   }
 

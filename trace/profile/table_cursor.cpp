@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <system_error>
+#include <utility>
 
 #include "trace/profile/error.h"
 #include "trace/profile/sqlite.h"
@@ -76,7 +77,7 @@ void TableCursor::read_page(std::uint64_t number, Buffer& page) {
     got = pread(pages_.fd, page.data(), pages_.page_bytes, offset);
   } while (got < 0 && errno == EINTR);
   if (got < 0) throw ProfileError(std::generic_category().message(errno) + ".");
-  require(static_cast<std::size_t>(got) == pages_.page_bytes);
+  require(std::cmp_equal(got, pages_.page_bytes));
 }
 
 void TableCursor::descend(std::uint64_t number) {
