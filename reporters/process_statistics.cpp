@@ -112,6 +112,7 @@ void ProcessStatistics::fill_ranges(ProcessReport& report) const {
   NvtxReport& block = report.nvtx.emplace();
   block.owner = nvtx_.ranges();
   block.unpaired = nvtx_.unpaired();
+  block.has_marks = nvtx_.has_marks();
   for (const nvtx::Range& range : block.owner->all()) {
     if (range.durations.count() == 0) continue;
     block.ranges.push_back(&range);

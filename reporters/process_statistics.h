@@ -31,7 +31,7 @@ class ProcessStatistics final : public Catalog {
   void add(const trace::ApiMuted& muted) override {
     muted_.insert(Operation::call(muted.function));
   }
-  void add(const trace::Marker& marker) override { nvtx_.add(marker); }
+  void add(const trace::Marker& marker) override { nvtx_.add(marker, text(marker.domain)); }
   void add(const trace::ObjectName& name) override;
   void add(const trace::UnifiedMemory& event) override;
   void add(const trace::Window& window) override {

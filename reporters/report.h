@@ -46,6 +46,7 @@ struct NvtxReport {
   std::shared_ptr<const nvtx::Ranges> owner;
   std::map<trace::NameId, std::string> domains;
   std::uint64_t unpaired = 0;
+  bool has_marks = false;
 };
 
 struct Warning {

@@ -9,6 +9,8 @@ namespace {
 
 using Kind = trace::UnifiedMemoryKind;
 
+constexpr std::uint32_t kCpu = trace::UnifiedMemory::kCpu;
+
 // Places in kRows and in kCpuTotals.
 enum : std::uint8_t {
   kToDevice,
@@ -31,11 +33,11 @@ bool is_instant(Kind kind) {
 
 bool is_valid(const trace::UnifiedMemory& event) {
   if (event.kind == Kind::unknown) return false;
-  return is_instant(event.kind) ? event.time.start != 0 : event.time.timed();
+  return event.time.timed() ||
+         (is_instant(event.kind) && event.time.start != 0 && event.time.end == 0);
 }
 
 std::vector<std::uint32_t> processors_of(const trace::UnifiedMemory& event) {
-  constexpr std::uint32_t kCpu = trace::UnifiedMemory::kCpu;
   switch (event.kind) {
     case Kind::host_to_device:
       return {kCpu, event.destination};
@@ -97,21 +99,26 @@ void UnifiedMemoryStatistics::add(const trace::UnifiedMemory& event) {
       break;
     case Kind::thrash:
       for (const std::uint32_t processor : processors_of(event)) {
-        add_to_side(processor == trace::UnifiedMemory::kCpu, kCpuThrashes, processor, kThrashes);
+        add_to_side(processor == kCpu, kCpuThrashes, processor, kThrashes);
       }
       break;
     case Kind::throttle:
       add_to_side(involves_cpu(event), kCpuThrottles, event.source, kThrottles);
       break;
+    // In these two, an event from a device to itself counts as it does in nvprof.
     case Kind::remote_map:
-      add_to_side(event.source == trace::UnifiedMemory::kCpu, kCpuMapsFrom, event.source,
-                  kMapsFrom);
-      add_to_side(event.destination == trace::UnifiedMemory::kCpu, kCpuMapsTo, event.destination,
-                  kMapsTo);
+      if (event.source != event.destination) {
+        add_to_side(event.source == kCpu, kCpuMapsFrom, event.source, kMapsFrom);
+        add_to_side(event.destination == kCpu, kCpuMapsTo, event.destination, kMapsTo);
+      } else if (event.source != kCpu) {
+        for (const std::size_t row : {kMapsFrom, kMapsFrom, kMapsTo, kMapsTo})
+          add_to_row(event.source, row, event);
+      }
       break;
     case Kind::device_to_device:
       add_to_row(event.source, kTransfersFrom, event);
-      add_to_row(event.destination, kTransfersTo, event);
+      add_to_row(event.destination,
+                 event.source == event.destination ? kTransfersFrom : kTransfersTo, event);
       break;
     case Kind::unknown:
       break;

@@ -7,6 +7,7 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <string>
 #include <unordered_map>
 #include <vector>
 
@@ -21,7 +22,8 @@ struct Instance {
   std::uint32_t id;
   trace::Nanoseconds start;
   std::optional<trace::Nanoseconds> end;
-  Tallies work;  // kept apart until the end comes, since a range that never ends owns nothing
+  Tallies work;      // kept apart until the end comes, since a range that never ends owns nothing
+  std::string name;  // from Ranges::hold_name(), until the end comes
 
   [[nodiscard]] bool contains(trace::Nanoseconds time) const {
     return range != nullptr && start <= time && (!end || time <= *end);

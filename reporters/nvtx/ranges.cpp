@@ -1,5 +1,7 @@
 #include "reporters/nvtx/ranges.h"
 
+#include "reporters/names.h"
+
 namespace gprof_lite::reporters::nvtx {
 namespace {
 
@@ -8,20 +10,41 @@ constexpr std::size_t kTallyBytes = sizeof(Tallies::value_type) + 72;
 
 std::size_t bytes_of(const Tally& tally) { return kTallyBytes + tally.durations.heap_bytes(); }
 
+// nvprof takes two ranges to be one when their domain and name agree for this many bytes.
+constexpr std::size_t kComparedBytes = 253;
+
 }  // namespace
 
-Range* Ranges::find_or_add(const trace::Marker& start) {
-  const auto known = index_.find({start.thread, start.domain, start.text});
+Range* Ranges::find_or_add(const trace::Marker& start, std::string_view domain) {
+  const std::size_t domain_bytes = or_unnamed(domain).size();
+  const bool is_long =
+      domain_bytes < kComparedBytes && domain_bytes + start.text.size() >= kComparedBytes;
+  const std::string_view stem = is_long ? start.text.substr(0, kComparedBytes - domain_bytes) : "";
+  const auto known = index_.find({start.thread, start.domain, is_long ? stem : start.text});
   if (known != index_.end()) return known->second;
-  if (ranges_.size() >= kMostRanges || start.text.size() > kMostNameBytes - name_bytes_ || full()) {
+
+  const std::size_t bytes = start.text.size() + stem.size();
+  if (ranges_.size() >= kMostRanges || bytes > kMostNameBytes - name_bytes_ || full())
     return nullptr;
-  }
-  name_bytes_ += start.text.size();
-  ranges_.push_back(
-      {.thread = start.thread, .domain = start.domain, .name = std::string(start.text)});
+  name_bytes_ += bytes;
+  ranges_.push_back({.thread = start.thread,
+                     .domain = start.domain,
+                     .name = std::string(start.text),
+                     .stem = std::string(stem)});
   Range& range = ranges_.back();
-  index_.emplace(Key{range.thread, range.domain, range.name}, &range);
+  index_.emplace(Key{range.thread, range.domain, is_long ? range.stem : range.name}, &range);
   return &range;
+}
+
+std::string Ranges::hold_name(const Range& range, std::string_view name) {
+  if (range.stem.empty() || name.size() > kMostNameBytes - name_bytes_) return "";
+  name_bytes_ += name.size();
+  return std::string(name);
+}
+
+void Ranges::release_name(std::string& held) {
+  name_bytes_ -= held.size();
+  std::string().swap(held);
 }
 
 bool Ranges::add_duration(Range& range, trace::Nanoseconds duration) {

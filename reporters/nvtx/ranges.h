@@ -18,7 +18,9 @@ using Tallies = std::map<Operation, Tally>;
 struct Range {
   std::uint32_t thread;
   trace::NameId domain;
-  std::string name;
+  std::string name;  // of the one that ended first, if their names differ after the stem
+  std::string stem;  // all that nvprof compares of a long name; empty for a short one
+  trace::Nanoseconds first_end = UINT64_MAX;
   Durations durations;
   Tallies work;
   std::uint64_t last_credit = 0;  // so that a range within itself owns an operation once
@@ -32,7 +34,11 @@ class Ranges {
   static constexpr std::size_t kMostFigureBytes = std::size_t{40} << 20;
 
   // Null if the range is new and there is no room. The pointer lasts as long as this does.
-  Range* find_or_add(const trace::Marker& start);
+  Range* find_or_add(const trace::Marker& start, std::string_view domain);
+
+  // A copy of a name that may become the range's, or nothing if there is no need or no room.
+  std::string hold_name(const Range& range, std::string_view name);
+  void release_name(std::string& held);
 
   // Each returns false if it needed more memory and there was none.
   bool add_duration(Range& range, trace::Nanoseconds duration);

@@ -20,24 +20,26 @@ bool usually_queues_work(trace::ApiFunction function) {
 
 }  // namespace
 
-void Statistics::add(const trace::Marker& marker) {
+void Statistics::add(const trace::Marker& marker, std::string_view domain) {
   if (!ranges_) ranges_ = std::make_shared<Ranges>();
   advance(marker.thread, marker.time);
-  if (marker.kind == trace::MarkerKind::range_start) start(marker);
+  if (marker.kind == trace::MarkerKind::mark) has_marks_ = true;
+  if (marker.kind == trace::MarkerKind::range_start) start(marker, domain);
   if (marker.kind == trace::MarkerKind::range_end) end(marker);
 }
 
-void Statistics::start(const trace::Marker& marker) {
+void Statistics::start(const trace::Marker& marker, std::string_view domain) {
   if (open_ >= kMostOpen) {
     ++over_limit_;
     return;
   }
   Thread& thread = threads_[marker.thread];
   if (thread.open.size() >= kMostOpenOnThread) drop_outermost(thread);
-  const auto instance = std::make_shared<Instance>(Instance{.range = ranges_->find_or_add(marker),
-                                                            .thread = marker.thread,
-                                                            .id = marker.id,
-                                                            .start = marker.time});
+  const auto instance =
+      std::make_shared<Instance>(Instance{.range = ranges_->find_or_add(marker, domain),
+                                          .thread = marker.thread,
+                                          .id = marker.id,
+                                          .start = marker.time});
   thread.open.push_back(instance);
   ++open_;
   if (instance->range == nullptr) {
@@ -45,6 +47,7 @@ void Statistics::start(const trace::Marker& marker) {
   } else {
     thread.scope.reset();
     ++thread.started_since_copy;
+    instance->name = ranges_->hold_name(*instance->range, marker.text);
   }
 
   const auto early = early_ends_.find(marker.id);
@@ -53,7 +56,8 @@ void Statistics::start(const trace::Marker& marker) {
     early_ends_.erase(early);
   } else if (const auto replaced = std::exchange(unended_[marker.id], instance)) {
     ++unpaired_;
-    abandon(*replaced);
+    disown(*replaced);
+    close(*replaced, replaced->start);
   }
 
   for (const trace::ApiCall& call : std::span(tied_).first(tied_count_)) {
@@ -83,19 +87,28 @@ void Statistics::close(Instance& instance, trace::Nanoseconds time) {
   Thread& thread = threads_[instance.thread];
   thread.earliest_end = std::min(thread.earliest_end, time);
   if (instance.range == nullptr) return;
-  if (ranges_->add_duration(*instance.range, time - instance.start)) {
-    lost_ += ranges_->move_work(instance.work, instance.range->work);
-  } else {
+  Range& range = *instance.range;
+  if (!ranges_->add_duration(range, time - instance.start)) {
     ++over_limit_;
-    instance.range = nullptr;
-    ranges_->discard_work(instance.work);
+    disown(instance);
+    return;
   }
+  if (time < range.first_end) {
+    range.first_end = time;
+    if (!instance.name.empty()) range.name.swap(instance.name);
+  }
+  ranges_->release_name(instance.name);
+  // What later instances of the range hold so far lies within this one too, and they may never end.
+  for (auto later = thread.open.rbegin(); later->get() != &instance; ++later) {
+    if ((*later)->range == &range) lost_ += ranges_->move_work((*later)->work, range.work);
+  }
+  lost_ += ranges_->move_work(instance.work, range.work);
 }
 
-void Statistics::abandon(Instance& instance) {
+void Statistics::disown(Instance& instance) {
   instance.range = nullptr;
   ranges_->discard_work(instance.work);
-  close(instance, instance.start);
+  ranges_->release_name(instance.name);
 }
 
 // A program that starts ranges and never ends them would otherwise keep later ones out.
@@ -106,8 +119,7 @@ void Statistics::drop_outermost(Thread& thread) {
   } else {
     if (outermost.range != nullptr) ++over_limit_;
     unended_.erase(outermost.id);
-    outermost.range = nullptr;
-    ranges_->discard_work(outermost.work);
+    disown(outermost);
   }
   thread.open.erase(thread.open.begin());
   thread.scope.reset();
@@ -159,14 +171,13 @@ void Statistics::enter_tied(const trace::ApiCall& call, Thread& thread) {
   const std::shared_ptr<Instance>& newest = thread.open.back();
   RecentCalls& table = table_for(call.function);
   const Call* known = table.find(call.correlation);
-  if (known != nullptr && known->scope &&
+  const bool owned_already =
+      known != nullptr && known->scope &&
       std::ranges::any_of(*known->scope, [&](const std::shared_ptr<Instance>& instance) {
         return instance->range == newest->range && instance->contains(call.time.start);
-      })) {
-    return;
-  }
+      });
   Call entry{call.time, Operation::call(call.function), std::make_shared<Scope>(1, newest)};
-  meet_early_work(call.correlation, entry);
+  if (!owned_already) meet_early_work(call.correlation, entry);
   const std::size_t scope_bytes = refresh_scope(thread);
   entry.scope = thread.scope;
   entry.counted = entry.counted || (known != nullptr && known->counted);
@@ -221,8 +232,7 @@ void Statistics::meet(Call& call, const Sample& work) {
 
 void Statistics::credit(const Call& call, const Sample& sample) {
   ++credits_;
-  // Of several instances of one range, the one that is surest to end takes it: one that has ended,
-  // or else the innermost.
+  // Of several instances of one range, one that has ended takes it, or else the innermost.
   for (const bool ended : {true, false}) {
     for (std::size_t depth = call.scope->size(); depth > 0; --depth) {
       Instance& instance = *(*call.scope)[depth - 1];

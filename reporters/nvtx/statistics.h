@@ -26,7 +26,7 @@ class Statistics {
   static constexpr std::size_t kMostOpenOnThread = 4096;
   static constexpr std::size_t kMostOpen = 65'536;
 
-  void add(const trace::Marker& marker);
+  void add(const trace::Marker& marker, std::string_view domain);
 
   // Until the first marker these two cost a few instructions.
   void add(const trace::ApiCall& call) {
@@ -41,6 +41,7 @@ class Statistics {
 
   // Null if there was no marker.
   [[nodiscard]] std::shared_ptr<const Ranges> ranges() const { return ranges_; }
+  [[nodiscard]] bool has_marks() const { return has_marks_; }
   // Starts without an end, and ends without a start.
   [[nodiscard]] std::uint64_t unpaired() const {
     return unpaired_ + unended_.size() + early_ends_.size();
@@ -58,10 +59,10 @@ class Statistics {
     std::size_t started_since_copy = 0;
   };
 
-  void start(const trace::Marker& marker);
+  void start(const trace::Marker& marker, std::string_view domain);
   void end(const trace::Marker& marker);
   void close(Instance& instance, trace::Nanoseconds time);
-  void abandon(Instance& instance);
+  void disown(Instance& instance);
   void drop_outermost(Thread& thread);
   Thread* advance(std::uint32_t thread, trace::Nanoseconds time);
 
@@ -91,6 +92,7 @@ class Statistics {
   std::unordered_map<Operation, bool, Operation::Hash> is_launch_;
   EarlyWork early_work_;
 
+  bool has_marks_ = false;
   std::uint64_t credits_ = 0;
   std::uint64_t unpaired_ = 0;
   std::uint64_t over_limit_ = 0;

@@ -27,7 +27,7 @@ text::SummaryParts parts_of(const Source& source, const Views& views) {
 
 void print_ranges(const ProcessReport& process, const NvtxReport& block, Subject subject,
                   const Views& views, const Style& style, BufferedOutput& out) {
-  out += '\n' + message_line(subject, "NVTX result:");
+  if (block.has_marks || !block.ranges.empty()) out += '\n' + message_line(subject, "NVTX result:");
   if (block.unpaired > 0) {
     out += message_line(subject,
                         fmt::format("Warning: Found {} invalid range marker(s)", block.unpaired));

@@ -71,6 +71,7 @@ class Printer final : public Catalog {
   Printer(trace::EventSource& events, const TraceLayout& layout, const Views& views,
           const Style& style, BufferedOutput& out)
       : events_(events),
+        layout_(layout),
         views_(views),
         csv_(style.csv),
         origin_(layout.origin.value_or(0)),
@@ -139,7 +140,7 @@ class Printer final : public Catalog {
         csv_ || kernel_names_.empty() ? "" : events_.last_kernel(call.correlation);
     const auto kernel =
         symbol.empty() ? kernel_names_.end() : kernel_names_.find(std::string(symbol));
-    if (kernel != kernel_names_.end()) {
+    if (kernel != kernel_names_.end() && !layout_.untimed_kernels.contains(call.correlation)) {
       const std::string whole =
           fmt::format("{} ({})", function, with_id(kernel->second, call.correlation));
       set(kName, std::string(first_bytes(whole, kLongestLabel)));
@@ -164,7 +165,8 @@ class Printer final : public Catalog {
     if (is_instant(event.kind)) cells_[kDuration] = {};
     if (event.kind != cpu_fault) set(kDevice, processors(event));
     if (event.kind == cpu_fault) {
-      set(kUnifiedMemory, fmt::format("PC {:#x}", event.value));
+      // nvprof prints the low half.
+      set(kUnifiedMemory, fmt::format("PC {:#x}", static_cast<std::uint32_t>(event.value)));
     } else if (event.kind == gpu_fault) {
       set(kUnifiedMemory, std::to_string(event.value));
     } else if (event.kind != throttle) {
@@ -239,6 +241,7 @@ class Printer final : public Catalog {
   }
 
   trace::EventSource& events_;
+  const TraceLayout& layout_;
   Views views_;
   bool csv_;
   trace::Nanoseconds origin_;

@@ -72,7 +72,10 @@ class Survey final : public Catalog {
   using Catalog::add;
 
   void add(const trace::Kernel& kernel) override {
-    if (!kernel.time.timed()) return;
+    if (!kernel.time.timed()) {
+      if (untimed_kernels_.size() < kMostUntimed) untimed_kernels_.insert(kernel.correlation);
+      return;
+    }
     if (kernel.name >= ran_.size()) ran_.resize(std::size_t{kernel.name} + 1);
     ran_[kernel.name] = true;
     if (!views_.gpu_trace) return;
@@ -105,7 +108,7 @@ class Survey final : public Catalog {
   }
 
   [[nodiscard]] TraceLayout layout(const Style& style) const {
-    TraceLayout layout{.origin = origin_};
+    TraceLayout layout{.origin = origin_, .untimed_kernels = untimed_kernels_};
     const unsigned holds =
         holds_ | (style.csv ? kCsv : kText) | (views_.gpu_trace ? kGpu : kAlways);
     for (std::size_t field = 0; field < kTraceFields; ++field) {
@@ -131,6 +134,8 @@ class Survey final : public Catalog {
   }
 
  private:
+  static constexpr std::size_t kMostUntimed = 65'536;
+
   void raise(TraceField field, std::uint64_t value) {
     largest_[field] = std::max(largest_[field], value);
   }
@@ -154,6 +159,7 @@ class Survey final : public Catalog {
   std::optional<trace::Nanoseconds> origin_;
   std::array<std::uint64_t, kTraceFields> largest_{};
   std::vector<bool> ran_;  // by name
+  std::unordered_set<trace::CorrelationId> untimed_kernels_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "reporters/print.h"
@@ -49,7 +50,8 @@ struct TraceLayout {
   std::optional<trace::Nanoseconds> origin;  // the start of the first row, if there is one
   std::array<Column, kTraceFields> columns;
   std::string legend;
-  std::vector<std::string> symbols;  // of the kernels that ran
+  std::vector<std::string> symbols;                          // of the kernels that ran
+  std::unordered_set<trace::CorrelationId> untimed_kernels;  // which their calls do not name
 };
 
 TraceLayout lay_out_trace(trace::EventSource& events, const Views& views, const Style& style);

@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <array>
+#include <algorithm>
+#include <cmath>
 
 #include "reporters/text/table.h"
 
@@ -14,20 +15,35 @@ using Statistics = UnifiedMemoryStatistics;
 constexpr int kWidth = 8;
 constexpr int kTotalWidth = 10;
 
+// nvprof works out this table's numbers unlike any other's, which can change their last digit. It
+// divides in steps, and rounds up from 0.45 of the last place.
+std::string digits(std::uint64_t value, Quantity kind, const Unit& unit, int room,
+                   int exponent_decimals) {
+  const double step = kind == Quantity::time ? 1000 : 1024;
+  auto number = static_cast<double>(value);
+  for (auto divisor = std::llround(1 / unit.factor); divisor > 1; divisor /= std::llround(step))
+    number /= step;
+  if (number >= 1000 || (number > 0 && number < 0.01))
+    return fmt::format("{:.{}e}", number, exponent_decimals);
+  std::string whole = std::to_string(static_cast<int>(number));
+  if (unit.whole) return whole;
+  const int decimals = std::min(6, room - 1 - static_cast<int>(whole.size()));
+  return fmt::format("{:.{}f}", number + (0.5 * std::pow(10.0, -decimals - 1)), decimals)
+      .substr(0, static_cast<std::size_t>(room));
+}
+
 // This table has no row of units in any style: its cells keep theirs.
 std::string figure(std::uint64_t value, Quantity kind, int width, const Style& style) {
   const Unit* fixed = kind == Quantity::time ? fixed_unit(style.time_unit) : nullptr;
   const Unit& unit = fixed != nullptr ? *fixed : unit_for(value, kind);
-  const double number = static_cast<double>(value) * unit.factor;
   std::string text;
   if (style.csv) {
     append_csv_digits(text, value, unit);
   } else if (fixed != nullptr) {
-    append_digits(text, value, unit, width);
-  } else if (number >= unit.exponent_from) {
-    append_exponent_form(text, number, 0);  // even where there is room for decimals
+    // The suffix overflows the column.
+    text = fmt::format("{:>{}}", digits(value, kind, unit, width, width - 6), width);
   } else {
-    append_digits(text, value, unit, width - static_cast<int>(unit.suffix.size()));
+    text = digits(value, kind, unit, width - static_cast<int>(unit.suffix.size()), 0);
   }
   return text.append(unit.suffix);
 }

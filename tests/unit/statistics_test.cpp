@@ -1,9 +1,11 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <random>
+#include <set>
 
 #include "reporters/durations.h"
 #include "reporters/names.h"
@@ -12,18 +14,20 @@
 namespace gprof_lite::reporters {
 namespace {
 
-TEST(Durations, AgreeWithTheSortedValues) {
+TEST(Durations, AgreeWithTheSortedValuesAfterMerging) {
   for (unsigned seed = 0; seed < 300; ++seed) {
     SCOPED_TRACE(seed);
     std::mt19937_64 random(seed);
     std::vector<std::uint64_t> values(1 + (random() % 500));
     const std::uint64_t magnitudes = 1 + (random() % 44);
-    Durations durations;
+    std::array<Durations, 3> parts;
     for (std::uint64_t& value : values) {
       const std::uint64_t limit = std::uint64_t{2} << (random() % magnitudes);
       value = random() % limit;
-      durations.add(value);
+      parts[random() % parts.size()].add(value);
     }
+    Durations durations;
+    for (const Durations& part : parts) durations.merge(part);
     std::ranges::sort(values);
     const std::uint64_t total = std::accumulate(values.begin(), values.end(), std::uint64_t{0});
     EXPECT_EQ(durations.total(), total);
@@ -84,6 +88,27 @@ TEST(ProcessStatistics, WorkWithoutValidTimesIsCountedApart) {
   EXPECT_EQ(report.copies.at(0).bytes, 50U);
   EXPECT_EQ(report.api_calls.at(0).durations.count(), 1U);
   EXPECT_FALSE(report.complete());
+}
+
+TEST(ProcessStatistics, ANamedProcessAndTheEndOfItsRunAreReported) {
+  ProcessStatistics statistics;
+  statistics.add(trace::ObjectName{"rank 0", {7, 0, 0}, trace::ObjectKind::process});
+  statistics.add(trace::RunEnd{.origin = 5, .signal = 9});
+  const ProcessReport report = statistics.report();
+  EXPECT_EQ(report.command, "rank 0");
+  EXPECT_EQ(report.run.value_or(trace::RunEnd{}).exit_status(), 137);
+}
+
+TEST(ProcessStatistics, EveryKindOfProblemHasItsOwnCode) {
+  constexpr auto kKinds = static_cast<std::size_t>(trace::ProblemKind::not_shown) + 1;
+  ProcessStatistics statistics;
+  for (std::size_t kind = 0; kind < kKinds; ++kind) {
+    statistics.add(trace::Problem{1, "why", static_cast<trace::ProblemKind>(kind)});
+  }
+  const ProcessReport report = statistics.report();
+  std::set<std::string_view> codes;
+  for (const Warning& warning : report.warnings) codes.insert(warning.code);
+  EXPECT_EQ(codes.size(), kKinds);
 }
 
 TEST(Names, AreDemangledAsCxxfiltDoes) {

@@ -5,32 +5,45 @@
 #include <random>
 #include <set>
 
-#include "reporters/process_statistics.h"
+#include "reporter_testing.h"
 #include "reporters/text/messages.h"
-#include "reporters/text/numbers.h"
 #include "reporters/text/shorten.h"
-#include "reporters/text/summary.h"
+#include "reporters/text/table.h"
 #include "reporters/text/unified_memory.h"
 
 namespace gprof_lite::reporters::text {
 namespace {
 
-TEST(Numbers, TimesTakeTheFirstUnitBelowAThousand) {
-  EXPECT_EQ(quantity(0, Quantity::time, 8), "0ns");
-  EXPECT_EQ(quantity(999, Quantity::time, 8), "999ns");
-  EXPECT_EQ(quantity(1000, Quantity::time, 8), "1.0000us");
-  EXPECT_EQ(quantity(999'999, Quantity::time, 8), "1000.0us");
-  EXPECT_EQ(quantity(362'580'000, Quantity::time, 8), "362.58ms");
-  EXPECT_EQ(quantity(3'289'376, Quantity::time, 10), "3.289376ms");
-  EXPECT_EQ(quantity(1'234'000'000'000, Quantity::time, 8), "1.2e+03s");
-  EXPECT_EQ(quantity(1'500'000'000'000, Quantity::time, 10), "2e+03s");
+std::string cell(std::uint64_t value, Content content, std::size_t width, const Style& style = {}) {
+  const Column columns[] = {{"", content, width}};
+  const Cell cells[] = {value};
+  std::string line;
+  Table(columns, style).append_row(line, cells);
+  line.pop_back();
+  return line.substr(line.find_first_not_of(' '));
 }
 
-TEST(Numbers, SizesStepBy1024ButSwitchAtAThousand) {
-  EXPECT_EQ(quantity(999, Quantity::size, 8), "999B");
-  EXPECT_EQ(quantity(1000, Quantity::size, 8), "0.9766KB");
-  EXPECT_EQ(quantity(12290, Quantity::size, 10), "12.00195KB");
-  EXPECT_EQ(quantity(std::uint64_t{1500} << 30, Quantity::size, 10), "2e+03GB");
+TEST(Numbers, TimesTakeTheFirstUnitBelowAThousand) {
+  EXPECT_EQ(cell(0, Content::time, 8), "0ns");
+  EXPECT_EQ(cell(999, Content::time, 8), "999ns");
+  EXPECT_EQ(cell(1000, Content::time, 8), "1.0000us");
+  EXPECT_EQ(cell(999'999, Content::time, 8), "1000.0us");
+  EXPECT_EQ(cell(362'580'000, Content::time, 8), "362.58ms");
+  EXPECT_EQ(cell(1'234'000'000'000, Content::time, 8), "1.2e+03s");
+}
+
+TEST(Numbers, SizesAndRatesStepBy1024ButSwitchAtAThousand) {
+  EXPECT_EQ(cell(999, Content::size, 8), "999B");
+  EXPECT_EQ(cell(1000, Content::size, 8), "0.9766KB");
+  EXPECT_EQ(cell(999, Content::rate, 10), "999.000B/s");
+  EXPECT_EQ(cell(std::uint64_t{5000} << 30, Content::rate, 10), "5000.0GB/s");
+  EXPECT_EQ(cell(std::uint64_t{20000} << 30, Content::rate, 10), "2e+04GB/s");
+}
+
+TEST(Numbers, AFixedUnitGivesExponentsInTextButNotInCsv) {
+  EXPECT_EQ(cell(28'316, Content::time, 8, {.time_unit = TimeUnit::ns}), "2.83e+04");
+  EXPECT_EQ(cell(2000, Content::time, 8, {.time_unit = TimeUnit::ms}), "2.00e-03");
+  EXPECT_EQ(cell(2000, Content::time, 8, {.csv = true, .time_unit = TimeUnit::ms}), "0.002000");
 }
 
 ProcessStatistics traced_process() {
@@ -44,11 +57,11 @@ ProcessStatistics traced_process() {
 
 TEST(Summary, AnEmptySectionSaysSoInItsPlace) {
   ProcessStatistics statistics = traced_process();
-  const std::string opening = "==7== Profiling application: ./app\n==7== Profiling result:\n";
-  EXPECT_EQ(summary(statistics.report(), {}),
+  const std::string opening = "==7== Profiling result:\n";
+  EXPECT_EQ(text_of(statistics.report()),
             opening + "No kernels were profiled.\nNo API activities were profiled.\n");
   statistics.add(trace::ApiCall{.time = {5, 5}, .function = {20, trace::ApiLayer::runtime}});
-  EXPECT_EQ(summary(statistics.report(), {}), opening + R"(No kernels were profiled.
+  EXPECT_EQ(text_of(statistics.report()), opening + R"(No kernels were profiled.
             Type  Time(%)      Time     Calls       Avg       Min       Max  Name
       API calls:    0.00%       0ns         1       0ns       0ns       0ns  cudaMalloc
 )");
@@ -61,8 +74,7 @@ TEST(Summary, KernelsAndCopiesShareOneSectionFromTheLargestDown) {
   statistics.add(trace::Kernel{.time = {1, 1002}, .name = 2});
   statistics.add(trace::Copy{.time = {1, 6001}, .kind = trace::CopyKind::host_to_device});
   statistics.add(trace::Memset{.time = {1, 1000}});
-  EXPECT_EQ(summary(statistics.report(), {}), R"(==7== Profiling application: ./app
-==7== Profiling result:
+  EXPECT_EQ(text_of(statistics.report()), R"(==7== Profiling result:
             Type  Time(%)      Time     Calls       Avg       Min       Max  Name
  GPU activities:   60.00%  6.0000us         1  6.0000us  6.0000us  6.0000us  [CUDA memcpy HtoD]
                    30.01%  3.0010us         2  1.5000us  1.0010us  2.0000us     k
@@ -96,7 +108,10 @@ TEST(Summary, UnifiedMemoryEventsGoToTheRightDeviceAndRow) {
   add(remote_map, 4096, 71, 0, 1);
   add(device_to_device, 1 << 20, 1235, 0, 1);
   add(host_to_device, 999, 0, 1, 1);
-  EXPECT_EQ(unified_memory_block(statistics.report()), R"text(
+  const ProcessReport report = statistics.report();
+  EXPECT_EQ(unified_memory_block(report.unified_memory.value_or(UnifiedMemoryStatistics()),
+                                 report.objects, 7, {}),
+            R"text(
 ==7== Unified Memory profiling result:
 Device "GPU (0)"
    Count  Avg Size  Min Size  Max Size  Total Size  Total Time  Name
