@@ -19,6 +19,10 @@ namespace gprof_lite::reporters {
 // length of the run.
 class ProcessStatistics final : public Catalog {
  public:
+  // Where no summary will be printed, NVTX ranges need not be folded, nor warned of.
+  ProcessStatistics() = default;
+  explicit ProcessStatistics(bool folds_ranges) : folds_ranges_(folds_ranges) {}
+
   using Catalog::add;
   void add(const trace::ProcessStart& start) override { start_ = start; }
   void add(const trace::ProcessEnd& /*end*/) override { ended_ = true; }
@@ -31,7 +35,9 @@ class ProcessStatistics final : public Catalog {
   void add(const trace::ApiMuted& muted) override {
     muted_.insert(Operation::call(muted.function));
   }
-  void add(const trace::Marker& marker) override { nvtx_.add(marker, text(marker.domain)); }
+  void add(const trace::Marker& marker) override {
+    if (folds_ranges_) nvtx_.add(marker, text(marker.domain));
+  }
   void add(const trace::ObjectName& name) override;
   void add(const trace::UnifiedMemory& event) override;
   void add(const trace::Window& window) override {
@@ -61,6 +67,7 @@ class ProcessStatistics final : public Catalog {
   std::optional<trace::DriverReady> ready_;
   std::optional<trace::RunEnd> run_;
   std::string process_name_;
+  bool folds_ranges_ = true;
   bool ended_ = false;
   bool window_opened_ = false;
   std::map<std::uint32_t, Tallies> gpu_work_;  // by device; the report adds them up

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 #include "reporters/names.h"
 
@@ -17,7 +18,7 @@ Tables ProcessReport::tables(const std::map<Operation, Tally>& work) const {
         .merge(tally);
   }
   for (std::vector<Row>* rows : {&tables.kernels, &tables.copies, &tables.api_calls}) {
-    std::ranges::stable_sort(*rows, comes_before);
+    std::ranges::sort(*rows, comes_before);
   }
   return tables;
 }
@@ -42,7 +43,11 @@ bool comes_before(const Row& left, const Row& right) {
   if (left.durations.total() != right.durations.total()) {
     return left.durations.total() > right.durations.total();
   }
-  return left.name < right.name;
+  const auto rest = [](const Row& row) {
+    return std::tuple(std::string_view(row.name), std::string_view(row.mangled_name),
+                      row.durations.count(), row.durations.max());
+  };
+  return rest(left) < rest(right);
 }
 
 }  // namespace gprof_lite::reporters

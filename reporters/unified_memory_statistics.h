@@ -75,6 +75,7 @@ class UnifiedMemoryStatistics {
 
   [[nodiscard]] const std::map<std::uint32_t, DeviceRows>& devices() const { return devices_; }
   [[nodiscard]] const CpuTotals& cpu_totals() const { return cpu_totals_; }
+  [[nodiscard]] std::uint64_t cpu_faults() const { return cpu_totals_.front(); }
   [[nodiscard]] bool empty() const { return devices_.empty() && cpu_totals_ == CpuTotals{}; }
   // Events that should have had a duration and had none. They are in no row.
   [[nodiscard]] std::uint64_t untimed() const { return untimed_; }

@@ -64,7 +64,7 @@ class Statistics {
   void close(Instance& instance, trace::Nanoseconds time);
   void disown(Instance& instance);
   void drop_outermost(Thread& thread);
-  Thread* advance(std::uint32_t thread, trace::Nanoseconds time);
+  Thread* advance(std::uint32_t id, trace::Nanoseconds time);
 
   void enter(const trace::ApiCall& call);
   void enter_tied(const trace::ApiCall& call, Thread& thread);

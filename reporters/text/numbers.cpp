@@ -76,7 +76,22 @@ void append_csv_digits(std::string& out, std::uint64_t value, const Unit& unit) 
 void append_whole(std::string& out, std::uint64_t value) { append_chars(out, value); }
 
 void append_fixed(std::string& out, double value, int decimals) {
-  append_chars(out, value, std::chars_format::fixed, decimals);
+  std::uint64_t scale = 1;
+  for (int place = 0; place < decimals; ++place) scale *= 10;
+  // Whole numbers give the same digits sooner, unless the product's own error could tip the
+  // rounding.
+  const double scaled = value * static_cast<double>(scale);
+  const double rest =
+      scaled < 1e14 ? scaled - static_cast<double>(static_cast<std::int64_t>(scaled)) : 0.5;
+  if (decimals == 0 || std::abs(rest - 0.5) < 0.02) {
+    append_chars(out, value, std::chars_format::fixed, decimals);
+    return;
+  }
+  const std::uint64_t digits = static_cast<std::uint64_t>(scaled) + (rest > 0.5 ? 1 : 0);
+  append_whole(out, digits / scale);
+  const std::size_t point = out.size();
+  append_whole(out, scale + (digits % scale));  // a 1, then the decimals with their zeros
+  out[point] = '.';
 }
 
 void append_exponent_form(std::string& out, double value, int decimals) {

@@ -30,6 +30,7 @@ void append_digits(std::string& out, std::uint64_t value, const Unit& unit, int 
 void append_csv_digits(std::string& out, std::uint64_t value, const Unit& unit);
 
 void append_whole(std::string& out, std::uint64_t value);
+// As printf would, for a value that is not negative.
 void append_fixed(std::string& out, double value, int decimals);
 void append_exponent_form(std::string& out, double value, int decimals);
 

@@ -46,8 +46,8 @@ Rows timed_rows(std::initializer_list<const std::vector<Row>*> tables) {
       if (row.durations.count() > 0) rows.push_back(&row);
     }
   }
-  std::ranges::stable_sort(
-      rows, [](const Row* left, const Row* right) { return comes_before(*left, *right); });
+  std::ranges::sort(rows,
+                    [](const Row* left, const Row* right) { return comes_before(*left, *right); });
   return rows;
 }
 

@@ -85,7 +85,11 @@ void append_tally(std::string& out, const Table& table, std::string_view device,
 std::string unified_memory_block(const Statistics& statistics, const ObjectNames& objects,
                                  Subject subject, const Style& style) {
   if (statistics.empty()) return "";
-  std::string out = '\n' + message_line(subject, "Unified Memory profiling result:");
+  std::string out = "\n";
+  // nvprof prints no heading for the CPU's other totals alone.
+  if (!statistics.devices().empty() || statistics.cpu_faults() > 0) {
+    out += message_line(subject, "Unified Memory profiling result:");
+  }
   const Table table = make_table(style);
   if (style.csv && !statistics.devices().empty()) table.append_titles(out);
   for (const auto& [id, rows] : statistics.devices()) {

@@ -121,6 +121,12 @@ TEST(Nvtx, LongNamesWithOneStemAreOneRangeNamedAfterTheFirstToEnd) {
   EXPECT_EQ(ranges_of(report)[0]->name, stem + "inner");
 }
 
+TEST(Nvtx, RangesThatAreNotFoldedAreNotReported) {
+  ProcessStatistics statistics(false);
+  statistics.add(range_start(10, 1, "step"));
+  EXPECT_FALSE(statistics.report().nvtx.has_value());
+}
+
 // Random threads that start ranges, end one another's and launch kernels.
 class RandomRun {
  public:
@@ -157,7 +163,7 @@ class RandomRun {
       step.time = std::get<trace::Kernel>(step.event).time.start;
       steps.push_back(step);
     }
-    std::ranges::stable_sort(steps, {}, &Step::time);
+    std::ranges::sort(steps, {}, &Step::time);
     for (const Step& step : steps) step.play(sink);
   }
 

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
+#include <cstdio>
 #include <random>
 #include <set>
 
@@ -44,6 +46,21 @@ TEST(Numbers, AFixedUnitGivesExponentsInTextButNotInCsv) {
   EXPECT_EQ(cell(28'316, Content::time, 8, {.time_unit = TimeUnit::ns}), "2.83e+04");
   EXPECT_EQ(cell(2000, Content::time, 8, {.time_unit = TimeUnit::ms}), "2.00e-03");
   EXPECT_EQ(cell(2000, Content::time, 8, {.csv = true, .time_unit = TimeUnit::ms}), "0.002000");
+}
+
+TEST(Numbers, FixedDecimalsAreThoseOfPrintf) {
+  for (unsigned seed = 0; seed < 50'000; ++seed) {
+    std::mt19937_64 random(seed);
+    const std::uint64_t whole = random();
+    const double value =
+        static_cast<double>(whole >> (random() % 64)) * (seed % 2 == 0 ? 1e-9 : 0x1p-10);
+    const auto decimals = static_cast<int>(seed % 7);
+    std::array<char, 64> expected{};
+    std::snprintf(expected.data(), expected.size(), "%.*f", decimals, value);
+    std::string text;
+    append_fixed(text, value, decimals);
+    ASSERT_EQ(text, expected.data());
+  }
 }
 
 ProcessStatistics traced_process() {
