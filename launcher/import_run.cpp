@@ -13,12 +13,12 @@
 namespace gprof_lite::launcher {
 namespace {
 
-reporters::ProcessReport read_profile(const std::string& path, bool keep_events) {
+reporters::ProcessReport read_profile(const std::string& path, const Options& options) {
   std::shared_ptr<trace::EventSource> source = trace::open_profile(path);
-  reporters::ProcessStatistics statistics;
+  reporters::ProcessStatistics statistics(options.shows_ranges());
   source->replay(statistics);
   reporters::ProcessReport report = statistics.report();
-  if (keep_events) report.events = std::move(source);
+  if (options.views.any_trace()) report.events = std::move(source);
   return report;
 }
 
@@ -39,7 +39,7 @@ int import_profiles(const Options& options) {
   reporters::RunReport run;
   for (const std::string& path : options.imports) {
     try {
-      reporters::ProcessReport process = read_profile(path, options.views.any_trace());
+      reporters::ProcessReport process = read_profile(path, options);
       printer.process(process, std::nullopt, options.views, options.imports.size() > 1);
       if (process.run) printer.ending(*process.run);
       if (options.json) add_to_run(std::move(process), run);

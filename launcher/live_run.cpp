@@ -45,7 +45,7 @@ class LiveRun {
         files_(options.export_profile, options.overwrite),
         printer_(options, kept_files()),
         collector_(socket_->listener(),
-                   {patterns_, options.tracing.details ? &files_ : nullptr,
+                   {patterns_, options.tracing.details ? &files_ : nullptr, options.shows_ranges(),
                     [this](const reporters::ProcessStatistics& process) { on_tracing(process); }}) {
   }
 

@@ -36,6 +36,8 @@ struct Options {
   bool help = false;
   bool version = false;
   std::vector<reporters::Warning> notices;  // one for each option that will have no effect
+
+  [[nodiscard]] bool shows_ranges() const { return json || views.gpu_summary || views.api_summary; }
 };
 
 enum class OptionGroup : std::uint8_t {

@@ -13,7 +13,8 @@ ProcessStream::ProcessStream(trace::Descriptor socket, const Setup& setup)
     : socket_(std::move(socket)),
       setup_(setup),
       windows_([this](const trace::UnifiedMemory& event) { keep(event); }),
-      namer_(setup.patterns, [this](const trace::ObjectName& name) { keep(name); }) {}
+      namer_(setup.patterns, [this](const trace::ObjectName& name) { keep(name); }),
+      statistics_(setup.folds_ranges) {}
 
 void ProcessStream::read_some(std::span<std::byte> buffer) {
   const ssize_t size = read(socket_.get(), buffer.data(), buffer.size());

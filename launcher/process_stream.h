@@ -24,6 +24,7 @@ class ProcessStream {
   struct Setup {
     const ObjectPatterns& patterns;
     const ProfileFiles* files;  // null when the statistics are enough
+    bool folds_ranges;
     std::function<void(const reporters::ProcessStatistics&)> on_tracing;
   };
 

@@ -56,10 +56,9 @@ Warning for_problem(trace::ProblemKind kind, std::string_view detail, std::uint6
               fmt::format("Dropped {} records because {}. Counts and totals are lower bounds.",
                           count, detail)};
     case trace::ProblemKind::cut_off:
-      return {
-          "cut_off",
-          "The process ended without handing over its last records (by a signal, _exit or exec), "
-          "so its last work may be missing."};
+      return {"cut_off",
+              "The process did not hand over its last records (it ended by a signal, _exit or "
+              "exec, or could not send them in time), so its last work may be missing."};
     case trace::ProblemKind::still_running:
       return {"still_running",
               "The process outlived the program, so the report has only its work up to then."};
@@ -91,9 +90,10 @@ Warning untimed(std::uint64_t count) {
 
 Warning muted(const std::set<std::string>& functions) {
   return {"muted",
-          fmt::format("Muted to save time, so their rows are lower bounds: {}. A getter is traced "
-                      "for its first {} calls; --profile-api-trace all traces every one.",
-                      fmt::join(functions, ", "), trace::kCallsBeforeMuting),
+          fmt::format(
+              "Muted to save time, so their rows are lower bounds: {}. A getter is muted after {} "
+              "calls, with the driver call inside it; --profile-api-trace all traces every one.",
+              fmt::join(functions, ", "), trace::kCallsBeforeMuting),
           false};
 }
 

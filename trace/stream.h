@@ -43,7 +43,7 @@ class EventSource {
 
   // First what describes the process: ProcessStart, DriverReady, devices, contexts, streams, names
   // of objects and functions. Then all that has a time, by its start; equal starts go copies,
-  // memsets, serialised kernels, other kernels, peer copies, driver calls, runtime calls, markers,
+  // memsets, peer copies, serialised kernels, other kernels, driver calls, runtime calls, markers,
   // unified memory, allocations, and within a kind as they were recorded. Problems, ProcessEnd and
   // RunEnd come last. Every replay gives the same names the same ids.
   virtual void replay(EventSink& sink) = 0;

@@ -7,9 +7,9 @@ import resource
 import sqlite3
 
 import pytest
-from stand_in import APP, RECORDINGS, checked, run, start
 
 from harness import ROOT, without_framing
+from stand_in import APP, RECORDINGS, checked, run, start
 
 WORK = (APP, "init", "launch k 10 1")
 EVERYTHING = [

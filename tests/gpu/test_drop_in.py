@@ -5,9 +5,9 @@ import subprocess
 import sys
 
 import pytest
-from on_gpu import PROGRAMS, SAMPLES, WORKLOADS, needs, profile
 
 from harness import Report, run, without_framing
+from on_gpu import PROGRAMS, SAMPLES, WORKLOADS, needs, profile
 
 GPU_TRACE = "--print-gpu-trace"
 
