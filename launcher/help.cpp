@@ -40,7 +40,7 @@ variable and %% a percent sign. Every other flag of nvprof is accepted, and says
 
 constexpr std::string_view kPageOpening = R"(# nvprof's flags
 
-Every flag of nvprof 12.9, and `--json`. [Options](options.md) explains those that need it.
+Every flag of nvprof 12.9, with `--json` and `--nvtx`. [Options](options.md) explains those that need it.
 
 <!-- Made from launcher/options.cpp by build/testing/flags_page. -->
 )";

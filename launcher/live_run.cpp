@@ -51,13 +51,14 @@ class LiveRun {
 
   void collect() {
     ending_.origin = trace::wall_clock();
-    Child child({.path = program_,
-                 .arguments = options_.command,
-                 .variables = {{"CUDA_INJECTION64_PATH", injector_},
-                               {"NVTX_INJECTION64_PATH", injector_},
-                               {trace::kSocketVariable, socket_->path()},
-                               {trace::kSettingsVariable, to_text(options_.tracing)}},
-                 .stdout_to_stderr = printer_.takes_stdout()});
+    Launch launch{.path = program_,
+                  .arguments = options_.command,
+                  .variables = {{"CUDA_INJECTION64_PATH", injector_},
+                                {trace::kSocketVariable, socket_->path()},
+                                {trace::kSettingsVariable, to_text(options_.tracing)}},
+                  .stdout_to_stderr = printer_.takes_stdout()};
+    if (options_.nvtx) launch.variables.emplace_back("NVTX_INJECTION64_PATH", injector_);
+    Child child(launch);
     prepare_to_collect();
     printer_.begin(child.pid());
     collector_.run_until(child, [&child] { return child.ending().has_value(); }, deadline_);

@@ -122,6 +122,8 @@ constexpr OptionSpec kOptions[] = {
     {collection, "--profile-api-trace", "none|runtime|driver|all",
      "Which API calls to trace. By default both layers, with hot getters muted.", set_api_layers},
     {collection, "--trace", "LIST", "Trace only gpu, only api, or gpu,api.", set_traced},
+    {collection, "--nvtx", "on|off", "With off, leave out NVTX ranges, marks and names.",
+     [](Options& options, Value value) { options.nvtx = value == "on"; }},
     {collection, "--concurrent-kernels", "on|off", "With off, a device runs one kernel at a time.",
      set_switch<&Settings::concurrent_kernels>},
     {collection, "--unified-memory-profiling", "per-process-device|off",

@@ -20,6 +20,7 @@ struct Options {
 
   trace::Settings tracing;
   bool trace_api = true;  // --trace, which limits whatever --profile-api-trace chose
+  bool nvtx = true;
   std::optional<std::chrono::seconds> timeout;
   std::optional<std::string> process_name;
   std::optional<std::string> context_name;

@@ -34,6 +34,25 @@ void append_chars(std::string& out, Arguments... arguments) {
   out.append(first, static_cast<std::size_t>(last - first));
 }
 
+inline char* write_fixed(char* out, double value, int decimals) {
+  std::uint64_t scale = 1;
+  for (int place = 0; place < decimals; ++place) scale *= 10;
+  // Whole numbers give the same digits sooner, unless the product's own error could tip the
+  // rounding.
+  const double scaled = value * static_cast<double>(scale);
+  const double rest =
+      scaled < 1e14 ? scaled - static_cast<double>(static_cast<std::int64_t>(scaled)) : 0.5;
+  if (decimals == 0 || std::abs(rest - 0.5) < 0.02) {
+    return std::to_chars(out, out + kLongestNumber, value, std::chars_format::fixed, decimals).ptr;
+  }
+  const std::uint64_t digits = static_cast<std::uint64_t>(scaled) + (rest > 0.5 ? 1 : 0);
+  char* const point = std::to_chars(out, out + (kLongestNumber / 2), digits / scale).ptr;
+  // A 1, then the decimals with their zeros.
+  char* const end = std::to_chars(point, out + kLongestNumber, scale + (digits % scale)).ptr;
+  *point = '.';
+  return end;
+}
+
 }  // namespace
 
 const Unit& unit_for(std::uint64_t value, Quantity kind) {
@@ -65,33 +84,21 @@ void append_digits(std::string& out, std::uint64_t value, const Unit& unit, int 
   }
 }
 
+char* write_csv_digits(char* out, std::uint64_t value, const Unit& unit) {
+  return unit.whole && value < 1000 ? write_whole(out, value)
+                                    : write_fixed(out, static_cast<double>(value) * unit.factor, 6);
+}
+
 void append_csv_digits(std::string& out, std::uint64_t value, const Unit& unit) {
-  if (unit.whole && value < 1000) {
-    append_whole(out, value);
-  } else {
-    append_fixed(out, static_cast<double>(value) * unit.factor, 6);
-  }
+  std::array<char, kLongestNumber> buffer;
+  out.append(buffer.data(), write_csv_digits(buffer.data(), value, unit));
 }
 
 void append_whole(std::string& out, std::uint64_t value) { append_chars(out, value); }
 
 void append_fixed(std::string& out, double value, int decimals) {
-  std::uint64_t scale = 1;
-  for (int place = 0; place < decimals; ++place) scale *= 10;
-  // Whole numbers give the same digits sooner, unless the product's own error could tip the
-  // rounding.
-  const double scaled = value * static_cast<double>(scale);
-  const double rest =
-      scaled < 1e14 ? scaled - static_cast<double>(static_cast<std::int64_t>(scaled)) : 0.5;
-  if (decimals == 0 || std::abs(rest - 0.5) < 0.02) {
-    append_chars(out, value, std::chars_format::fixed, decimals);
-    return;
-  }
-  const std::uint64_t digits = static_cast<std::uint64_t>(scaled) + (rest > 0.5 ? 1 : 0);
-  append_whole(out, digits / scale);
-  const std::size_t point = out.size();
-  append_whole(out, scale + (digits % scale));  // a 1, then the decimals with their zeros
-  out[point] = '.';
+  std::array<char, kLongestNumber> buffer;
+  out.append(buffer.data(), write_fixed(buffer.data(), value, decimals));
 }
 
 void append_exponent_form(std::string& out, double value, int decimals) {

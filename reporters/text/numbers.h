@@ -1,6 +1,7 @@
 // nvprof's way of writing a quantity in a cell.
 #pragma once
 
+#include <charconv>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -28,6 +29,14 @@ const Unit* fixed_unit(TimeUnit option);
 // Each appends the number alone: in `room` characters, or as CSV has it.
 void append_digits(std::string& out, std::uint64_t value, const Unit& unit, int room);
 void append_csv_digits(std::string& out, std::uint64_t value, const Unit& unit);
+
+// For a long trace's rows. These fill a buffer with kLongestNumber bytes to spare, and
+// return the end of the number.
+inline constexpr std::size_t kLongestNumber = 64;
+char* write_csv_digits(char* out, std::uint64_t value, const Unit& unit);
+inline char* write_whole(char* out, std::uint64_t value) {
+  return std::to_chars(out, out + kLongestNumber, value).ptr;
+}
 
 void append_whole(std::string& out, std::uint64_t value);
 // As printf would, for a value that is not negative.

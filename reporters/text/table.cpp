@@ -1,6 +1,7 @@
 #include "reporters/text/table.h"
 
 #include <algorithm>
+#include <array>
 
 #include "reporters/names.h"
 #include "reporters/text/messages.h"
@@ -17,11 +18,24 @@ std::optional<Quantity> quantity_of(Content content) {
   return std::nullopt;
 }
 
+// A spreadsheet would run these, and a tab or a return too if they were not replaced.
+bool starts_formula(std::string_view text) {
+  return !text.empty() && (text[0] == '=' || text[0] == '+' || text[0] == '-' || text[0] == '@');
+}
+
+// Whether quotes around it are all that it needs.
+bool is_plain(std::string_view text) {
+  unsigned char others = 0;
+  for (const char byte : text) {
+    others |= static_cast<unsigned char>(static_cast<unsigned char>(byte - ' ') > '~' - ' ');
+    others |= static_cast<unsigned char>(byte == '"');
+  }
+  return others == 0 && !starts_formula(text);
+}
+
 void append_quoted(std::string& out, std::string_view text) {
   out += '"';
-  // A spreadsheet would run these as formulas, and a tab or a return too if they were not replaced.
-  if (!text.empty() && std::string_view("=+-@").find(text[0]) != std::string_view::npos)
-    out += '\'';
+  if (starts_formula(text)) out += '\'';
   for (std::size_t quote = 0; (quote = text.find('"')) != std::string_view::npos;) {
     append_printable(out, text.substr(0, quote));
     out += "\"\"";
@@ -65,12 +79,11 @@ void Table::append_header(std::string& out) const {
 }
 
 void Table::append_row(std::string& out, std::span<const Cell> cells) const {
+  if (style_.csv) {
+    append_csv_row(out, cells);
+    return;
+  }
   for (const Shown& shown : columns_) {
-    if (style_.csv) {
-      if (&shown != columns_.data()) out += ',';
-      append_cell(out, shown, cells[shown.index]);
-      continue;
-    }
     if (&shown != columns_.data()) out += kGap;
     const std::size_t start = out.size();
     append_cell(out, shown, cells[shown.index]);
@@ -78,6 +91,36 @@ void Table::append_row(std::string& out, std::span<const Cell> cells) const {
     if (size < shown.column.width) out.insert(start, shown.column.width - size, ' ');
   }
   out += '\n';
+}
+
+// A trace's time goes on its many short cells, so the usual kinds are gathered on the stack.
+void Table::append_csv_row(std::string& out, std::span<const Cell> cells) const {
+  constexpr std::size_t kLongestCell = 2 * kLongestNumber;
+  std::array<char, 8 * kLongestCell> buffer;
+  char* at = buffer.data();
+  const auto flush = [&] {
+    out.append(buffer.data(), static_cast<std::size_t>(at - buffer.data()));
+    at = buffer.data();
+  };
+  for (const Shown& shown : columns_) {
+    if (at + kLongestCell > buffer.data() + buffer.size()) flush();
+    const Cell& cell = cells[shown.index];
+    const auto* words = std::get_if<std::string_view>(&cell);
+    if (const auto* number = std::get_if<std::uint64_t>(&cell)) {
+      at = shown.unit != nullptr ? write_csv_digits(at, *number, *shown.unit)
+                                 : write_whole(at, *number);
+    } else if (words != nullptr && words->size() <= kLongestNumber && is_plain(*words)) {
+      *at++ = '"';
+      at = std::ranges::copy(*words, at).out;
+      *at++ = '"';
+    } else if (!std::holds_alternative<std::monostate>(cell)) {
+      flush();
+      append_cell(out, shown, cell);
+    }
+    *at++ = ',';
+  }
+  flush();
+  out.back() = '\n';
 }
 
 void Table::append_cell(std::string& out, const Shown& shown, const Cell& cell) const {
@@ -96,7 +139,7 @@ void Table::append_cell(std::string& out, const Shown& shown, const Cell& cell) 
     if (!has_unit_row_) out += '%';
   } else if (const auto* figure = std::get_if<Figure>(&cell)) {
     out += figure->text;
-  } else if (!style_.csv) {
+  } else {
     out += '-';
   }
 }
@@ -110,8 +153,6 @@ void Table::append_number(std::string& out, const Shown& shown, std::uint64_t va
     const Unit& unit = unit_for(value, *kind);
     append_digits(out, value, unit, width - static_cast<int>(unit.suffix.size()));
     out += unit.suffix;
-  } else if (style_.csv) {
-    append_csv_digits(out, value, *shown.unit);
   } else {
     append_digits(out, value, *shown.unit, width);
   }

@@ -55,6 +55,7 @@ class Table {
     const Unit* unit;  // null if each cell takes its own, or the content has none
   };
 
+  void append_csv_row(std::string& out, std::span<const Cell> cells) const;
   void append_cell(std::string& out, const Shown& shown, const Cell& cell) const;
   void append_number(std::string& out, const Shown& shown, std::uint64_t value) const;
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <map>
 #include <unordered_map>
 
 #include "reporters/catalog.h"
@@ -109,16 +111,16 @@ class Printer final : public Catalog {
     set_transfer(copy);
     cells_[kSourceMemory] = memory_cell(copy.source);
     cells_[kDestinationMemory] = memory_cell(copy.destination);
-    set(kName, copy_name(copy.kind));
+    std::string& name = copy_names_[copy.kind];
+    if (name.empty()) name = copy_name(copy.kind);
+    cells_[kName] = name;
     print_row();
   }
 
   void add(const trace::PeerCopy& copy) override {
     if (!views_.gpu_trace || !copy.time.timed()) return;
-    set(kSourceDevice, objects().device(copy.source_device));
-    set(kSourceContext, objects().context(copy.source_device, copy.source_context));
-    set(kDestinationDevice, objects().device(copy.destination_device));
-    set(kDestinationContext, objects().context(copy.destination_device, copy.destination_context));
+    set_queue(kSourceDevice, {copy.source_device, copy.source_context, 0}, 2);
+    set_queue(kDestinationDevice, {copy.destination_device, copy.destination_context, 0}, 2);
     add(static_cast<const trace::Copy&>(copy));
   }
 
@@ -217,15 +219,18 @@ class Printer final : public Catalog {
   void set_work(const Work& work) {
     set_time(work.time);
     cells_[kCorrelation] = std::uint64_t{work.correlation};
-    const trace::Queue& queue = work.queue;
-    const std::array id = {queue.device, queue.context, queue.stream};
-    if (queue_ != id) {
-      queue_ = id;
-      queue_names_ = {objects().device(queue.device),
-                      objects().context(queue.device, queue.context), objects().stream(queue)};
+    set_queue(kDevice, work.queue, 3);
+  }
+
+  // Fills that many of the cells for device, context and stream, which follow one another.
+  void set_queue(TraceField first, const trace::Queue& queue, std::size_t cells) {
+    const auto [entry, is_new] =
+        queue_names_.try_emplace({queue.device, queue.context, queue.stream});
+    if (is_new) {
+      entry->second = {objects().device(queue.device),
+                       objects().context(queue.device, queue.context), objects().stream(queue)};
     }
-    for (std::size_t part = 0; part < id.size(); ++part)
-      cells_[kDevice + part] = queue_names_[part];
+    std::copy_n(entry->second.begin(), cells, cells_.begin() + first);
   }
 
   template <class Work>
@@ -238,6 +243,7 @@ class Printer final : public Catalog {
   void print_row() {
     table_.append_row(out_.lines(), cells_);
     cells_.fill({});
+    if (queue_names_.size() > kMostQueues) queue_names_.clear();
   }
 
   trace::EventSource& events_;
@@ -251,9 +257,9 @@ class Printer final : public Catalog {
   nvtx::OpenNames range_names_;
   BufferedOutput& out_;
 
-  // The latest queue, which the next row is likely to share.
-  std::optional<std::array<std::uint32_t, 3>> queue_;
-  std::array<std::string, 3> queue_names_;
+  static constexpr std::size_t kMostQueues = 4096;
+  std::map<std::array<std::uint32_t, 3>, std::array<std::string, 3>> queue_names_;
+  std::map<trace::CopyKind, std::string> copy_names_;
   // The row being made, and the text that its cells point to.
   std::array<Cell, kTraceFields> cells_;
   std::array<std::string, kTraceFields> texts_;

@@ -15,6 +15,11 @@ def test_a_range_has_its_work_and_so_have_those_around_it():
     assert report.warnings == []
 
 
+def test_nvtx_can_be_left_alone():
+    report = profile("push a", "launch k 10 1", "pop", options=["--nvtx", "off"])
+    assert (report.ranges(), report.calls("kernels")) == ({}, {"k": 1})
+
+
 def test_a_range_may_open_before_cuda_starts():
     report = checked(run("--json", APP, "push early", "init", "launch k 10 1", "pop"))
     assert (report.ranges(), report.warnings) == ({"early": (1, {"k": 1})}, [])
