@@ -5,7 +5,7 @@ gprof_lite_component(launcher
   suggestion.cpp timeout.cpp window_filter.cpp)
 target_link_libraries(gprof_lite_launcher
   PUBLIC gprof_lite_reporters gprof_lite_profile
-  PRIVATE CLI11::CLI11 ${CMAKE_DL_LIBS})
+  PRIVATE CLI11::CLI11 Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(help.cpp PROPERTIES
   COMPILE_DEFINITIONS "GPROF_LITE_VERSION=\"${PROJECT_VERSION}\"")
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "launcher/background_writer.h"
 #include "reporters/print.h"
 
 namespace gprof_lite::launcher {
@@ -61,8 +62,10 @@ void Printer::process(const reporters::ProcessReport& process, Subject subject,
   }
   reporters::Style style = options_.style;
   style.terminal_width = report_.terminal_width();
+  BackgroundWriter writer([&](std::string_view batch) { write(subject, batch); });
   reporters::print_text(process, subject, views, style,
-                        [&](std::string_view piece) { write(subject, piece); });
+                        [&writer](std::string_view piece) { writer.add(piece); });
+  writer.finish();
 }
 
 void Printer::document(const reporters::RunReport& run) {

@@ -146,6 +146,13 @@ def test_a_full_disk_leaves_no_file_and_gives_the_summary(tmp_path, options):
     assert re.search(r" 50000 .* k\n", result.stderr)
 
 
+def test_a_long_trace_has_every_row_in_order():
+    rows = run("--print-gpu-trace", "--csv", APP, "init", "launch k 10 60000").stderr.splitlines()
+    ids = [int(row.rsplit(",", 1)[1]) for row in rows if '"k"' in row]
+    assert len(ids) == 60_000
+    assert ids == sorted(set(ids))
+
+
 def test_a_live_trace_leaves_no_file_behind(tmp_path):
     assert "k [" in run("--print-gpu-trace", *WORK, env={"TMPDIR": tmp_path}).stderr
     assert list(tmp_path.iterdir()) == []
