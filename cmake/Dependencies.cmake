@@ -32,12 +32,12 @@ target_include_directories(cupti_headers SYSTEM INTERFACE "${CUPTI_INCLUDE_DIR}"
 # The archive where there is one, since binaries are carried to machines that may lack SQLite.
 add_library(gprof_lite_sqlite INTERFACE)
 cmake_path(REPLACE_FILENAME SQLite3_LIBRARY libsqlite3.a OUTPUT_VARIABLE sqlite_archive)
+target_include_directories(gprof_lite_sqlite SYSTEM INTERFACE ${SQLite3_INCLUDE_DIRS})
 if(EXISTS "${sqlite_archive}")
-  target_include_directories(gprof_lite_sqlite SYSTEM INTERFACE ${SQLite3_INCLUDE_DIRS})
   target_link_libraries(gprof_lite_sqlite INTERFACE "${sqlite_archive}" Threads::Threads m
                                                     ${CMAKE_DL_LIBS})
 else()
-  target_link_libraries(gprof_lite_sqlite INTERFACE SQLite::SQLite3)
+  target_link_libraries(gprof_lite_sqlite INTERFACE ${SQLite3_LIBRARIES})
 endif()
 
 # Binaries carry their C++ runtime, so they run on other machines and inside other programs.
