@@ -38,6 +38,8 @@ if(EXISTS "${sqlite_archive}")
                                                     ${CMAKE_DL_LIBS})
 else()
   target_link_libraries(gprof_lite_sqlite INTERFACE ${SQLite3_LIBRARIES})
+  # An installed launcher must still find it, also in .deps/.
+  cmake_path(GET SQLite3_LIBRARY PARENT_PATH gprof_lite_sqlite_folder)
 endif()
 
 # Binaries carry their C++ runtime, so they run on other machines and inside other programs.

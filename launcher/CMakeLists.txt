@@ -11,7 +11,9 @@ set_source_files_properties(help.cpp PROPERTIES
 
 add_executable(gprof-lite main.cpp)
 target_link_libraries(gprof-lite PRIVATE gprof_lite_launcher gprof_lite_portable)
-set_target_properties(gprof-lite PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set_target_properties(gprof-lite PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin"
+  INSTALL_RPATH "${gprof_lite_sqlite_folder}")
 add_dependencies(gprof-lite gprof-lite-injector)
 
 # The link has a folder of its own, so that it shadows a real nvprof only for those who choose so.

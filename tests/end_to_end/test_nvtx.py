@@ -81,10 +81,11 @@ def test_the_trace_has_marks_and_ranges_in_their_order():
 
 
 def test_memory_stays_bounded_when_every_range_has_a_new_name(tmp_path):
-    batch = ["new-ranges 100000 launch k 10 1", "sleep 300"]
-    steps = ["init", *batch, "peak-memory", "new-ranges 400000 call cudaFree 0", "sleep 300"]
-    result = run("--log-file", tmp_path / "log", APP, *steps, "peak-memory")
+    # The first reading comes once every bounded table is full.
+    batch = ["new-ranges 400000 call cudaFree 0", "sleep 500", "peak-memory"]
+    steps = ["init", "new-ranges 100000 launch k 10 1", "sleep 300", *batch, *batch]
+    result = run("--log-file", tmp_path / "log", APP, *steps)
     (_, early_kb), (program_kb, late_kb) = (map(int, x.split()) for x in result.stdout.splitlines())
-    assert late_kb - early_kb < 16_000
+    assert late_kb - early_kb < 8_000
     assert max(program_kb, late_kb) < 150_000
     assert re.search(r"Warning: .*\b\d{6} ", (tmp_path / "log").read_text()[:2000])
