@@ -19,13 +19,13 @@ namespace {
 
 // Or "pkill gprof-lite" would reach us both, and look like a signal to the group.
 void take_another_name() {
-  constexpr std::string_view kName = "signal-witness";
-  prctl(PR_SET_NAME, kName.data());
+  const std::string name = "signal-witness";
+  prctl(PR_SET_NAME, name.c_str());
   std::ifstream file("/proc/self/cmdline");
   const std::string words(std::istreambuf_iterator<char>(file), {});
   if (words.empty() || words.compare(0, words.find('\0'), program_invocation_name) != 0) return;
   std::fill_n(program_invocation_name, words.size(), '\0');
-  kName.copy(program_invocation_name, words.size() - 1);
+  name.copy(program_invocation_name, words.size() - 1);
 }
 
 [[noreturn]] void testify(int line) {

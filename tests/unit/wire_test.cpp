@@ -23,8 +23,9 @@ struct Echo {
     if constexpr (HasText<Event>) {
       const std::size_t length = std::min(event.text.size(), kMaxNameBytes);
       const std::size_t at = bytes.size() - length - sizeof event + offsetof(Event, text);
-      const std::string_view anywhere(kSignature.data(), length);
-      std::memcpy(&bytes[at], &anywhere, sizeof anywhere);
+      static const std::string elsewhere(kMaxNameBytes, ' ');
+      const std::string_view anywhere = std::string_view(elsewhere).substr(0, length);
+      std::memcpy(&bytes[at], &anywhere, sizeof(std::string_view));
     }
   }
   Stream bytes;
