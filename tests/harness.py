@@ -10,6 +10,20 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("GPROF_LITE_BUILD", ROOT / "build")).resolve()
 GPROF_LITE = BUILD / "bin/gprof-lite"
 
+# The calls and bytes of `workloads copies`, live or replayed.
+WORKLOAD_COPIES = {
+    "HtoD": (2, 1024),
+    "DtoH": (1, 2000),
+    "DtoD": (1, 3000),
+    "HtoH": (1, 4000),
+    "memset": (1, 5000),
+    "HtoA": (1, 256),
+    "AtoH": (1, 512),
+    "AtoA": (1, 768),
+    "AtoD": (1, 1280),
+    "DtoA": (1, 1536),
+}
+
 
 def environment(changes=None):
     """Ours with the changes; a value of None removes the variable."""

@@ -6,6 +6,7 @@ import struct
 
 import pytest
 
+from harness import WORKLOAD_COPIES
 from stand_in import APP, RECORDINGS, WINDOWS_ONLY, replay, run
 
 NEVER_LISTED = re.compile(r"cuKernelGetName|cu(da)?Profiler(Start|Stop)")
@@ -58,18 +59,7 @@ def test_vector_add_prints_what_nvprof_prints_for_these_records():
 
 
 def test_copies_have_their_kinds_and_bytes():
-    assert replay("copies").copies() == {
-        "HtoD": (2, 1024),
-        "DtoH": (1, 2000),
-        "DtoD": (1, 3000),
-        "HtoH": (1, 4000),
-        "memset": (1, 5000),
-        "HtoA": (1, 256),
-        "AtoH": (1, 512),
-        "AtoA": (1, 768),
-        "AtoD": (1, 1280),
-        "DtoA": (1, 1536),
-    }
+    assert replay("copies").copies() == WORKLOAD_COPIES
 
 
 def test_a_graph_has_its_kernels_copies_and_memsets():

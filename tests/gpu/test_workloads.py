@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from harness import run
+from harness import WORKLOAD_COPIES, run
 from on_gpu import PROGRAMS, WINDOWS_ONLY, WORKLOADS, profile
 
 
@@ -17,18 +17,7 @@ def test_a_spinning_kernel_is_timed_within_one_percent(nanoseconds):
 
 
 def test_every_kind_of_copy_has_its_count_and_bytes():
-    assert profile(WORKLOADS, "copies").copies() == {
-        "HtoD": (2, 1024),
-        "DtoH": (1, 2000),
-        "DtoD": (1, 3000),
-        "HtoH": (1, 4000),
-        "memset": (1, 5000),
-        "HtoA": (1, 256),
-        "AtoH": (1, 512),
-        "AtoA": (1, 768),
-        "AtoD": (1, 1280),
-        "DtoA": (1, 1536),
-    }
+    assert profile(WORKLOADS, "copies").copies() == WORKLOAD_COPIES
 
 
 def test_work_inside_graphs_is_counted():
