@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reporters/names.h"
+#include "trace/collectives.h"
 
 namespace gprof_lite::reporters::compare {
 namespace {
@@ -43,8 +44,7 @@ void add_gpu_rows(const auto& source, Process& process, Figures* range_work) {
 
 void Process::add_kernel(const std::string& symbol, const Measured& row, Figures* range_work) {
   // A collective runs until its peers have joined in.
-  const bool waits = symbol.find("nccl") != std::string::npos;
-  const Figures figures(row, waits ? Pace::host : Pace::device, page_faults);
+  const Figures figures(row, trace::is_nccl(symbol) ? Pace::host : Pace::device, page_faults);
   if (range_work != nullptr) {
     range_work->add(figures);
     return;

@@ -1,14 +1,10 @@
 #include "reporters/merge/merger.h"
 
 #include "reporters/merge/warnings.h"
+#include "trace/collectives.h"
 
 namespace gprof_lite::reporters::merge {
 namespace {
-
-// A template's name starts with its return type.
-bool is_nccl(const Row& kernel) {
-  return kernel.name.starts_with("nccl") || kernel.name.starts_with("void nccl");
-}
 
 // None until something that was timed is added.
 struct Total {
@@ -60,7 +56,7 @@ void Merger::add_totals(const ProcessReport& process) {
   for (const std::vector<Row>* rows : {&process.kernels, &process.copies}) {
     for (const Row& row : *rows) {
       gpu.add(row);
-      if (!is_nccl(row)) outside_nccl.add(row);
+      if (!trace::is_nccl(row.name)) outside_nccl.add(row);
     }
   }
   for (const Row& row : process.api_calls) api.add(row);
