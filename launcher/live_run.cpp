@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <csignal>
+#include <filesystem>
 
 #include "launcher/background.h"
 #include "launcher/capture_window.h"
@@ -45,7 +46,7 @@ class LiveRun {
         program_(find_program(options.command.front())),
         patterns_(options),
         files_(options.export_profile, options.overwrite),
-        printer_(options, kept_files()),
+        printer_(options, kept_from_log()),
         collector_(socket_.listener(), {.patterns = patterns_,
                                         .files = options.tracing.details ? &files_ : nullptr,
                                         .folds_ranges = options.shows_ranges(),
@@ -89,6 +90,17 @@ class LiveRun {
                                 profile));
     }
     kept.push_back(profile);
+    return kept;
+  }
+
+  // A log needs no -f, and an argument may be the script that is about to run.
+  [[nodiscard]] std::vector<std::string> kept_from_log() const {
+    std::vector<std::string> kept = kept_files();
+    if (!options_.log_file) return kept;
+    for (const std::string& word : std::span(options_.command).subspan(1)) {
+      std::error_code no_file;
+      if (std::filesystem::file_size(word, no_file) > 0 && !no_file) kept.push_back(word);
+    }
     return kept;
   }
 

@@ -172,3 +172,17 @@ def test_the_log_never_replaces_the_program(tmp_path):
     assert_refused(run("-fo", script, script), 5, "is the program")
     assert_refused(run("--log-file=", script, "true"), 6, "--log-file needs a value")
     assert run(script).stdout == "ran\n"
+
+
+def test_the_log_never_replaces_a_file_that_the_program_is_given(tmp_path):
+    (tmp_path / "train.sh").write_text("echo ran\n")
+    result = run("--log-file", tmp_path / "train.sh", "sh", "train.sh", cwd=tmp_path)
+    assert_refused(result, 5, "would replace train.sh")
+    assert (tmp_path / "train.sh").read_text() == "echo ran\n"
+
+
+@pytest.mark.parametrize("log", ["new", "empty", "/dev/null"])
+def test_the_log_may_be_an_argument_that_holds_nothing(tmp_path, log):
+    (tmp_path / "empty").touch()
+    result = run("--log-file", log, "echo", log, cwd=tmp_path)
+    assert (result.returncode, result.stdout) == (0, f"{log}\n")
