@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -55,3 +56,19 @@ def test_it_counts_with_pytorchs_cupti(launcher):
         pytest.skip("this user may not read counters")
     assert "libnvperf_host" in libraries
     assert report.process["kernels"][0]["metrics"]["inst_executed"]["avg"] > 0
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="no nvcc")
+def test_the_example_notebook_runs(launcher, tmp_path, monkeypatch):
+    nbformat, nbclient, _ = map(pytest.importorskip, ("nbformat", "nbclient", "ipykernel"))
+    monkeypatch.setenv("PYTHONPATH", str(launcher.parent.parent), prepend=os.pathsep)
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
+    notebook = nbformat.read(ROOT / "examples/saxpy.ipynb", as_version=4)
+    nbclient.execute(notebook, cwd=str(tmp_path), timeout=120)
+    *_, magic, report = (cell.outputs for cell in notebook.cells if cell.cell_type == "code")
+    tables, rows = ("".join(part.get("text", "") for part in cell) for cell in (magic, report))
+    assert "y[0] is 40, and should be 40." in tables
+    assert "GPU activities:" in tables
+    assert magic[-1].data["text/html"].startswith("<iframe")
+    assert "20 calls of saxpy(" in rows
+    assert "40 calls of [CUDA memcpy HtoD]" in rows
