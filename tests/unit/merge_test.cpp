@@ -232,12 +232,15 @@ TEST(Merge, TheTableHasEachRowsSpreadAndNamesTheSlowest) {
 }
 
 TEST(Merge, TheRankThatWaitsInACollectiveIsNotTheSlowest) {
-  const std::string reduce = "ncclDevKernel_AllReduce_Sum_f32_RING_LL";
-  const Json sum = document_of(merged({rank(0, {row("k", 100), row(reduce, 950)}),
-                                       rank(1, {row("k", 900), row(reduce, 50)})}))["merged"];
-  EXPECT_EQ(sum["spread"]["measure"], "gpu_time_outside_nccl");
-  EXPECT_EQ(sum["spread"]["slowest"], 1);
-  EXPECT_EQ(sum["spread"]["max_ns"], 900);
+  for (const char* reduce : {"ncclDevKernel_AllReduce_Sum_f32_RING_LL", "void ncclKernel<float>()",
+                             "_Z10ncclKernelIfEvv"}) {
+    SCOPED_TRACE(reduce);
+    const Json sum = document_of(merged({rank(0, {row("k", 100), row(reduce, 950)}),
+                                         rank(1, {row("k", 900), row(reduce, 50)})}))["merged"];
+    EXPECT_EQ(sum["spread"]["measure"], "gpu_time_outside_nccl");
+    EXPECT_EQ(sum["spread"]["slowest"], 1);
+    EXPECT_EQ(sum["spread"]["max_ns"], 900);
+  }
 }
 
 TEST(Merge, WithoutGpuWorkTheCallsAreMeasuredAndWithoutThoseNothing) {
