@@ -47,6 +47,16 @@ gprof_lite_headers(json nlohmann_json::nlohmann_json nlohmann-json3-dev
   4b92eb0c06d10683f7447ce9406cb97cd4b453be18d7279320f7b2f025c10187
   https://github.com/nlohmann/json/archive/v3.12.0.tar.gz)
 
+# Only for its Unicode encodings. Its package defines no target in every version.
+find_path(RAPIDJSON_HEADERS rapidjson/encodedstream.h)
+if(RAPIDJSON_HEADERS)
+  add_library(rapidjson_headers INTERFACE IMPORTED)
+  target_include_directories(rapidjson_headers INTERFACE "${RAPIDJSON_HEADERS}")
+endif()
+gprof_lite_headers(rapidjson rapidjson_headers rapidjson-dev
+  2d2601a82d2d3b7e143a3c8d43ef616671391034bc46891a9816b79cf2d3e7a8
+  https://github.com/Tencent/rapidjson/archive/24b5e7a8b27f42fa16b96fc70aade9106cf7102f.tar.gz)
+
 # A library in C: the archive beside the one that its package found, else SOURCES of a download.
 # Only a build that may not download settles for a shared one.
 function(gprof_lite_c_library name package)

@@ -1,11 +1,4 @@
-gprof_lite_component(injector
-  activity_decoder.cpp activity_tracer.cpp api_catalogue.cpp api_tracer.cpp block_pool.cpp
-  courier.cpp cupti.cpp cupti_folders.cpp cupti_search.cpp endings.cpp exit_gate.cpp graphs.cpp
-  hot_getters.cpp kernel_names.cpp local_memory.cpp
-  last_checks.cpp launch_ledger.cpp launcher_socket.cpp nvtx_hooks.cpp nvtx_tracer.cpp outbox.cpp
-  process_info.cpp session.cpp session_callbacks.cpp thread_log.cpp
-  counters/counter_tracer.cpp counters/first_pass_output.cpp counters/idle_wait.cpp
-  counters/plan.cpp counters/profiler.cpp counters/replay_log.cpp counters/selector.cpp)
+gprof_lite_component(injector EXCEPT ^entry)
 target_link_libraries(gprof_lite_injector
   PUBLIC gprof_lite_trace cupti_headers Threads::Threads ${CMAKE_DL_LIBS})
 

@@ -2,9 +2,9 @@
 
 #include <utility>
 
+#include "base/clock.h"
 #include "injector/process_info.h"
 #include "injector/thread.h"
-#include "trace/clock.h"
 #include "trace/identity.h"
 
 namespace gprof_lite::injector {
@@ -53,7 +53,7 @@ void Courier::wait_until_sent(Clock::time_point deadline) {
 void Courier::catch_up(Clock::time_point deadline) {
   const auto say_so = [this](Outbox& outbox) {
     note_losses();
-    outbox.add_essential(trace::CaughtUp{trace::wall_clock()});
+    outbox.add_essential(trace::CaughtUp{wall_clock()});
   };
   deliver(say_so, deadline, false);
 }
@@ -61,7 +61,7 @@ void Courier::catch_up(Clock::time_point deadline) {
 void Courier::finish(Clock::time_point deadline) {
   const auto say_so = [this](Outbox& outbox) {
     note_losses();
-    outbox.add_essential(trace::ProcessEnd{trace::wall_clock()});
+    outbox.add_essential(trace::ProcessEnd{wall_clock()});
     ended_ = true;
   };
   deliver(say_so, deadline, true);

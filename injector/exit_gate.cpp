@@ -5,15 +5,15 @@
 #include <csignal>
 #include <utility>
 
+#include "base/polling.h"
 #include "injector/thread.h"
-#include "trace/polling.h"
 
 namespace gprof_lite::injector {
 namespace {
 
 template <class Done>
 bool wait_until(const Done& done, std::chrono::milliseconds patience = ExitGate::kPatience) {
-  return trace::poll_until(done, patience, std::chrono::microseconds(200));
+  return poll_until(done, patience, std::chrono::microseconds(200));
 }
 
 // For a thread that should be gone before the time is up.

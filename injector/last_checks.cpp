@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
+#include "base/clock.h"
 #include "injector/driver.h"
-#include "trace/clock.h"
 
 namespace gprof_lite::injector {
 
 LastChecks::LastChecks(const Cupti& cupti, Courier& courier)
     : cupti_(cupti),
       courier_(courier),
-      clock_offset_(cupti.now() - trace::wall_clock()),
+      clock_offset_(cupti.now() - wall_clock()),
       get_version_(driver_function<decltype(get_version_)>("cuDriverGetVersion")),
       set_context_(driver_function<decltype(set_context_)>("cuCtxSetCurrent")),
       query_stream_(driver_function<decltype(query_stream_)>("cuStreamQuery")) {}
@@ -34,7 +34,7 @@ bool LastChecks::cupti_is_still_ours() {
   }
   // Other clocks count from the boot or in cycles, and so differ by decades.
   constexpr trace::Nanoseconds kYear = 365ULL * 24 * 3600 * 1'000'000'000;
-  const trace::Nanoseconds shift = cupti_.now() - trace::wall_clock() - clock_offset_;
+  const trace::Nanoseconds shift = cupti_.now() - wall_clock() - clock_offset_;
   if (std::min(shift, -shift) > kYear) {
     courier_.report(trace::ProblemKind::profiler_conflict, 1,
                     "changed CUPTI's clock, so the times after that are wrong");

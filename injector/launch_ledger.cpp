@@ -6,7 +6,7 @@ namespace gprof_lite::injector {
 
 void LaunchLedger::expect(trace::CorrelationId launch) {
   if (early_.erase(launch) > 0 || earlier_.erase(launch) > 0) return;
-  if (awaited_.size() < kMostAwaited) {
+  if (awaited_.size() < kMaxAwaited) {
     if (!awaited_.insert(launch).second) saw_repeat_ = true;
   } else {
     ++only_counted_;
@@ -21,7 +21,7 @@ void LaunchLedger::note_kernel(trace::CorrelationId launch, const trace::Span& t
     --only_counted_;
     return;
   }
-  if (early_.size() == kMostEarly) earlier_ = std::exchange(early_, {});
+  if (early_.size() == kMaxEarly) earlier_ = std::exchange(early_, {});
   early_.insert(launch);
 }
 

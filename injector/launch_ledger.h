@@ -14,7 +14,7 @@ namespace gprof_lite::injector {
 class LaunchLedger {
  public:
   // Launches in flight are far fewer. Past this many, the rest are only counted.
-  static constexpr std::size_t kMostAwaited = std::size_t{1} << 18;
+  static constexpr std::size_t kMaxAwaited = std::size_t{1} << 18;
 
   void expect(trace::CorrelationId launch);
   void note_kernel(trace::CorrelationId launch, const trace::Span& time);
@@ -31,7 +31,7 @@ class LaunchLedger {
   [[nodiscard]] bool saw_untimed() const { return saw_untimed_; }
 
  private:
-  static constexpr std::size_t kMostEarly = std::size_t{1} << 16;
+  static constexpr std::size_t kMaxEarly = std::size_t{1} << 16;
 
   std::unordered_set<trace::CorrelationId> awaited_;
   std::uint64_t only_counted_ = 0;

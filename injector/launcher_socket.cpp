@@ -12,7 +12,7 @@
 #include <system_error>
 #include <utility>
 
-#include "trace/descriptor.h"
+#include "base/descriptor.h"
 #include "trace/settings.h"
 
 namespace gprof_lite::injector {
@@ -20,11 +20,11 @@ namespace gprof_lite::injector {
 LauncherSocket LauncherSocket::connect(const char* path, uid_t owner) {
   sockaddr_un address{.sun_family = AF_UNIX};
   std::strncpy(address.sun_path, path, sizeof address.sun_path - 1);
-  const trace::Descriptor first(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  const Descriptor first(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   if (first &&
       ::connect(first.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) {
     // Once the launcher has gone, anyone can make a socket of that name.
-    if (const uid_t listener = trace::peer_of(first.get()).uid;
+    if (const uid_t listener = peer_of(first.get()).uid;
         listener != owner && listener != geteuid()) {
       throw std::system_error(EPERM, std::generic_category(),
                               "another user has taken gprof-lite's socket");
@@ -65,7 +65,7 @@ bool LauncherSocket::finish_requested() {
   char request = 0;
   if (!still_ours()) return true;
   const ssize_t size = recv(fd_, &request, 1, MSG_DONTWAIT);
-  return size == 0 || (size == 1 && request == trace::kFinishRequest);
+  return size == 0 || (size == 1 && trace::Command{request} == trace::Command::finish);
 }
 
 void LauncherSocket::close() {

@@ -9,6 +9,7 @@
 #include <string>
 #include <type_traits>
 
+#include "base/text.h"
 #include "injector/nvtx_tracer.h"
 
 namespace gprof_lite::injector {
@@ -45,18 +46,10 @@ class Text {
   std::string_view operator*() const { return view_; }
 
  private:
-  // By hand, since the C library's conversions depend on the program's locale.
+  // The C library's conversions would depend on the program's locale.
   void convert(const wchar_t* text) {
-    for (; text != nullptr && *text != 0; ++text) {
-      auto code = static_cast<char32_t>(*text);
-      if (code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) code = 0xFFFD;
-      const int more = int{code >= 0x80} + int{code >= 0x800} + int{code >= 0x10000};
-      constexpr char32_t kLead[] = {0, 0xC0, 0xE0, 0xF0};
-      converted_ += static_cast<char>(kLead[more] | (code >> (6 * more)));
-      for (int shift = 6 * (more - 1); shift >= 0; shift -= 6) {
-        converted_ += static_cast<char>(0x80U | ((code >> shift) & 0x3FU));
-      }
-    }
+    for (; text != nullptr && *text != 0; ++text)
+      append_utf8(converted_, static_cast<char32_t>(*text));
     view_ = converted_;
   }
 

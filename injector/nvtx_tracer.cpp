@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <system_error>
 
-#include "trace/clock.h"
+#include "base/clock.h"
 #include "trace/settings.h"
 
 namespace gprof_lite::injector {
@@ -63,7 +63,7 @@ NvtxTracer::NvtxTracer()
 void NvtxTracer::attach(const Cupti& cupti) {
   // They are one clock but on WSL, and then any difference is only the time between the readings.
   constexpr trace::Nanoseconds kSameClock = 1'000'000'000;
-  const trace::Nanoseconds wall = trace::wall_clock();
+  const trace::Nanoseconds wall = wall_clock();
   const trace::Nanoseconds offset = cupti.now() - wall;
   clock_offset_ = offset < kSameClock ? 0 : offset;
   cupti_ = &cupti;
@@ -128,7 +128,7 @@ bool NvtxTracer::log_marker(trace::MarkerKind kind, const Domain* domain, std::u
                             std::string_view text) {
   own_stack();  // so that the thread is known, should another one name it
   const Cupti* cupti = cupti_;
-  const trace::Nanoseconds time = cupti != nullptr ? cupti->now() : trace::wall_clock();
+  const trace::Nanoseconds time = cupti != nullptr ? cupti->now() : wall_clock();
   return log_.append(Kind::marker,
                      MarkerFields{time, domain, id, this_thread(), kind, cupti == nullptr}, text);
 }

@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <string>
 
-#include "trace/clock.h"
+#include "base/clock.h"
+#include "base/proc_file.h"
 #include "trace/identity.h"
-#include "trace/proc_file.h"
 
 namespace gprof_lite::injector {
 namespace {
 
 std::string command_line() {
-  std::string words = trace::read_proc_file("/proc/self/cmdline");
+  std::string words = read_proc_file("/proc/self/cmdline");
   words.erase(words.find_last_not_of('\0') + 1);
   std::ranges::replace(words, '\0', ' ');
   return words;
@@ -22,7 +22,7 @@ std::string command_line() {
 }  // namespace
 
 trace::ProcessStart describe_process(Outbox& outbox) {
-  return {.time = trace::wall_clock(),
+  return {.time = wall_clock(),
           .pid = static_cast<std::uint32_t>(getpid()),
           .rank = trace::own_rank(),
           .host = outbox.intern(trace::host_name()),

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <system_error>
 
+#include "base/io.h"
+
 namespace gprof_lite::launcher {
 
 // Our own exit statuses, which up to 20 are nvprof's.
@@ -36,8 +38,6 @@ class Failure : public std::runtime_error {
  private:
   Status status_;
 };
-
-inline std::string error_text(int error) { return std::generic_category().message(error); }
 
 // For a system call that has just failed: "cannot ACTION: REASON."
 inline Failure system_failure(std::string_view action, int error = errno) {

@@ -7,26 +7,26 @@
 #include <functional>
 #include <utility>
 
-#include "launcher/additions.h"
+#include "analysis/merge/merger.h"
+#include "analysis/summary/process_statistics.h"
+#include "launcher/collect/run_analyses.h"
 #include "launcher/failure.h"
-#include "launcher/gate.h"
-#include "launcher/printer.h"
-#include "launcher/spill.h"
-#include "launcher/timeline_files.h"
-#include "reporters/merge/merger.h"
-#include "reporters/process_statistics.h"
+#include "launcher/output/printer.h"
+#include "launcher/output/regression_check.h"
+#include "launcher/output/spill.h"
+#include "launcher/output/timeline_files.h"
 #include "trace/profile/reader.h"
 
 namespace gprof_lite::launcher {
 namespace {
 
-reporters::ProcessReport read_profile(const std::string& path, const Options& options) {
+analysis::ProcessReport read_profile(const std::string& path, const Options& options) {
   std::shared_ptr<trace::EventSource> source = trace::open_profile(path);
-  reporters::ProcessStatistics statistics(options.shows_ranges());
+  analysis::ProcessStatistics statistics(options.shows_ranges());
   source->replay(statistics);
-  reporters::ProcessReport report = statistics.report();
+  analysis::ProcessReport report = statistics.report();
   if (options.needs_events()) report.events = std::move(source);
-  add_what_was_asked(options, report);
+  run_analyses(options, report);
   return report;
 }
 
@@ -72,7 +72,7 @@ class ImportRun {
   explicit ImportRun(const Options& options)
       : options_(options),
         printer_(options, inputs_of(options)),
-        gate_(options),
+        regression_check_(options),
         timelines_(options, inputs_of(options)) {
     if (options.merge) merger_.emplace();
     if (options.json && options.imports.size() > 1 && !options.needs_whole_run())
@@ -83,7 +83,7 @@ class ImportRun {
     printer_.begin(static_cast<std::uint32_t>(getpid()));
     for (const std::string& path : options_.imports) {
       try {
-        reporters::ProcessReport process = read_profile(path, options_);
+        analysis::ProcessReport process = read_profile(path, options_);
         report(process, path);
         keep(std::move(process), path);
       } catch (const trace::ProfileError& error) {
@@ -100,7 +100,7 @@ class ImportRun {
     }
     bool written = true;
     if (!run_.processes.empty()) {
-      gate_.compare(run_, printer_);
+      regression_check_.compare(run_, printer_);
       written = timelines_.write(run_, printer_);
     }
     reporters::PrintedSummaries summaries;
@@ -109,11 +109,11 @@ class ImportRun {
     if (unreadable_) return static_cast<int>(Status::unreadable_profile);
     if (printer_.failed() || !written) return static_cast<int>(Status::internal_error);
     if (options_.strict && !run_.complete()) return static_cast<int>(Status::incomplete);
-    return gate_.exit_status();
+    return regression_check_.exit_status();
   }
 
  private:
-  void report(const reporters::ProcessReport& process, const std::string& path) {
+  void report(const analysis::ProcessReport& process, const std::string& path) {
     if (merger_) {
       printer_.member(process, std::nullopt, options_.views, path);
       merger_->add(process, path);
@@ -124,7 +124,7 @@ class ImportRun {
   }
 
   // Profiles of several runs have the earliest origin, and the first status that is a failure.
-  void keep(reporters::ProcessReport process, const std::string& path) {
+  void keep(analysis::ProcessReport process, const std::string& path) {
     const trace::Nanoseconds origin = process.run ? process.run->origin : process.start;
     run_.origin = run_.processes.empty() ? origin : std::min(run_.origin, origin);
     if (process.run && process.run->exit_status() && run_.exit_status.value_or(0) == 0) {
@@ -142,7 +142,7 @@ class ImportRun {
     run_.processes.push_back(
         options_.needs_whole_run()
             ? std::move(process)
-            : reporters::ProcessReport{.warnings = process.warnings, .advice = process.advice});
+            : analysis::ProcessReport{.warnings = process.warnings, .advice = process.advice});
     run_.processes.back().events = std::make_shared<ClosedProfile>(
         path, [this, path](const trace::ProfileError& error) { cannot_read(path, error); });
   }
@@ -156,11 +156,11 @@ class ImportRun {
 
   const Options& options_;
   Printer printer_;
-  Gate gate_;
+  RegressionCheck regression_check_;
   TimelineFiles timelines_;
-  std::optional<reporters::merge::Merger> merger_;
+  std::optional<analysis::merge::Merger> merger_;
   std::optional<Spill> summaries_;
-  reporters::RunReport run_;  // of several processes, only the warnings and the way to the events
+  analysis::RunReport run_;  // of several processes, only the warnings and the way to the events
   bool unreadable_ = false;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "launcher/options.h"
+#include "launcher/cli/options.h"
 
 namespace gprof_lite::launcher {
 

@@ -7,26 +7,26 @@
 #include <csignal>
 #include <filesystem>
 
-#include "launcher/background.h"
-#include "launcher/capture_window.h"
-#include "launcher/child.h"
-#include "launcher/collector.h"
-#include "launcher/environment.h"
+#include "analysis/warnings.h"
+#include "base/clock.h"
+#include "launcher/collect/capture_window.h"
+#include "launcher/collect/receiver.h"
+#include "launcher/collect/socket_folder.h"
 #include "launcher/failure.h"
-#include "launcher/live_report.h"
-#include "launcher/machine.h"
-#include "launcher/printer.h"
-#include "launcher/program_path.h"
-#include "launcher/progress.h"
-#include "launcher/socket_folder.h"
-#include "launcher/timeout.h"
-#include "reporters/warnings.h"
-#include "trace/clock.h"
+#include "launcher/output/background.h"
+#include "launcher/output/live_report.h"
+#include "launcher/output/printer.h"
+#include "launcher/output/progress.h"
+#include "launcher/process/child.h"
+#include "launcher/process/environment.h"
+#include "launcher/process/machine.h"
+#include "launcher/process/program_path.h"
+#include "launcher/process/timeout.h"
 
 namespace gprof_lite::launcher {
 namespace {
 
-using Clock = Collector::Clock;
+using Clock = Receiver::Clock;
 
 // Only once the program has started, as it would inherit all of this.
 void prepare_to_collect() {
@@ -47,13 +47,13 @@ class LiveRun {
         patterns_(options),
         files_(options.export_profile, options.overwrite),
         printer_(options, kept_from_log()),
-        collector_(socket_.listener(), {.patterns = patterns_,
-                                        .files = options.tracing.details ? &files_ : nullptr,
-                                        .folds_ranges = options.shows_ranges(),
-                                        .delayed = options.delay.has_value(),
-                                        .on_tracing = std::bind_front(&LiveRun::on_tracing, this),
-                                        .on_window = [this] { window_.note_opening(); },
-                                        .on_urgent = std::bind_front(&LiveRun::on_urgent, this)}) {}
+        receiver_(socket_.listener(), {.patterns = patterns_,
+                                       .files = options.tracing.details ? &files_ : nullptr,
+                                       .folds_ranges = options.shows_ranges(),
+                                       .delayed = options.delay.has_value(),
+                                       .on_tracing = std::bind_front(&LiveRun::on_tracing, this),
+                                       .on_window = [this] { window_.note_opening(); },
+                                       .on_urgent = std::bind_front(&LiveRun::on_urgent, this)}) {}
 
   int run() {
     child_ = std::make_unique<Child>(
@@ -105,7 +105,7 @@ class LiveRun {
   }
 
   void close_socket() {
-    if (!socket_.is_there()) report_.warn(reporters::warnings::socket_removed(socket_.path()));
+    if (!socket_.is_there()) report_.warn(analysis::warnings::socket_removed(socket_.path()));
     socket_.remove();
   }
 
@@ -113,14 +113,14 @@ class LiveRun {
     if (options_.timeout) deadline_ = std::min(deadline_, Clock::now() + *options_.timeout);
   }
 
-  void on_tracing(const reporters::ProcessStatistics& process) {
+  void on_tracing(const analysis::ProcessStatistics& process) {
     start_timeout();
     printer_.say_without_waiting(process.pid(),
                                  fmt::format("{} is profiling process {}, command: {}", product_,
                                              process.pid(), process.command()));
   }
 
-  void on_urgent(std::uint32_t pid, const reporters::Warning& warning) {
+  void on_urgent(std::uint32_t pid, const analysis::Warning& warning) {
     printer_.say_without_waiting(pid, "Warning: " + warning.message);
   }
 
@@ -128,7 +128,7 @@ class LiveRun {
   void collect() {
     const auto end = [this] { return std::min(deadline_, window_.closes()); };
     while (!child_->ending() && Clock::now() < end()) {
-      collector_.serve(*child_, std::min(end(), progress_.update()));
+      receiver_.serve(*child_, std::min(end(), progress_.update()));
     }
     progress_.end();
   }
@@ -142,19 +142,19 @@ class LiveRun {
   int wait_and_report() {
     if (!child_->ending()) {
       timed_out_ = true;
-      const CudaProcesses processes(collector_, *child_);
-      collector_.finish_all(*child_, Collector::kDrainTime);
-      processes.stop(*child_, collector_);
+      const CudaProcesses processes(receiver_, *child_);
+      receiver_.finish_all(*child_, Receiver::kDrainTime);
+      processes.stop(*child_, receiver_);
     }
-    const auto left = collector_.wait_for_descendants(*child_, socket_.path());
-    if (!left.empty()) report_.warn(reporters::warnings::left_running(left));
+    const auto left = receiver_.wait_for_descendants(*child_, socket_.path());
+    if (!left.empty()) report_.warn(analysis::warnings::left_running(left));
     close_socket();
     const trace::RunEnd end = ending();
     // While signals still cannot end us, and leave a profile half made.
-    report_.finish(collector_.streams(), end);
+    report_.finish(receiver_.streams(), end);
     child_.reset();
-    if (collector_.streams().empty()) report_.warn(why_nothing_connected());
-    if (timed_out_) report_.warn(reporters::warnings::timed_out());
+    if (receiver_.streams().empty()) report_.warn(why_nothing_connected());
+    if (timed_out_) report_.warn(analysis::warnings::timed_out());
     report_.print();
     return end.exit_status().value_or(0);
   }
@@ -163,15 +163,15 @@ class LiveRun {
     // No process waits for this hand-over, so a busy GPU or disk can be given longer than at exit.
     constexpr std::chrono::seconds kPatience{5};
     close_socket();
-    const CudaProcesses processes(collector_, *child_);
-    collector_.finish_all(*child_, kPatience);
-    collector_.stop_accepting();
+    const CudaProcesses processes(receiver_, *child_);
+    receiver_.finish_all(*child_, kPatience);
+    receiver_.stop_accepting();
     start_timeout();
     std::future<void> printed;
     std::exception_ptr failure;
     try {
-      report_.finish(collector_.streams(), {origin_, trace::RunEnd::kStillRunning, 0});
-      if (collector_.streams().empty()) report_.warn(why_nothing_connected_in_time());
+      report_.finish(receiver_.streams(), {origin_, trace::RunEnd::kStillRunning, 0});
+      if (receiver_.streams().empty()) report_.warn(why_nothing_connected_in_time());
       // A reader that does not read must not keep signals from the program.
       printed = in_background([this] {
         report_.print();
@@ -181,14 +181,14 @@ class LiveRun {
       // Whoever started us would take our end for the program's.
       failure = std::current_exception();
     }
-    collector_.run_until(*child_, [this] { return child_->ending().has_value(); }, deadline_);
+    receiver_.run_until(*child_, [this] { return child_->ending().has_value(); }, deadline_);
     timed_out_ = !child_->ending();
-    if (timed_out_) processes.stop(*child_, collector_);
+    if (timed_out_) processes.stop(*child_, receiver_);
     const trace::RunEnd end = ending();
     child_.reset();
     if (failure) std::rethrow_exception(failure);
     printed.get();
-    if (timed_out_) printer_.warn(std::nullopt, std::array{reporters::warnings::timed_out()});
+    if (timed_out_) printer_.warn(std::nullopt, std::array{analysis::warnings::timed_out()});
     printer_.ending(end);
     return end.exit_status().value_or(0);
   }
@@ -200,10 +200,10 @@ class LiveRun {
   ProfileFiles files_;
   Printer printer_;
   SocketFolder socket_;
-  Collector collector_;
+  Receiver receiver_;
   LiveReport report_{options_, files_, printer_, kept_files()};
-  Progress progress_{options_, collector_.streams(), printer_};
-  trace::Nanoseconds origin_ = trace::wall_clock();
+  Progress progress_{options_, receiver_.streams(), printer_};
+  trace::Nanoseconds origin_ = wall_clock();
   CaptureWindow window_{options_, Clock::now()};
   Clock::time_point deadline_ = Clock::time_point::max();  // of --timeout
   bool timed_out_ = false;

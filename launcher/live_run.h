@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "launcher/options.h"
+#include "launcher/cli/options.h"
 
 namespace gprof_lite::launcher {
 

@@ -6,15 +6,16 @@
 #include <string>
 #include <vector>
 
-#include "launcher/command_line.h"
-#include "launcher/counter_query.h"
+#include "base/io.h"
+#include "launcher/cli/command_line.h"
+#include "launcher/cli/counter_query.h"
+#include "launcher/cli/help.h"
 #include "launcher/doctor/doctor.h"
 #include "launcher/doctor/probe.h"
 #include "launcher/failure.h"
-#include "launcher/help.h"
 #include "launcher/import_run.h"
 #include "launcher/live_run.h"
-#include "launcher/output.h"
+#include "launcher/output/output.h"
 #include "reporters/text/messages.h"
 
 namespace gprof_lite::launcher {

@@ -10,8 +10,8 @@
 #include <stdexcept>
 #include <string>
 
-#include "launcher/help.h"
-#include "launcher/options.h"
+#include "launcher/cli/help.h"
+#include "launcher/cli/options.h"
 #include "trace/counters/table.h"
 
 namespace gprof_lite::packaging {

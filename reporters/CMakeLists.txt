@@ -1,17 +1,11 @@
-gprof_lite_component(reporters
-  catalog.cpp durations.cpp failed_calls.cpp names.cpp process_statistics.cpp report.cpp
-  trim.cpp trimmed_rows.cpp unified_memory_statistics.cpp warnings.cpp
-  json/counters.cpp json/document.cpp json/events.cpp json/merged.cpp json/sections.cpp
-  merge/members.cpp merge/merger.cpp merge/ranges.cpp merge/rows.cpp merge/warnings.cpp
-  nvtx/joins.cpp nvtx/ranges.cpp nvtx/statistics.cpp
-  text/merged.cpp text/messages.cpp text/numbers.cpp text/print_text.cpp text/shorten.cpp
-  text/summary.cpp text/table.cpp text/top_kernels.cpp text/trace.cpp text/trace_layout.cpp
-  text/unified_memory.cpp)
+gprof_lite_component(reporters)
 target_link_libraries(gprof_lite_reporters
-  PUBLIC gprof_lite_trace gprof_lite_fmt
-  PRIVATE gprof_lite_json)
-foreach(folder advice compare counters html timeline trace_event)
-  add_subdirectory(${folder})
-endforeach()
+  PUBLIC gprof_lite_analysis
+  PRIVATE gprof_lite_json gprof_lite_zlib)
 # Its private names are those of other tables too.
 set_source_files_properties(text/summary.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+include(../cmake/Embed.cmake)
+file(GLOB assets CONFIGURE_DEPENDS html/page/*.html html/page/*.css html/page/*.js)
+gprof_lite_embed("${CMAKE_CURRENT_BINARY_DIR}/page_assets.inc" ${assets})
+target_include_directories(gprof_lite_reporters PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -7,10 +7,13 @@
 #include <optional>
 #include <string_view>
 
-#include "reporters/report.h"
-#include "reporters/trim.h"
+#include "analysis/report.h"
+#include "analysis/trim.h"
+#include "base/io.h"
 
 namespace gprof_lite::reporters {
+
+using namespace analysis;  // whose results are all that a reporter deals in
 
 enum class TimeUnit : std::uint8_t { automatic, per_column, ns, us, ms, s };
 
@@ -32,17 +35,12 @@ struct Views {
   }
 };
 
-struct Style {
+struct Style : Selection {
   bool csv = false;
   bool markdown = false;
-  bool demangle = true;
   TimeUnit time_unit = TimeUnit::automatic;
   std::optional<std::size_t> terminal_width;  // long names are shortened to fit it
-  Trim trim;
 };
-
-// Takes the output in pieces of some kilobytes, so that a trace is never all in memory.
-using Write = std::function<void(std::string_view)>;
 
 // The process's warnings, then "Profiling result:" and the tables; only the warnings if it was not
 // traced or there are no views. Prefixed lines start with "==PID== ", or with "======== " when

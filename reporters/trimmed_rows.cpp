@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "reporters/names.h"
+#include "analysis/names.h"
 
 namespace gprof_lite::reporters {
 namespace {
@@ -85,10 +85,10 @@ bool EventFilter::matches(std::string_view text, bool is_symbol) {
   key_.assign(text) += is_symbol ? 's' : 'n';
   if (const auto known = answers_.find(key_); known != answers_.end()) return known->second;
   // Every range may have a new name.
-  constexpr std::size_t kMostBytes = std::size_t{16} << 20;
+  constexpr std::size_t kMaxBytes = std::size_t{16} << 20;
   constexpr std::size_t kEntryBytes = 96;
   answer_bytes_ += kEntryBytes + key_.size();
-  if (answer_bytes_ > kMostBytes) {
+  if (answer_bytes_ > kMaxBytes) {
     answers_.clear();
     answer_bytes_ = 0;
   }

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "reporters/merge/merger.h"
+#include "analysis/merge/merger.h"
 #include "reporters/print.h"
 
 namespace gprof_lite::reporters {

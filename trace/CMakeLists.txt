@@ -9,10 +9,13 @@ gprof_lite_api_names("${CUDA_FOLDER_OF_driver_types_h}/driver_types.h" "^ *(cuda
 gprof_lite_api_names("${CUDA_FOLDER_OF_cuda_h}/cuda.h" "^ *(CUDA_ERROR_[A-Z0-9_]+)"
                      "${CMAKE_CURRENT_BINARY_DIR}/driver_errors.inc")
 
-gprof_lite_component(trace
-  api_names.cpp identity.cpp quota.cpp settings.cpp spelling.cpp wire.cpp
-  counters/formula.cpp counters/launch_filter.cpp counters/nvprof_ids.cpp counters/request.cpp
-  counters/table.cpp)
+gprof_lite_component(trace EXCEPT ^profile/)
+target_link_libraries(gprof_lite_trace PUBLIC gprof_lite_base)
 target_include_directories(gprof_lite_trace PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
-add_subdirectory(profile)
+# Apart from the rest, so that the injector does not link SQLite.
+file(GLOB sources CONFIGURE_DEPENDS profile/*.cpp)
+add_library(gprof_lite_profile STATIC ${sources})
+target_link_libraries(gprof_lite_profile PUBLIC gprof_lite_trace PRIVATE gprof_lite_sqlite)
+set_target_properties(gprof_lite_profile PROPERTIES CXX_VISIBILITY_PRESET hidden)
+gprof_lite_allow_unity(gprof_lite_profile)

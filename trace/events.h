@@ -87,11 +87,35 @@ struct DriverReady {
   std::uint8_t traces_unified_memory;
 };
 
+// As CUPTI's device record has them.
+struct DeviceProperties {
+  std::uint64_t flags;
+  std::uint64_t memory_bandwidth;  // kilobytes per second
+  std::uint64_t memory_bytes;
+  std::uint64_t constant_memory_bytes;
+  std::uint64_t l2_cache_bytes;
+  std::uint64_t threads_per_warp;
+  std::uint64_t core_clock;  // kHz
+  std::uint64_t copy_engines;
+  std::uint64_t multiprocessors;
+  std::uint64_t max_ipc;
+  std::uint64_t max_warps_per_multiprocessor;
+  std::uint64_t max_blocks_per_multiprocessor;
+  std::uint64_t max_shared_bytes_per_multiprocessor;
+  std::uint64_t max_registers_per_multiprocessor;
+  std::uint64_t max_registers_per_block;
+  std::uint64_t max_shared_bytes_per_block;
+  std::uint64_t max_threads_per_block;
+  std::array<std::uint64_t, 3> max_block;
+  std::array<std::uint64_t, 3> max_grid;
+  std::uint64_t compute_capability_major;
+  std::uint64_t compute_capability_minor;
+};
+
 struct Device {
   std::uint32_t id;
   NameId name;
-  // The columns of a profile's DEVICE table from `flags` to `computeCapabilityMinor`, in its order.
-  std::array<std::uint64_t, 25> properties;
+  DeviceProperties properties;
   std::array<std::uint8_t, 16> uuid;
   std::uint8_t ecc_enabled;
 };
@@ -323,7 +347,7 @@ enum class CounterUnit : std::uint8_t { count, ratio, percent, bytes, bytes_per_
 // A hardware counter that was asked for. It comes before its values, and may come again with more
 // to say.
 struct Counter {
-  static constexpr std::uint32_t kMost = 1 << 14;
+  static constexpr std::uint32_t kMaxId = 1 << 14;
 
   std::uint32_t id;  // below kMost
   NameId name;
@@ -385,15 +409,7 @@ enum class ProblemKind : std::uint8_t {
   no_gpu_records,
   kernels_missing,
   graph_lower_bound,
-  // From the launcher, for a process that had no GPU or no window while another was profiled. It
-  // is then a helper or a rank that was left out on purpose, and nothing is missing.
-  bystander,
-  // From the launcher too, to say why a process had no window.
-  within_delay,
-  after_duration,
-  // From the injector.
-  replayed,     // so the host's times are no longer the program's own
-  slow_replay,  // the text is the kernel's symbol
+  slow_replay = 20,  // the text is the kernel's symbol
 };
 
 // Something that makes the stream less than the whole run. Profiles store the kind by number.
@@ -401,6 +417,21 @@ struct Problem {
   std::uint64_t count;
   std::string_view text;
   ProblemKind kind;
+};
+
+enum class StateKind : std::uint8_t {
+  // It had no GPU or no window while another process was profiled. It is then a helper, or a rank
+  // that was left out on purpose, and nothing is missing.
+  bystander,
+  // Why it had no window.
+  within_delay,
+  after_duration,
+  replayed,  // its kernels were, so the host's times are no longer the program's own
+};
+
+// A fact about the process that changes how its report reads. By itself it is no problem.
+struct ProcessState {
+  StateKind kind;
 };
 
 // The last value of each enumeration. Whatever comes from outside is checked against these.
@@ -411,6 +442,7 @@ constexpr auto last_of(MarkerKind /*type*/) { return MarkerKind::range_end; }
 constexpr auto last_of(ObjectKind /*type*/) { return ObjectKind::stream; }
 constexpr auto last_of(UnifiedMemoryKind /*type*/) { return UnifiedMemoryKind::device_to_device; }
 constexpr auto last_of(ProblemKind /*type*/) { return ProblemKind::slow_replay; }
+constexpr auto last_of(StateKind /*type*/) { return StateKind::replayed; }
 constexpr auto last_of(CounterKind /*type*/) { return CounterKind::roofline; }
 constexpr auto last_of(CounterUnit /*type*/) { return CounterUnit::level; }
 constexpr auto last_of(SkipKind /*type*/) { return SkipKind::interrupted; }

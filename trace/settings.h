@@ -12,8 +12,11 @@ inline constexpr const char* kSocketVariable = "GPROF_LITE_SOCKET";
 inline constexpr const char* kHostVariable = "GPROF_LITE_HOST";
 inline constexpr const char* kSettingsVariable = "GPROF_LITE_SETTINGS";
 
-// All that the launcher ever writes to the socket: it asks the injector to finish as at exit.
-inline constexpr char kFinishRequest = 'F';
+// What the launcher sends to a running injector, as one byte on its socket. An injector ignores a
+// command that it does not know.
+enum class Command : char {
+  finish = 'F',  // flush everything and stop tracing, as at exit
+};
 
 // How many calls of a hot getter are traced before it is muted.
 inline constexpr unsigned kCallsBeforeMuting = 10'000;

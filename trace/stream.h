@@ -36,6 +36,7 @@ class EventSink {
   virtual void add(const Counter& /*event*/) {}
   virtual void add(const CounterValue& /*event*/) {}
   virtual void add(const Uncounted& /*event*/) {}
+  virtual void add(const ProcessState& /*event*/) {}
   virtual void add(const Problem& /*event*/) {}
 
   virtual void add(const DetailedKernel& event) { add(static_cast<const Kernel&>(event)); }

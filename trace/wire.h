@@ -24,14 +24,15 @@ namespace gprof_lite::trace {
 
 using Bytes = std::span<const std::byte>;
 
-inline constexpr std::string_view kSignature = "gprofl04";
+inline constexpr std::string_view kSignature = "gprofl05";
 inline constexpr std::size_t kMaxNameBytes = std::size_t{1} << 20;
 
 // An event's tag is its place in this list.
-using WireEvents = std::tuple<Kernel, ApiCall, DetailedKernel, Marker, Copy, Memset, UnifiedMemory,
-                              PeerCopy, Name, Allocation, ProcessStart, ProcessEnd, DriverReady,
-                              Device, Context, Stream, ObjectName, ApiName, ApiMuted, Window,
-                              Problem, FailedCall, CaughtUp, Job, Counter, CounterValue, Uncounted>;
+using WireEvents =
+    std::tuple<Kernel, ApiCall, DetailedKernel, Marker, Copy, Memset, UnifiedMemory, PeerCopy, Name,
+               Allocation, ProcessStart, ProcessEnd, DriverReady, Device, Context, Stream,
+               ObjectName, ApiName, ApiMuted, Window, Problem, FailedCall, CaughtUp, Job, Counter,
+               CounterValue, Uncounted, ProcessState>;
 
 template <class Event>
 concept HasText = requires(Event event) { event.text; };
@@ -48,7 +49,7 @@ constexpr std::byte wire_tag() {
 constexpr bool is_from_injector(ProblemKind kind) {
   return kind <= ProblemKind::flush_timed_out ||
          (kind >= ProblemKind::cupti_mismatch && kind <= ProblemKind::graph_lower_bound) ||
-         kind == ProblemKind::replayed || kind == ProblemKind::slow_replay;
+         kind == ProblemKind::slow_replay;
 }
 
 void encode_signature(std::vector<std::byte>& out);
@@ -175,7 +176,7 @@ class Decoder {
     } else if constexpr (std::is_same_v<Event, FailedCall>) {
       return event.kernel <= names_ && in_range(event.function.layer);
     } else if constexpr (std::is_same_v<Event, Counter>) {
-      return event.id < Counter::kMost &&
+      return event.id < Counter::kMaxId &&
              std::max({event.name, event.label, event.dimension}) <= names_ &&
              in_range(event.kind, event.unit);
     } else if constexpr (std::is_same_v<Event, CounterValue>) {
@@ -194,6 +195,8 @@ class Decoder {
       return event.domain <= names_ && in_range(event.kind);
     } else if constexpr (std::is_same_v<Event, Problem>) {
       return is_from_injector(event.kind);
+    } else if constexpr (std::is_same_v<Event, ProcessState>) {
+      return event.kind == StateKind::replayed;
     } else if constexpr (requires { event.kind; }) {
       return in_range(event.kind);
     } else {

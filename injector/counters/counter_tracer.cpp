@@ -182,7 +182,7 @@ void CounterTracer::start(Device& device, CUcontext context, const Launch& launc
   courier_.post([this, launch](Outbox& /*outbox*/) { log_.begin(launch); });
   if (first_replay_ > replay_.start) {
     first_replay_ = replay_.start;
-    courier_.report(trace::ProblemKind::replayed, 1, "");
+    courier_.post_event(trace::ProcessState{trace::StateKind::replayed});
     on_first_replay_();
   }
 }

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/spelling.h"
 #include "trace/counters/formula.h"
 #include "trace/counters/table.h"
-#include "trace/spelling.h"
 
 namespace gprof_lite::injector::counters {
 namespace {
@@ -38,7 +38,7 @@ std::string why_unknown(const Chip& chip, const std::string& name) {
   if (std::ranges::count(names, base) > 0) {
     return "its name needs a suffix that suits it, such as .sum or .pct";
   }
-  trace::NearestName nearest(base);
+  NearestName nearest(base);
   for (const std::string& known : names) nearest.consider(known);
   if (nearest.best().empty()) return "this GPU has no counter of that name";
   return "this GPU has no counter of that name. Did you mean " + std::string(nearest.best()) +

@@ -8,7 +8,7 @@
 #include "launcher/doctor/checks.h"
 #include "launcher/doctor/print.h"
 #include "launcher/failure.h"
-#include "launcher/output.h"
+#include "launcher/output/output.h"
 
 namespace gprof_lite::launcher::doctor {
 namespace {

@@ -11,7 +11,7 @@
 
 #include <span>
 
-#include "launcher/options.h"
+#include "launcher/cli/options.h"
 
 namespace gprof_lite::launcher::doctor {
 

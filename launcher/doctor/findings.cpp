@@ -5,7 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "launcher/output.h"
+#include "base/io.h"
+#include "launcher/output/output.h"
 
 namespace gprof_lite::launcher::doctor {
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "launcher/doctor/print.h"
 #include "reporters/text/messages.h"
 
@@ -11,12 +12,12 @@ namespace {
 constexpr std::size_t kTitleWidth = 10;
 constexpr std::size_t kGradeWidth = 9;
 constexpr std::size_t kMargin = kTitleWidth + kGradeWidth;
-constexpr std::size_t kLeastRoom = 30;
+constexpr std::size_t kMinRoom = 30;
 
 // Breaks lines at spaces only, so that a path can be copied whole.
 void add_paragraph(std::string& out, std::string_view label, std::string_view paragraph,
                    std::size_t room) {
-  const std::string text = reporters::text::printable(paragraph);
+  const std::string text = printable(paragraph);
   for (std::string_view rest = text; !rest.empty(); label = "") {
     std::size_t end = rest.size() <= room ? rest.size() : rest.rfind(' ', room);
     if (end == std::string_view::npos) end = std::min(rest.find(' '), rest.size());
@@ -50,7 +51,7 @@ std::string_view conclusion(const Diagnosis& diagnosis) {
 std::string to_text(const Diagnosis& diagnosis, bool failures_only,
                     std::optional<std::size_t> width) {
   const std::size_t room =
-      width ? std::max(*width, kMargin + kLeastRoom) - kMargin : std::string::npos;
+      width ? std::max(*width, kMargin + kMinRoom) - kMargin : std::string::npos;
   std::string out;
   for (const Check& check : diagnosis.checks) {
     if (!failures_only || has_failed(check)) add_check(out, check, room);

@@ -30,8 +30,8 @@ class Pipe {
   Pipe() {
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC) != 0) throw system_failure("make a pipe");
-    ours_ = trace::Descriptor(ends[0]);
-    theirs_ = trace::Descriptor(ends[1]);
+    ours_ = Descriptor(ends[0]);
+    theirs_ = Descriptor(ends[1]);
     fcntl(ours_.get(), F_SETFL, O_NONBLOCK);
   }
 
@@ -46,8 +46,8 @@ class Pipe {
   }
 
  private:
-  trace::Descriptor ours_;
-  trace::Descriptor theirs_;
+  Descriptor ours_;
+  Descriptor theirs_;
   std::string buffer_ = std::string(kKeptBytes, '\0');
 };
 

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <string>
 
-#include "launcher/child.h"
+#include "launcher/process/child.h"
 
 namespace gprof_lite::launcher::doctor {
 

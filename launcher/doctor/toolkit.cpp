@@ -10,7 +10,7 @@
 #include "launcher/doctor/subprocess.h"
 #include "launcher/doctor/system.h"
 #include "launcher/failure.h"
-#include "launcher/program_path.h"
+#include "launcher/process/program_path.h"
 
 namespace gprof_lite::launcher::doctor {
 namespace {

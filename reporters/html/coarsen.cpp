@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "reporters/timeline/slices.h"
+#include "analysis/timeline/slices.h"
 
 namespace gprof_lite::reporters::html {
 namespace {

@@ -3,7 +3,8 @@
 
 #include <cstdint>
 
-#include "reporters/timeline/timeline.h"
+#include "analysis/timeline/timeline.h"
+#include "reporters/print.h"
 
 namespace gprof_lite::reporters::html {
 

@@ -4,10 +4,10 @@
 #include <unordered_map>
 #include <utility>
 
-#include "reporters/buffered_output.h"
+#include "analysis/timeline/slices.h"
+#include "base/buffered_output.h"
 #include "reporters/html/coarsen.h"
 #include "reporters/json/values.h"
-#include "reporters/timeline/slices.h"
 
 namespace gprof_lite::reporters::html {
 namespace {
@@ -19,7 +19,7 @@ using timeline::Slice;
 class Texts {
  public:
   [[nodiscard]] bool has_room_for(const std::string& text) const {
-    return bytes_ < kMostBytes || indexes_.contains(text);
+    return bytes_ < kMaxBytes || indexes_.contains(text);
   }
 
   std::uint32_t index(const std::string& text) {
@@ -42,7 +42,7 @@ class Texts {
   }
 
  private:
-  static constexpr std::size_t kMostBytes = std::size_t{48} << 20;
+  static constexpr std::size_t kMaxBytes = std::size_t{48} << 20;
   static constexpr std::size_t kEntryBytes = 96;
 
   std::unordered_map<std::string, std::uint32_t> indexes_;

@@ -14,8 +14,8 @@
 
 #include <cstdint>
 
+#include "analysis/timeline/timeline.h"
 #include "reporters/print.h"
-#include "reporters/timeline/timeline.h"
 
 namespace gprof_lite::reporters::html {
 

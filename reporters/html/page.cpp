@@ -8,10 +8,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "reporters/gzip.h"
 #include "reporters/html/base64.h"
 #include "reporters/html/events.h"
 #include "reporters/html/summary.h"
-#include "reporters/timeline/gzip.h"
 
 namespace gprof_lite::reporters::html {
 namespace {
@@ -52,7 +52,7 @@ void write_modules(const Write& write) {
 void write_data(std::string_view id, const Write& write, const auto& produce) {
   write(fmt::format(R"(<script type="text/plain" id="{}">)", id));
   Base64 text(write);
-  timeline::Gzip gzip([&text](std::string_view bytes) { text.add(bytes); });
+  Gzip gzip([&text](std::string_view bytes) { text.add(bytes); });
   produce([&gzip](std::string_view bytes) { gzip.add(bytes); });
   gzip.finish();
   text.finish();

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "analysis/timeline/timeline.h"
 #include "reporters/print.h"
-#include "reporters/timeline/timeline.h"
 
 namespace gprof_lite::reporters::html {
 

@@ -3,8 +3,8 @@
 #include <functional>
 #include <utility>
 
-#include "reporters/advice/advice.h"
-#include "reporters/buffered_output.h"
+#include "analysis/advice/advice.h"
+#include "base/buffered_output.h"
 #include "reporters/json/sections.h"
 
 namespace gprof_lite::reporters::html {
@@ -93,7 +93,7 @@ void write_process(const timeline::Process& process, const Style& style, Buffere
                   {"warnings", messages_of(report.warnings)},
                   {"unified_memory", migrations_of(report)}},
                  out);
-  out += R"(,"advice":)" + (report.advice ? advice::to_json(*report.advice) : "null");
+  out += R"(,"advice":)" + (report.advice ? json::to_json(*report.advice) : "null");
   json::for_each_table(report, style,
                        [&](const char* key, const auto& rows, const auto& object_of) {
                          write_table(key, rows, object_of, &Row::durations, out);

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "analysis/timeline/timeline.h"
 #include "reporters/print.h"
-#include "reporters/timeline/timeline.h"
 
 namespace gprof_lite::reporters::html {
 

@@ -1,6 +1,6 @@
 #include "reporters/json/counters.h"
 
-#include "reporters/counters/roofline.h"
+#include "analysis/counters/roofline.h"
 
 namespace gprof_lite::reporters::json {
 namespace {

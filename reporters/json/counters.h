@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reporters/counters/report.h"
+#include "analysis/counters/report.h"
 #include "reporters/json/values.h"
 
 namespace gprof_lite::reporters::json {

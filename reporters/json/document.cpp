@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "reporters/advice/advice.h"
-#include "reporters/buffered_output.h"
-#include "reporters/compare/print.h"
+#include "analysis/advice/advice.h"
+#include "base/buffered_output.h"
+#include "reporters/comparison.h"
 #include "reporters/json/events.h"
 #include "reporters/json/merged.h"
 #include "reporters/json/sections.h"
@@ -118,7 +118,7 @@ void print_json(const RunReport& run, const Views& views, const Style& style, co
       print_json_summary(run.processes[index], style, append);
     }
     if (const auto& advice = run.processes[index].advice; views.advice)
-      out += ",\n      \"advice\": " + (advice ? advice::to_json(*advice) : "null");
+      out += ",\n      \"advice\": " + (advice ? json::to_json(*advice) : "null");
     if (views.any_trace()) print_events(run.processes[index], run.origin, views, style, out);
     out += "\n    }";
   }
@@ -129,7 +129,7 @@ void print_json(const RunReport& run, const Views& views, const Style& style, co
   }
   if (run.comparison) {
     out += ",\n  \"comparison\": ";
-    compare::print_json(*run.comparison, style, append);
+    print_json(*run.comparison, style, append);
   }
   out += "\n}\n";
   out.flush();

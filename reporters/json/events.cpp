@@ -10,12 +10,12 @@
 #include <unordered_map>
 #include <utility>
 
-#include "reporters/catalog.h"
+#include "analysis/name_table.h"
+#include "analysis/names.h"
+#include "analysis/nvtx/open_names.h"
+#include "analysis/summary/unified_memory_statistics.h"
 #include "reporters/json/values.h"
-#include "reporters/names.h"
-#include "reporters/nvtx/open_names.h"
 #include "reporters/trimmed_rows.h"
-#include "reporters/unified_memory_statistics.h"
 
 namespace gprof_lite::reporters::json {
 namespace {
@@ -44,7 +44,7 @@ std::string_view word(const Words& words, Enumeration value) {
   return words.at(static_cast<std::size_t>(value));
 }
 
-class Printer final : public Catalog {
+class Printer final : public NameTable {
  public:
   Printer(trace::EventSource& events, trace::Nanoseconds origin, const Views& views,
           const Style& style, BufferedOutput& out)
@@ -56,7 +56,7 @@ class Printer final : public Catalog {
 
   [[nodiscard]] bool any() const { return any_; }
 
-  using Catalog::add;
+  using NameTable::add;
 
   void add(const trace::Kernel& kernel) override {
     trace::DetailedKernel detailed{};

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "reporters/buffered_output.h"
-#include "reporters/merge/merger.h"
+#include "analysis/merge/merger.h"
+#include "base/buffered_output.h"
 #include "reporters/print.h"
 
 namespace gprof_lite::reporters::json {

@@ -6,6 +6,7 @@
 
 namespace gprof_lite::reporters::json {
 
+std::string to_json(const advice::Advice& advice);
 void add_times(const Row& row, Json& object);
 Json kernel_row(const Row& row, const Style& style);
 Json copy_row(const Row& row);

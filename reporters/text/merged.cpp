@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "reporters/buffered_output.h"
-#include "reporters/names.h"
+#include "analysis/names.h"
+#include "base/buffered_output.h"
+#include "base/text.h"
 #include "reporters/text/messages.h"
 #include "reporters/text/numbers.h"
 #include "reporters/text/summary.h"

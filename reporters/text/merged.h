@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "reporters/merge/merger.h"
+#include "analysis/merge/merger.h"
 #include "reporters/print.h"
 
 namespace gprof_lite::reporters::text {

@@ -7,17 +7,12 @@
 #include <string>
 #include <string_view>
 
-#include "reporters/report.h"
+#include "reporters/print.h"
 
 namespace gprof_lite::reporters::text {
 
 // Whom a line is about: a process, or none.
 using Subject = std::optional<std::uint32_t>;
-
-// Replaces control characters and bytes that are not UTF-8 with "?", so that a name can neither
-// break a line nor command a terminal.
-std::string printable(std::string_view text);
-void append_printable(std::string& out, std::string_view text);
 
 // "==PID== text" or "======== text", made printable, with a newline.
 std::string message_line(Subject subject, std::string_view text);

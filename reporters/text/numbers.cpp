@@ -8,16 +8,6 @@
 namespace gprof_lite::reporters::text {
 namespace {
 
-// In the order of Quantity.
-constexpr std::array<Unit, 4> kUnits[] = {
-    {{{"ns", 1, true}, {"us", 1e-3}, {"ms", 1e-6}, {"s", 1e-9}}},
-    {{{"B", 1, true}, {"KB", 0x1p-10}, {"MB", 0x1p-20}, {"GB", 0x1p-30}}},
-    {{{"B/s", 1, false, 1e4},
-      {"KB/s", 0x1p-10, false, 1e4},
-      {"MB/s", 0x1p-20, false, 1e4},
-      {"GB/s", 0x1p-30, false, 1e4}}},
-};
-
 // Halves go up, where printf would go by the binary value.
 double rounded(double value, int decimals) {
   double scale = 1;
@@ -55,20 +45,12 @@ inline char* write_fixed(char* out, double value, int decimals) {
 
 }  // namespace
 
-const Unit& unit_for(std::uint64_t value, Quantity kind) {
-  const std::array<Unit, 4>& units = kUnits[static_cast<std::size_t>(kind)];
-  std::size_t index = 0;
-  while (index + 1 < units.size() && static_cast<double>(value) * units[index].factor >= 1000)
-    ++index;
-  return units[index];
-}
-
-const Unit* fixed_unit(TimeUnit option) {
+const Scale* fixed_unit(TimeUnit option) {
   if (option < TimeUnit::ns) return nullptr;
-  return &kUnits[0][static_cast<std::size_t>(option) - static_cast<std::size_t>(TimeUnit::ns)];
+  return &kScales[0][static_cast<std::size_t>(option) - static_cast<std::size_t>(TimeUnit::ns)];
 }
 
-void append_digits(std::string& out, std::uint64_t value, const Unit& unit, int room) {
+void append_digits(std::string& out, std::uint64_t value, const Scale& unit, int room) {
   const double number = static_cast<double>(value) * unit.factor;
   if (number >= unit.exponent_from || (number > 0 && number < 0.01)) {
     append_exponent_form(out, number, std::max(room - 6, 0));
@@ -84,19 +66,19 @@ void append_digits(std::string& out, std::uint64_t value, const Unit& unit, int 
   }
 }
 
-char* write_csv_digits(char* out, std::uint64_t value, const Unit& unit) {
+char* write_csv_digits(char* out, std::uint64_t value, const Scale& unit) {
   return unit.whole && value < 1000 ? write_whole(out, value)
                                     : write_fixed(out, static_cast<double>(value) * unit.factor, 6);
 }
 
 std::string time_text(trace::Nanoseconds time) {
-  const Unit& unit = unit_for(time, Quantity::time);
+  const Scale& unit = scale_for(time, Quantity::time);
   std::string text;
   append_digits(text, time, unit, 8 - static_cast<int>(unit.suffix.size()));
   return text.append(unit.suffix);
 }
 
-void append_csv_digits(std::string& out, std::uint64_t value, const Unit& unit) {
+void append_csv_digits(std::string& out, std::uint64_t value, const Scale& unit) {
   std::array<char, kLongestNumber> buffer;
   out.append(buffer.data(), write_csv_digits(buffer.data(), value, unit));
 }

@@ -6,29 +6,17 @@
 #include <string>
 #include <string_view>
 
+#include "base/units.h"
 #include "reporters/print.h"
 
 namespace gprof_lite::reporters::text {
 
-// Of nanoseconds, bytes, and bytes a second.
-enum class Quantity : std::uint8_t { time, size, rate };
-
-struct Unit {
-  std::string_view suffix;
-  double factor;  // nvprof multiplies; dividing would change the last digit of some halfway cases
-  bool whole = false;
-  double exponent_from = 1000;
-};
-
-// The first unit that brings the value below 1000, or else the largest.
-const Unit& unit_for(std::uint64_t value, Quantity kind);
-
 // Null unless the option names a unit.
-const Unit* fixed_unit(TimeUnit option);
+const Scale* fixed_unit(TimeUnit option);
 
 // Each appends the number alone: in `room` characters, or as CSV has it.
-void append_digits(std::string& out, std::uint64_t value, const Unit& unit, int room);
-void append_csv_digits(std::string& out, std::uint64_t value, const Unit& unit);
+void append_digits(std::string& out, std::uint64_t value, const Scale& unit, int room);
+void append_csv_digits(std::string& out, std::uint64_t value, const Scale& unit);
 
 // With its unit, as in a cell of the default style.
 std::string time_text(trace::Nanoseconds time);
@@ -36,7 +24,7 @@ std::string time_text(trace::Nanoseconds time);
 // For a long trace's rows. These fill a buffer with kLongestNumber bytes to spare, and
 // return the end of the number.
 inline constexpr std::size_t kLongestNumber = 64;
-char* write_csv_digits(char* out, std::uint64_t value, const Unit& unit);
+char* write_csv_digits(char* out, std::uint64_t value, const Scale& unit);
 inline char* write_whole(char* out, std::uint64_t value) {
   return std::to_chars(out, out + kLongestNumber, value).ptr;
 }

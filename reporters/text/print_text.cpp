@@ -2,15 +2,16 @@
 
 #include <fmt/format.h>
 
-#include "reporters/buffered_output.h"
-#include "reporters/names.h"
+#include "analysis/names.h"
+#include "analysis/warnings.h"
+#include "base/buffered_output.h"
+#include "base/text.h"
 #include "reporters/print.h"
 #include "reporters/text/messages.h"
 #include "reporters/text/summary.h"
 #include "reporters/text/trace.h"
 #include "reporters/text/unified_memory.h"
 #include "reporters/trimmed_rows.h"
-#include "reporters/warnings.h"
 
 namespace gprof_lite::reporters {
 namespace {

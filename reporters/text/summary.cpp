@@ -8,7 +8,8 @@
 #include <initializer_list>
 #include <utility>
 
-#include "reporters/text/shorten.h"
+#include "analysis/shorten.h"
+#include "base/text.h"
 #include "reporters/text/table.h"
 #include "reporters/trimmed_rows.h"
 

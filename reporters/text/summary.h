@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "reporters/merge/rows.h"
+#include "analysis/merge/rows.h"
+#include "analysis/report.h"
 #include "reporters/print.h"
-#include "reporters/report.h"
 #include "reporters/text/messages.h"
 
 namespace gprof_lite::reporters::text {

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "reporters/names.h"
+#include "analysis/names.h"
+#include "base/text.h"
 #include "reporters/text/messages.h"
 
 namespace gprof_lite::reporters::text {
@@ -52,9 +53,9 @@ Table::Table(std::span<const Column> columns, const Style& style)
   for (std::size_t index = 0; index < columns.size(); ++index) {
     const Column& column = columns[index];
     if (!column.shown) continue;
-    const Unit* unit = column.content == Content::time ? fixed_unit(style.time_unit) : nullptr;
+    const Scale* unit = column.content == Content::time ? fixed_unit(style.time_unit) : nullptr;
     const std::optional<Quantity> kind = quantity_of(column.content);
-    if (unit == nullptr && kind && has_unit_row_) unit = &unit_for(column.largest, *kind);
+    if (unit == nullptr && kind && has_unit_row_) unit = &scale_for(column.largest, *kind);
     columns_.push_back({column, index, unit});
   }
 }
@@ -150,7 +151,7 @@ void Table::append_number(std::string& out, const Shown& shown, std::uint64_t va
   if (!kind) {
     append_whole(out, value);
   } else if (shown.unit == nullptr) {
-    const Unit& unit = unit_for(value, *kind);
+    const Scale& unit = scale_for(value, *kind);
     append_digits(out, value, unit, width - static_cast<int>(unit.suffix.size()));
     out += unit.suffix;
   } else {

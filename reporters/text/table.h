@@ -52,7 +52,7 @@ class Table {
   struct Shown {
     Column column;
     std::size_t index;
-    const Unit* unit;  // null if each cell takes its own, or the content has none
+    const Scale* unit;  // null if each cell takes its own, or the content has none
   };
 
   void append_csv_row(std::string& out, std::span<const Cell> cells) const;

@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <numeric>
 
-#include "reporters/names.h"
+#include "analysis/names.h"
+#include "analysis/shorten.h"
+#include "base/text.h"
 #include "reporters/text/messages.h"
 #include "reporters/text/numbers.h"
-#include "reporters/text/shorten.h"
 
 namespace gprof_lite::reporters::text {
 namespace {

@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "reporters/process_statistics.h"
+#include "analysis/summary/process_statistics.h"
 
 namespace gprof_lite::reporters::text {
 

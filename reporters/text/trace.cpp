@@ -6,13 +6,14 @@
 #include <map>
 #include <unordered_map>
 
-#include "reporters/catalog.h"
-#include "reporters/names.h"
-#include "reporters/nvtx/open_names.h"
-#include "reporters/text/shorten.h"
+#include "analysis/name_table.h"
+#include "analysis/names.h"
+#include "analysis/nvtx/open_names.h"
+#include "analysis/shorten.h"
+#include "analysis/summary/unified_memory_statistics.h"
+#include "base/text.h"
 #include "reporters/text/trace_layout.h"
 #include "reporters/trimmed_rows.h"
-#include "reporters/unified_memory_statistics.h"
 
 namespace gprof_lite::reporters::text {
 namespace {
@@ -59,7 +60,7 @@ std::unordered_map<std::string, std::string> kernel_names(const std::vector<std:
   return by_symbol;
 }
 
-class Printer final : public Catalog {
+class Printer final : public NameTable {
  public:
   Printer(trace::EventSource& events, const TraceLayout& layout, const Views& views,
           const Style& style, BufferedOutput& out)
@@ -77,7 +78,7 @@ class Printer final : public Catalog {
 
   [[nodiscard]] std::uint64_t left_out() const { return filter_.left_out(); }
 
-  using Catalog::add;
+  using NameTable::add;
 
   void add(const trace::Kernel& kernel) override {
     if (!views_.gpu_trace || !kernel.time.timed() || !filter_.keeps_kernel(text(kernel.name)))
@@ -247,7 +248,7 @@ class Printer final : public Catalog {
   void print_row() {
     table_.append_row(out_.lines(), cells_);
     cells_.fill({});
-    if (queue_names_.size() > kMostQueues) queue_names_.clear();
+    if (queue_names_.size() > kMaxQueues) queue_names_.clear();
   }
 
   trace::EventSource& events_;
@@ -262,7 +263,7 @@ class Printer final : public Catalog {
   EventFilter filter_;
   BufferedOutput& out_;
 
-  static constexpr std::size_t kMostQueues = 4096;
+  static constexpr std::size_t kMaxQueues = 4096;
   std::map<std::array<std::uint32_t, 3>, std::array<std::string, 3>> queue_names_;
   std::map<trace::CopyKind, std::string> copy_names_;
   // The row being made, and the text that its cells point to.

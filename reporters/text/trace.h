@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reporters/buffered_output.h"
+#include "base/buffered_output.h"
 #include "reporters/print.h"
 #include "reporters/text/messages.h"
 #include "trace/stream.h"

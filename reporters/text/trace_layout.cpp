@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "reporters/catalog.h"
-#include "reporters/unified_memory_statistics.h"
+#include "analysis/name_table.h"
+#include "analysis/summary/unified_memory_statistics.h"
 
 namespace gprof_lite::reporters::text {
 namespace {
@@ -65,15 +65,15 @@ constexpr std::array<TraceColumn, kTraceFields> kColumns = {{
     {"Correlation_ID", Content::count, 0, kCsv},
 }};
 
-class Survey final : public Catalog {
+class Survey final : public NameTable {
  public:
   explicit Survey(const Views& views) : views_(views) {}
 
-  using Catalog::add;
+  using NameTable::add;
 
   void add(const trace::Kernel& kernel) override {
     if (!kernel.time.timed()) {
-      if (untimed_kernels_.size() < kMostUntimed) untimed_kernels_.insert(kernel.correlation);
+      if (untimed_kernels_.size() < kMaxUntimed) untimed_kernels_.insert(kernel.correlation);
       return;
     }
     if (kernel.name >= ran_.size()) ran_.resize(std::size_t{kernel.name} + 1);
@@ -134,7 +134,7 @@ class Survey final : public Catalog {
   }
 
  private:
-  static constexpr std::size_t kMostUntimed = 65'536;
+  static constexpr std::size_t kMaxUntimed = 65'536;
 
   void raise(TraceField field, std::uint64_t value) {
     largest_[field] = std::max(largest_[field], value);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.h"
 #include "reporters/text/table.h"
 
 namespace gprof_lite::reporters::text {
@@ -17,7 +18,7 @@ constexpr int kTotalWidth = 10;
 
 // nvprof works out this table's numbers unlike any other's, which can change their last digit. It
 // divides in steps, and rounds up from 0.45 of the last place.
-std::string digits(std::uint64_t value, Quantity kind, const Unit& unit, int room,
+std::string digits(std::uint64_t value, Quantity kind, const Scale& unit, int room,
                    int exponent_decimals) {
   const double step = kind == Quantity::time ? 1000 : 1024;
   auto number = static_cast<double>(value);
@@ -34,8 +35,8 @@ std::string digits(std::uint64_t value, Quantity kind, const Unit& unit, int roo
 
 // This table has no row of units in any style: its cells keep theirs.
 std::string figure(std::uint64_t value, Quantity kind, int width, const Style& style) {
-  const Unit* fixed = kind == Quantity::time ? fixed_unit(style.time_unit) : nullptr;
-  const Unit& unit = fixed != nullptr ? *fixed : unit_for(value, kind);
+  const Scale* fixed = kind == Quantity::time ? fixed_unit(style.time_unit) : nullptr;
+  const Scale& unit = fixed != nullptr ? *fixed : scale_for(value, kind);
   std::string text;
   if (style.csv) {
     append_csv_digits(text, value, unit);

@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "analysis/report.h"
 #include "reporters/print.h"
-#include "reporters/report.h"
 #include "reporters/text/messages.h"
 
 namespace gprof_lite::reporters::text {

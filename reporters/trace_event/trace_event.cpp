@@ -11,8 +11,8 @@
 #include <map>
 #include <utility>
 
-#include "reporters/buffered_output.h"
-#include "reporters/timeline/slices.h"
+#include "analysis/timeline/slices.h"
+#include "base/buffered_output.h"
 
 namespace gprof_lite::reporters::trace_event {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <string_view>
 
+#include "analysis/timeline/timeline.h"
 #include "reporters/print.h"
-#include "reporters/timeline/timeline.h"
 
 namespace gprof_lite::reporters::trace_event {
 

@@ -17,13 +17,14 @@
 #include <random>
 #include <string>
 
-#include "trace/clock.h"
-#include "trace/descriptor.h"
+#include "base/clock.h"
+#include "base/descriptor.h"
 #include "trace/settings.h"
 #include "trace/wire.h"
 
 namespace {
 
+using namespace gprof_lite;
 using namespace gprof_lite::trace;
 
 constexpr NameId kKernelNames = 100;

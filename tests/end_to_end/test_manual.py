@@ -19,7 +19,7 @@ def test_every_situation_names_tests_that_exist_where_it_says():
 
 
 def test_every_warning_code_is_in_the_manual():
-    sources = [*ROOT.glob("reporters/**/*.cpp"), *ROOT.glob("launcher/*.cpp")]
+    sources = [*ROOT.glob("analysis/**/*.cpp"), *ROOT.glob("launcher/**/*.cpp")]
     opening = r'\{\s*"([a-z]+(?:_[a-z]+)+)",\s*(?:fmt::format|"[A-Z]|message|std::move)'
     codes = {code for file in sources for code in re.findall(opening, file.read_text())}
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))

@@ -5,9 +5,9 @@
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
-#include "reporters/advice/advice.h"
-#include "reporters/counters/text.h"
+#include "analysis/advice/advice.h"
 #include "reporters/print.h"
+#include "reporters/text/counters/text.h"
 
 namespace gprof_lite::fuzz {
 namespace {
@@ -31,7 +31,7 @@ void require(bool condition, const char* promise) {
   std::abort();
 }
 
-void check_printing(const reporters::ProcessReport& process, std::uint8_t choice) {
+void check_printing(const analysis::ProcessReport& process, std::uint8_t choice) {
   const reporters::Views views{.gpu_summary = true,
                                .api_summary = true,
                                .summary_per_gpu = (choice & 8U) != 0,
@@ -41,15 +41,15 @@ void check_printing(const reporters::ProcessReport& process, std::uint8_t choice
     require(std::ranges::none_of(piece, is_control), "text has no control characters");
   };
   reporters::print_text(process, process.pid, views, style_of(choice), check_text);
-  reporters::counters::print_results(
+  reporters::text::print_results(
       process, process.pid, {.gpu_trace = (choice & 8U) != 0, .counters = true, .roofline = true},
       style_of(choice), check_text);
 
-  reporters::RunReport run{.origin = process.run ? process.run->origin : process.start,
-                           .processes = {process}};
+  analysis::RunReport run{.origin = process.run ? process.run->origin : process.start,
+                          .processes = {process}};
   if (process.events != nullptr) {
-    const auto advice = reporters::advice::advise(process);
-    reporters::advice::print_text(*advice, process.pid, style_of(choice), check_text);
+    const auto advice = analysis::advice::advise(process);
+    analysis::advice::print_text(*advice, process.pid, style_of(choice), check_text);
     run.processes.front().advice = advice;
   }
   std::string document;

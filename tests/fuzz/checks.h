@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "reporters/report.h"
+#include "analysis/report.h"
 
 namespace gprof_lite::fuzz {
 
@@ -12,6 +12,6 @@ void require(bool condition, const char* promise);
 
 // Prints every view that the report allows: as text, in a style chosen by `choice`, which must hold
 // no control characters; and as JSON, which must parse.
-void check_printing(const reporters::ProcessReport& process, std::uint8_t choice);
+void check_printing(const analysis::ProcessReport& process, std::uint8_t choice);
 
 }  // namespace gprof_lite::fuzz

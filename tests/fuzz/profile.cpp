@@ -6,9 +6,9 @@
 #include <span>
 #include <utility>
 
+#include "analysis/summary/process_statistics.h"
+#include "base/descriptor.h"
 #include "checks.h"
-#include "reporters/process_statistics.h"
-#include "trace/descriptor.h"
 #include "trace/profile/reader.h"
 
 namespace gprof_lite::fuzz {
@@ -22,15 +22,15 @@ constexpr trace::Limits kLimits{
     .names = 12, .text_bytes = 1 << 16, .devices = 48, .problems = 8, .named_objects = 6};
 
 void run(std::span<const std::uint8_t> bytes) {
-  const trace::Descriptor file(memfd_create("profile", MFD_CLOEXEC));
+  const Descriptor file(memfd_create("profile", MFD_CLOEXEC));
   require(std::cmp_equal(write(file.get(), bytes.data(), bytes.size()), bytes.size()),
           "a file in memory takes the input");
   try {
     const std::shared_ptr<trace::EventSource> source =
         trace::open_profile("/proc/self/fd/" + std::to_string(file.get()), kLimits);
-    reporters::ProcessStatistics statistics;
+    analysis::ProcessStatistics statistics;
     source->replay(statistics);
-    reporters::ProcessReport report = statistics.report();
+    analysis::ProcessReport report = statistics.report();
     report.events = source;
     check_printing(report, bytes[kStyleByte]);
   } catch (const trace::ProfileError& error) {

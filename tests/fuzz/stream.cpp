@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "checks.h"
-#include "launcher/process_stream.h"
+#include "launcher/collect/process_stream.h"
 #include "trace/profile/reader.h"
 
 namespace gprof_lite::fuzz {
@@ -20,12 +20,12 @@ constexpr std::uint8_t kHasProfiledPeer = 0x04;
 constexpr std::uint8_t kSaves = 0xf0;  // all four bits, since it is slow
 
 // What the socket has no room for is left out.
-trace::Descriptor connection_that_sent(trace::Bytes bytes) {
+Descriptor connection_that_sent(trace::Bytes bytes) {
   std::array<int, 2> ends{};
   require(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends.data()) == 0, "sockets open");
-  const trace::Descriptor sender(ends[0]);
+  const Descriptor sender(ends[0]);
   require(send(sender.get(), bytes.data(), bytes.size(), 0) >= 0, "a socket takes bytes");
-  return trace::Descriptor(ends[1]);
+  return Descriptor(ends[1]);
 }
 
 void read_in_pieces(launcher::ProcessStream& stream, std::uint8_t cuts) {
@@ -57,7 +57,7 @@ void run(std::uint8_t choices, std::uint8_t style, std::uint8_t cuts, trace::Byt
   stream.finish({}, (choices & kHasProfiledPeer) != 0);
   require(!stream.profile_error(), "any stream can be saved");
   if (!stream.statistics().started()) return;
-  reporters::ProcessReport report = stream.statistics().report();
+  analysis::ProcessReport report = stream.statistics().report();
   // A ProfileError here is a finding: what was saved must open.
   if (stream.profile() != nullptr) report.events = trace::open_profile(stream.profile()->path());
   check_printing(report, style);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 #include <random>
 #include <string>
@@ -53,7 +54,9 @@ class RandomRun {
     if (below(8) != 0) sink.add(DriverReady{flag()});
     for (std::uint32_t id = 0, devices = below(3); id < devices; ++id) {
       Device device{id, name(), {}, {}, flag()};
-      std::ranges::generate(device.properties, std::ref(random_));
+      std::array<std::uint64_t, sizeof device.properties / 8> properties{};
+      std::ranges::generate(properties, std::ref(random_));
+      device.properties = std::bit_cast<trace::DeviceProperties>(properties);
       std::ranges::generate(device.uuid, [&] { return byte(); });
       sink.add(device);
     }
@@ -151,7 +154,8 @@ class RandomRun {
       case 13:
         return sink.add(Window{time(), flag()});
       case 14:
-        return sink.add(Problem{wide(), text(), any<ProblemKind>()});
+        if (below(8) == 0) return sink.add(ProcessState{StateKind::replayed});
+        return sink.add(Problem{wide(), text(), static_cast<ProblemKind>(below(16))});
       case 15:
         return sink.add(Context{word(), below(4), word()});
       case 16:

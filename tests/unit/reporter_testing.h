@@ -6,8 +6,8 @@
 #include <string>
 #include <utility>
 
+#include "analysis/summary/process_statistics.h"
 #include "reporters/print.h"
-#include "reporters/process_statistics.h"
 
 namespace gprof_lite::reporters {
 

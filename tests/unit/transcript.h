@@ -35,7 +35,9 @@ class Transcript : public EventSink {
   }
   void add(const DriverReady& e) override { note(first(1), "ready", e.traces_unified_memory); }
   void add(const Device& e) override {
-    note(first(2), "device", e.id, name(e.name), e.properties, e.uuid, e.ecc_enabled);
+    note(first(2), "device", e.id, name(e.name),
+         std::bit_cast<std::array<std::uint64_t, sizeof e.properties / 8>>(e.properties), e.uuid,
+         e.ecc_enabled);
   }
   void add(const Context& e) override { note(first(3), "context", e.id, e.device, e.null_stream); }
   void add(const Stream& e) override {

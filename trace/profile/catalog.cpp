@@ -3,19 +3,12 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/text.h"
 #include "trace/profile/error.h"
 #include "trace/profile/schema.h"
 
 namespace gprof_lite::trace::profile {
 namespace {
-
-std::string lower_case(std::string_view name) {
-  std::string lower(name);
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return lower;
-}
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {
   std::int64_t value = 0;

@@ -17,7 +17,7 @@ void load_our_counters(const Catalog& catalog, StringReader& strings, Quota& quo
   };
   table = own_table("COUNTER");
   scan_table<Counter>(catalog, table, out.findings, [&](Counter& row) {
-    if (row.id >= Counter::kMost) {
+    if (row.id >= Counter::kMaxId) {
       out.findings.damaged(table + ".id is out of range in rows that were left out");
       return;
     }

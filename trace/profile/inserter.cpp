@@ -14,9 +14,9 @@ namespace gprof_lite::trace::profile {
 namespace {
 
 // So that the size of a record's header and each type in it take one byte, and a record one page.
-constexpr std::size_t kMostColumns = 64;
+constexpr std::size_t kMaxColumns = 64;
 static_assert(12 + (2 * kLongestBlob) < 128);
-static_assert(2 + (kMostColumns * (1 + kLongestBlob)) + 8 <= TableBuilder::kLongestRecord);
+static_assert(2 + (kMaxColumns * (1 + kLongestBlob)) + 8 <= TableBuilder::kLongestRecord);
 
 constexpr std::array<std::uint8_t, kLongestBlob> kZeros{};
 
@@ -36,7 +36,7 @@ AnyInserter::AnyInserter(Database& database, const std::string& table,
                          const std::vector<ColumnUse>& given)
     : builder_(database, table) {
   const std::vector<Column>& columns = table_named(table).columns;
-  bool fits = columns.size() <= kMostColumns;
+  bool fits = columns.size() <= kMaxColumns;
   for (const Column& column : columns) {
     const auto bytes = static_cast<std::size_t>(column.filler);
     fits = fits && (!column.is_blob || bytes <= kLongestBlob);

@@ -326,6 +326,9 @@ class Loader {
     scan<ProblemRow>(table, [&](const ProblemRow& row) {
       if (row.kind > static_cast<std::uint32_t>(last_of(ProblemKind{}))) {
         findings_.damaged(table + ".kind is out of range in rows that were left out");
+      } else if (const auto state = row.kind - ProblemRow::kFirstState;
+                 state <= static_cast<std::uint32_t>(last_of(StateKind{}))) {
+        out_.states.insert(static_cast<StateKind>(state));
       } else {
         out_.problems.add(0, {{row.count, {}, static_cast<ProblemKind>(row.kind)}, row.text});
       }

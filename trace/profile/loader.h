@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
 #include "trace/profile/catalog.h"
 #include "trace/profile/findings.h"
@@ -51,6 +52,7 @@ struct Contents {
   SortedRows<Uncounted> uncounted{scratch};
   SortedRows<FailedCall> failed_calls{scratch};
   SortedRows<WithText<Problem>> problems{scratch};
+  std::set<StateKind> states;
   std::optional<ProcessEnd> end;
   std::optional<RunEnd> run_end;
 

@@ -107,6 +107,7 @@ class Profile : public EventSource {
     contents_.uncounted.for_each(play);
     contents_.failed_calls.for_each(play);
     contents_.problems.for_each(play_with_text(own_table("PROBLEM.text")));
+    for (const StateKind kind : contents_.states) sink.add(ProcessState{kind});
     findings.report(sink);
     if (contents_.end) sink.add(*contents_.end);
     if (contents_.run_end) sink.add(*contents_.run_end);

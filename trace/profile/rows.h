@@ -108,7 +108,10 @@ struct EventRow {
   CorrelationId correlation;
 };
 
+// A ProcessState is such a row too, and its kinds take the numbers from kFirstState.
 struct ProblemRow {
+  static constexpr std::uint32_t kFirstState = 16;
+
   std::uint32_t kind;
   std::uint64_t count;
   StringId text;
@@ -122,35 +125,6 @@ struct VersionRow {
   std::int64_t version;
 };
 
-inline constexpr std::string_view kDeviceProperties[] = {
-    "flags",
-    "globalMemoryBandwidth",
-    "globalMemorySize",
-    "constantMemorySize",
-    "l2CacheSize",
-    "numThreadsPerWarp",
-    "coreClockRate",
-    "numMemcpyEngines",
-    "numMultiprocessors",
-    "maxIPC",
-    "maxWarpsPerMultiprocessor",
-    "maxBlocksPerMultiprocessor",
-    "maxSharedMemoryPerMultiprocessor",
-    "maxRegistersPerMultiprocessor",
-    "maxRegistersPerBlock",
-    "maxSharedMemoryPerBlock",
-    "maxThreadsPerBlock",
-    "maxBlockDimX",
-    "maxBlockDimY",
-    "maxBlockDimZ",
-    "maxGridDimX",
-    "maxGridDimY",
-    "maxGridDimZ",
-    "computeCapabilityMajor",
-    "computeCapabilityMinor",
-};
-static_assert(std::size(kDeviceProperties) == Device{}.properties.size());
-
 void columns(auto& visit, Span& time) {
   visit("start", time.start, Rule::amount);
   visit("end", time.end, Rule::amount);
@@ -163,9 +137,32 @@ void columns(auto& visit, Queue& queue) {
 }
 
 void columns(auto& visit, Device& device) {
-  for (std::size_t i = 0; i < device.properties.size(); ++i) {
-    visit(kDeviceProperties[i], device.properties[i], Rule::optional);
-  }
+  DeviceProperties& is = device.properties;
+  visit("flags", is.flags, Rule::optional);
+  visit("globalMemoryBandwidth", is.memory_bandwidth, Rule::optional);
+  visit("globalMemorySize", is.memory_bytes, Rule::optional);
+  visit("constantMemorySize", is.constant_memory_bytes, Rule::optional);
+  visit("l2CacheSize", is.l2_cache_bytes, Rule::optional);
+  visit("numThreadsPerWarp", is.threads_per_warp, Rule::optional);
+  visit("coreClockRate", is.core_clock, Rule::optional);
+  visit("numMemcpyEngines", is.copy_engines, Rule::optional);
+  visit("numMultiprocessors", is.multiprocessors, Rule::optional);
+  visit("maxIPC", is.max_ipc, Rule::optional);
+  visit("maxWarpsPerMultiprocessor", is.max_warps_per_multiprocessor, Rule::optional);
+  visit("maxBlocksPerMultiprocessor", is.max_blocks_per_multiprocessor, Rule::optional);
+  visit("maxSharedMemoryPerMultiprocessor", is.max_shared_bytes_per_multiprocessor, Rule::optional);
+  visit("maxRegistersPerMultiprocessor", is.max_registers_per_multiprocessor, Rule::optional);
+  visit("maxRegistersPerBlock", is.max_registers_per_block, Rule::optional);
+  visit("maxSharedMemoryPerBlock", is.max_shared_bytes_per_block, Rule::optional);
+  visit("maxThreadsPerBlock", is.max_threads_per_block, Rule::optional);
+  visit("maxBlockDimX", is.max_block[0], Rule::optional);
+  visit("maxBlockDimY", is.max_block[1], Rule::optional);
+  visit("maxBlockDimZ", is.max_block[2], Rule::optional);
+  visit("maxGridDimX", is.max_grid[0], Rule::optional);
+  visit("maxGridDimY", is.max_grid[1], Rule::optional);
+  visit("maxGridDimZ", is.max_grid[2], Rule::optional);
+  visit("computeCapabilityMajor", is.compute_capability_major, Rule::optional);
+  visit("computeCapabilityMinor", is.compute_capability_minor, Rule::optional);
   visit("id", device.id, Rule::required);
   visit("eccEnabled", device.ecc_enabled, Rule::optional);
   visit("uuid", device.uuid, Rule::optional);

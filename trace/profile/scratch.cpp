@@ -8,40 +8,15 @@
 #include <string>
 #include <system_error>
 
+#include "base/io.h"
 #include "trace/profile/error.h"
 
 namespace gprof_lite::trace::profile {
 namespace {
 
-std::string temporary_folder() {
-  const char* folder = std::getenv("TMPDIR");
-  return folder != nullptr && *folder != '\0' ? folder : "/tmp";
-}
-
 [[noreturn]] void fail(int error) {
   throw ProfileError("sorting it needs a temporary file in " + temporary_folder() + " (" +
-                     std::generic_category().message(error) +
-                     "). Set TMPDIR to a folder with room.");
-}
-
-Descriptor make_unnamed_file() {
-  std::string name = temporary_folder() + "/gprof-lite-XXXXXX";
-  Descriptor file(mkostemp(name.data(), O_CLOEXEC));
-  if (!file) fail(errno);
-  unlink(name.c_str());
-  return file;
-}
-
-// Repeats pread or pwrite until all is moved.
-template <class Byte>
-void move_all(auto move, const Descriptor& file, std::span<Byte> bytes, std::uint64_t offset) {
-  while (!bytes.empty()) {
-    const ssize_t moved = move(file.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
-    if (moved < 0 && errno == EINTR) continue;
-    if (moved <= 0) fail(moved < 0 ? errno : EIO);
-    bytes = bytes.subspan(static_cast<std::size_t>(moved));
-    offset += static_cast<std::uint64_t>(moved);
-  }
+                     error_text(error) + "). Set TMPDIR to a folder with room.");
 }
 
 }  // namespace
@@ -53,15 +28,16 @@ std::uint64_t Scratch::append(std::span<const std::byte> bytes) {
     return memory_.size() - bytes.size();
   }
   if (!file_) file_ = make_unnamed_file();
-  move_all(pwrite, file_, bytes, file_bytes_);
+  const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  if (!file_ || !write_all(file_.get(), text)) fail(errno);
   return kBytesInMemory + std::exchange(file_bytes_, file_bytes_ + bytes.size());
 }
 
 void Scratch::read(std::uint64_t place, std::span<std::byte> bytes) const {
   if (place < kBytesInMemory) {
     std::memcpy(bytes.data(), memory_.data() + place, bytes.size());
-  } else {
-    move_all(pread, file_, bytes, place - kBytesInMemory);
+  } else if (!read_all_at(file_.get(), bytes, place - kBytesInMemory)) {
+    fail(errno);
   }
 }
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "trace/descriptor.h"
+#include "base/descriptor.h"
 
 namespace gprof_lite::trace::profile {
 

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <system_error>
 
+#include "base/io.h"
 #include "trace/profile/error.h"
 #include "trace/profile/sqlite.h"
 
@@ -55,7 +56,7 @@ constexpr Signature kExtensions[] = {
   if (error == EACCES) {
     throw ProfileError("permission denied. Check the modes of the file and of its folders.");
   }
-  throw ProfileError(std::generic_category().message(error) + ".");
+  throw ProfileError(error_text(error) + ".");
 }
 
 void check_regular(const struct stat& status) {

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "trace/descriptor.h"
+#include "base/descriptor.h"
 #include "trace/profile/table_cursor.h"
 
 namespace gprof_lite::trace::profile {

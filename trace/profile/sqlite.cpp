@@ -4,6 +4,8 @@
 #include <cerrno>
 #include <system_error>
 
+#include "base/io.h"
+#include "base/text.h"
 #include "trace/profile/descriptor_vfs.h"
 #include "trace/profile/error.h"
 
@@ -11,17 +13,17 @@ namespace gprof_lite::trace::profile {
 namespace {
 
 // A profile has some seventy entries, of 2 KiB at most.
-constexpr int kMostSchemaEntries = 4096;
+constexpr int kMaxSchemaEntries = 4096;
 constexpr int kLongestSchemaEntry = 64 << 10;
 // Of SQLite's virtual machine, in reading one.
-constexpr int kMostStepsForEntry = 16;
+constexpr int kMaxStepsForEntry = 16;
 
 [[noreturn]] void fail_with_errno(int error) {
   if (error == ENOSPC || error == EDQUOT) {
     throw ProfileError(std::string(error == ENOSPC ? "the disk is full" : "the quota is used up") +
                        ". Free some space, or save to another disk.");
   }
-  throw ProfileError(std::generic_category().message(error) + ".");
+  throw ProfileError(error_text(error) + ".");
 }
 
 // SQLite's messages quote the file's schema, which may hold anything.
@@ -77,8 +79,8 @@ void Database::distrust() {
 void Database::load_schema() {
   sqlite3_limit(handle(), SQLITE_LIMIT_LENGTH, kLongestSchemaEntry);
   const auto interrupt = [](void* /*context*/) { return 1; };
-  sqlite3_progress_handler(handle(), kMostSchemaEntries * kMostStepsForEntry, interrupt, nullptr);
-  const std::string most = std::to_string(kMostSchemaEntries);
+  sqlite3_progress_handler(handle(), kMaxSchemaEntries * kMaxStepsForEntry, interrupt, nullptr);
+  const std::string most = std::to_string(kMaxSchemaEntries);
   const std::string one_too_many = "SELECT 1 FROM sqlite_master LIMIT 1 OFFSET " + most;
   const auto found = [](void* /*context*/, int, char**, char**) { return 1; };
   const int code = sqlite3_exec(handle(), one_too_many.c_str(), found, nullptr, nullptr);

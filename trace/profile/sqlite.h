@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-#include "trace/descriptor.h"
+#include "base/descriptor.h"
 
 namespace gprof_lite::trace::profile {
 

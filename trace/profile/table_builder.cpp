@@ -16,7 +16,7 @@ constexpr std::size_t kLeavesInBatch = 128;
 constexpr std::size_t kChildren = 256;
 // SQLite keeps the page at 1 GiB for its locks.
 constexpr std::uint32_t kLockPage = ((std::uint32_t{1} << 30) / kPageBytes) + 1;
-constexpr std::uint32_t kMostPages = (std::uint32_t{1} << 30) - 1;
+constexpr std::uint32_t kMaxPages = (std::uint32_t{1} << 30) - 1;
 
 constexpr std::uint8_t kLeaf = 13;
 constexpr std::uint8_t kInterior = 5;
@@ -71,7 +71,7 @@ std::vector<std::uint32_t> append_pages(Database& database, std::span<const std:
     if (last + 1 == kLockPage) ++last;
     std::size_t count = pages.size() / kPageBytes;
     if (last < kLockPage) count = std::min<std::size_t>(count, kLockPage - 1 - last);
-    if (last + count > kMostPages) throw ProfileError("it would pass SQLite's limit of 4 TiB.");
+    if (last + count > kMaxPages) throw ProfileError("it would pass SQLite's limit of 4 TiB.");
     database.write_bytes(offset_of(last + 1), pages.first(count * kPageBytes));
     pages = pages.subspan(count * kPageBytes);
     for (; count > 0; --count) numbers.push_back(++last);

@@ -8,6 +8,7 @@
 #include <system_error>
 #include <utility>
 
+#include "base/io.h"
 #include "trace/profile/error.h"
 #include "trace/profile/sqlite.h"
 
@@ -86,7 +87,7 @@ void TableCursor::read_page(std::uint64_t number, Buffer& page) {
   do {
     got = pread(pages_.fd, page.data(), pages_.page_bytes, offset);
   } while (got < 0 && errno == EINTR);
-  if (got < 0) throw ProfileError(std::generic_category().message(errno) + ".");
+  if (got < 0) throw ProfileError(error_text(errno) + ".");
   require(std::cmp_equal(got, pages_.page_bytes));
 }
 

@@ -8,6 +8,7 @@
 #include <set>
 #include <system_error>
 
+#include "base/io.h"
 #include "trace/profile/counter_writer.h"
 #include "trace/profile/inserter.h"
 #include "trace/profile/schema.h"
@@ -17,13 +18,13 @@ namespace gprof_lite::trace::profile {
 namespace {
 
 // Past this many blocks in use, MEMORY gets a block's allocation and release as two rows.
-constexpr std::size_t kMostUnfreedBlocks = 100'000;
+constexpr std::size_t kMaxUnfreedBlocks = 100'000;
 
 constexpr std::uint32_t kMarkerFlags[] = {MarkerRow::kMark, MarkerRow::kStart, MarkerRow::kEnd};
 
 Descriptor open_for_writing(const std::string& path) {
   Descriptor file(open(path.c_str(), O_RDWR | O_CLOEXEC));
-  if (!file) throw ProfileError(std::generic_category().message(errno) + ".");
+  if (!file) throw ProfileError(error_text(errno) + ".");
   return file;
 }
 
@@ -86,6 +87,10 @@ class Writer final : public ProfileWriter {
 
   void add(const Problem& problem) override {
     problems_.add({static_cast<std::uint32_t>(problem.kind), problem.count, text(problem.text)});
+  }
+
+  void add(const ProcessState& state) override {
+    problems_.add({ProblemRow::kFirstState + static_cast<std::uint32_t>(state.kind), 1, kNoString});
   }
 
   void add(const Device& device) override {
@@ -201,7 +206,7 @@ class Writer final : public ProfileWriter {
                           start_.pid,
                           event.queue.device,
                           event.queue.context};
-    if (freed || unfreed_.size() == kMostUnfreedBlocks) {
+    if (freed || unfreed_.size() == kMaxUnfreedBlocks) {
       memory_.add(block);
     } else {
       unfreed_.emplace(event.address, block);

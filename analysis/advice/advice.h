@@ -1,0 +1,40 @@
+// Where a process's time went, and what would shorten it.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/report.h"
+
+namespace gprof_lite::analysis::advice {
+
+struct Part {
+  std::string_view key;
+  std::string_view label;
+  trace::Nanoseconds time = 0;
+  std::string detail;  // may be empty
+};
+
+struct Finding {
+  std::string_view rule;
+  std::string title;
+  trace::Nanoseconds saving = 0;  // an estimate
+  std::vector<std::string> evidence;
+  std::string fix;
+};
+
+struct Advice {
+  trace::Nanoseconds wall_time = 0;
+  std::vector<Part> parts;         // they add up to the wall time
+  std::vector<Finding> findings;   // from the largest saving down; no two claim the same time
+  std::vector<std::string> notes;  // what could not be judged, and why
+};
+
+// Replays the report's `events`.
+std::shared_ptr<const Advice> advise(const ProcessReport& process);
+
+}  // namespace gprof_lite::analysis::advice

@@ -1,0 +1,194 @@
+// The rules about moving data.
+
+#include <fmt/format.h>
+
+#include "analysis/advice/rule.h"
+#include "analysis/advice/top_contributors.h"
+#include "analysis/advice/words.h"
+#include "analysis/names.h"
+#include "base/text.h"
+
+namespace gprof_lite::analysis::advice {
+namespace {
+
+// Up to this size, a copy's time is mostly that of starting it.
+constexpr std::uint64_t kTinyCopyBytes = 64 << 10;
+
+Nanoseconds pinned_time(std::uint64_t bytes, const DeviceLimits* card) {
+  return share_of(bytes, 1 / pinned_rate(card));
+}
+
+class PageableCopies : public Rule {
+ public:
+  // The call goes on staging data before and after the part that the GPU sees.
+  void on_gap(Gap& gap) override {
+    if (applies_to(gap.before) || applies_to(gap.after)) staging_ += gap.claim(Activity::copying);
+  }
+
+  void on_work(Work& work) override {
+    if (!applies_to(&work)) return;
+    const trace::Copy& copy = *work.copy();
+    const Nanoseconds time = work.time.duration();
+    const Nanoseconds alone = work.claim();
+    copies_.add(copy.kind, {1, time, alone, copy.bytes});
+    pinned_ += share_of(pinned_time(copy.bytes, work.card),
+                        static_cast<double>(alone) / static_cast<double>(time));
+    largest_ = std::max(largest_, copy.bytes);
+    rate_ = pinned_rate(work.card);
+  }
+
+  [[nodiscard]] std::optional<Finding> finding() const override {
+    const Nanoseconds pinning = share_of(largest_, kPinningTimeAByte);
+    Finding finding{
+        .title = "Copies from or to pageable memory",
+        .saving = less(copies_.total().saving + staging_, pinned_ + pinning),
+        .fix =
+            "Allocate the host's buffers once with cudaMallocHost, or pin them with "
+            "cudaHostRegister. cudaMemcpyAsync can then also overlap them with kernels. In "
+            "PyTorch: pin_memory=True and non_blocking=True."};
+    copies_.name_worst(finding.evidence, [](trace::CopyKind kind, const Cases& copies) {
+      return fmt::format(
+          "{}: {} in {}, at {}", copy_name(kind), size_words(copies.bytes),
+          counted(copies.count, "copy", "copies"),
+          rate_words(static_cast<double>(copies.bytes) / static_cast<double>(copies.time)));
+    });
+    finding.evidence.push_back(
+        fmt::format("The GPU waited another {} in the calls. Pinned memory is taken to reach {}, "
+                    "and {} to pin",
+                    time_words(staging_), rate_words(rate_), time_words(pinning)));
+    return finding;
+  }
+
+ private:
+  static constexpr double kPinningTimeAByte = 0.25;
+
+  static bool applies_to(const Work* work) {
+    const trace::Copy* copy = work != nullptr ? work->copy() : nullptr;
+    return copy != nullptr && copy->bytes > kTinyCopyBytes &&
+           copy->kind != trace::CopyKind::host_to_host &&
+           (copy->source == trace::MemoryKind::pageable ||
+            copy->destination == trace::MemoryKind::pageable);
+  }
+
+  TopContributors<trace::CopyKind> copies_;
+  Nanoseconds staging_ = 0;
+  Nanoseconds pinned_ = 0;
+  std::uint64_t largest_ = 0;
+  double rate_ = 0;
+};
+
+class TinyCopies : public Rule {
+ public:
+  void on_gap(Gap& gap) override {
+    const bool before = applies_to(gap.before);
+    const bool after = applies_to(gap.after);
+    const bool in_a_row = before && after && gap.length < kLongGap &&
+                          gap.before->copy()->kind == gap.after->copy()->kind;
+    if (in_a_row) ++in_a_row_;
+    if (copies_.total().count < kFewestCopies) return;
+    if (in_a_row) {
+      between_ += gap.claim(less(gap.left(), kQueuedGap));
+    } else if (before || after) {
+      between_ += gap.claim(Activity::copying);
+    }
+  }
+
+  void on_work(Work& work) override {
+    if (!applies_to(&work)) return;
+    const trace::Copy& copy = *work.copy();
+    const Nanoseconds saving = work.claim(less(work.unclaimed, pinned_time(copy.bytes, work.card)));
+    copies_.add(copy.kind, {1, work.time.duration(), saving, copy.bytes});
+  }
+
+  [[nodiscard]] std::optional<Finding> finding() const override {
+    if (copies_.total().count < kFewestCopies) return std::nullopt;
+    Finding finding{
+        .title = "Many tiny copies",
+        .saving = copies_.total().saving + between_,
+        .fix =
+            "Gather the pieces in one buffer and copy that, or use cudaMemcpy2D for rows. Pass "
+            "small inputs as kernel arguments, and let small results collect on the GPU."};
+    copies_.name_worst(finding.evidence, [](trace::CopyKind kind, const Cases& copies) {
+      return fmt::format("{}: {} of {} on average", copy_name(kind),
+                         counted(copies.count, "copy", "copies"),
+                         size_words(copies.bytes / copies.count));
+    });
+    finding.evidence.push_back(
+        fmt::format("They took {}, and the GPU waited {} for them; {} directly followed another",
+                    time_words(copies_.total().time), time_words(between_), in_a_row_));
+    return finding;
+  }
+
+ private:
+  static constexpr std::uint64_t kFewestCopies = 20;
+
+  static bool applies_to(const Work* work) {
+    return work != nullptr && work->copy() != nullptr && !work->in_graph &&
+           work->copy()->bytes <= kTinyCopyBytes;
+  }
+
+  TopContributors<trace::CopyKind> copies_;
+  std::uint64_t in_a_row_ = 0;
+  Nanoseconds between_ = 0;
+};
+
+// A fault on the GPU stalls the running kernel. Faults on the CPU are no saving: for arrays of a
+// few megabytes, a prefetch towards the CPU takes as long as they do.
+class UnifiedMemoryFaults : public Rule {
+ public:
+  void on_paging(const trace::UnifiedMemory& event) override {
+    using Kind = trace::UnifiedMemoryKind;
+    const auto [start, end] = event.time;
+    if (!event.time.timed()) return;
+    if (event.kind == Kind::gpu_fault) {
+      groups_ += event.value;
+      gpu_stall_ += less(end, std::max(start, stalled_until_));
+      stalled_until_ = std::max(stalled_until_, end);
+    } else if (event.kind == Kind::host_to_device && start < stalled_until_) {
+      gpu_bytes_ += event.value;
+    }
+  }
+
+  void on_work(Work& work) override {
+    if (work.kernel() == nullptr || gpu_stall_ == 0) return;
+    const Nanoseconds stall = std::exchange(gpu_stall_, 0);
+    const std::uint64_t bytes = std::exchange(gpu_bytes_, 0);
+    const Nanoseconds saving =
+        work.claim(less(stall, kPrefetchSlowness * pinned_time(bytes, work.card)));
+    kernels_.add(work.symbol, {1, stall, saving, bytes});
+  }
+
+  [[nodiscard]] std::optional<Finding> finding() const override {
+    Finding finding{
+        .title = "Unified memory moves by page faults",
+        .saving = kernels_.total().saving,
+        .fix =
+            "Call cudaMemPrefetchAsync on each array before the kernel that uses it. Tracing "
+            "slows faults, so time the gain without the profiler."};
+    kernels_.name_worst(finding.evidence, [](std::string_view symbol, const Cases& launches) {
+      return fmt::format("{}: stalled for {} in {}, while {} came", kernel_words(symbol),
+                         time_words(launches.time), counted(launches.count, "launch", "launches"),
+                         size_words(launches.bytes));
+    });
+    finding.evidence.push_back(fmt::format("{} on the GPU", counted(groups_, "fault group")));
+    return finding;
+  }
+
+ private:
+  // Beside a pinned copy: a prefetch also has to map the pages.
+  static constexpr unsigned kPrefetchSlowness = 4;
+
+  TopContributors<std::string_view> kernels_;
+  std::uint64_t groups_ = 0;
+  Nanoseconds stalled_until_ = 0;
+  Nanoseconds gpu_stall_ = 0;  // this and the next since the last kernel
+  std::uint64_t gpu_bytes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Rule> unified_memory_faults() { return std::make_unique<UnifiedMemoryFaults>(); }
+std::unique_ptr<Rule> pageable_copies() { return std::make_unique<PageableCopies>(); }
+std::unique_ptr<Rule> tiny_copies() { return std::make_unique<TinyCopies>(); }
+
+}  // namespace gprof_lite::analysis::advice

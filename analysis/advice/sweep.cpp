@@ -1,0 +1,239 @@
+#include "analysis/advice/sweep.h"
+
+#include <algorithm>
+
+namespace gprof_lite::analysis::advice {
+namespace {
+
+constexpr Nanoseconds kSlowFirstCall = 2'000'000;
+constexpr std::size_t kMaxUntimed = 1 << 18;
+constexpr std::uint8_t kAsynchronousCopy = 1;  // in a copy's flags
+
+// The busiest GPU's part of all the work: 1 for one GPU, a quarter for four that do the same.
+double busiest_share(const ProcessReport& process) {
+  double most = 0;
+  double all = 0;
+  for (const auto& [id, device] : process.per_device) {
+    double time = 0;
+    for (const auto& [operation, tally] : device.work) {
+      time += static_cast<double>(tally.durations.total());
+    }
+    most = std::max(most, time);
+    all += time;
+  }
+  return all > 0 ? most / all : 1;
+}
+
+}  // namespace
+
+Sweep::Sweep(const ProcessReport& process, const Rules& rules)
+    : process_(process), rules_(rules), wall_share_(busiest_share(process)), start_up_(process) {}
+
+void Sweep::add(const trace::Device& device) {
+  if (const std::optional<DeviceLimits> card = DeviceLimits::of(device))
+    cards_.emplace(device.id, *card);
+}
+
+void Sweep::add(const trace::Window& window) {
+  if (window.open != 0 && windows_++ == 0) now_ = std::max(now_, window.time);
+  if (windows_ > 1 || window.open == 0) begun_ = true;
+  advance(window.time);
+  open_ = window.open != 0;
+  // What happened between two windows is unknown, so no gap spans them.
+  (before_ ? breakdown_.idle_after_work : breakdown_.idle_before_work) += gap_.length;
+  gap_ = {};
+  before_.reset();
+}
+
+void Sweep::add(const trace::DetailedKernel& kernel) {
+  const std::string_view symbol = text(kernel.name);
+  if (kernel.time.timed() && ids_run_.insert(kernel.name).second) symbols_run_.insert(symbol);
+  add_work(kernel, symbol);
+}
+
+void Sweep::add(const trace::Copy& copy) {
+  add_work(copy, {});
+  if (copy.kind == trace::CopyKind::device_to_host && (copy.flags & kAsynchronousCopy) != 0) {
+    results_under_way_ = true;
+  }
+}
+
+void Sweep::add(const trace::Memset& memset) { add_work(memset, {}); }
+
+void Sweep::add(const trace::ApiCall& event) {
+  if (!is_timed(event)) return;
+  Call call = interpret(event);
+  begin(call.time.start, call.name);
+  advance(call.time.start);
+  end_ = std::max(end_, call.time.end);
+  if (const Nanoseconds hidden = start_up_.hidden_in(event, call.name); hidden != 0) {
+    host_.add({{call.time.start, call.time.start + hidden}, Activity::starting, call.name});
+    call.time.start += hidden;
+  }
+  host_.add(call);
+  for (const auto& rule : rules_) rule->on_call(call);
+}
+
+void Sweep::add(const trace::Marker& marker) {
+  if (begun_) advance(marker.time);
+  host_.add(marker);
+}
+
+void Sweep::add(const trace::UnifiedMemory& event) {
+  using Kind = trace::UnifiedMemoryKind;
+  if (!begun_ || event.time.start == 0) return;
+  advance(event.time.start);
+  if (event.kind == Kind::cpu_fault || event.kind == Kind::device_to_host) gap_.got_results = true;
+  if (event.time.timed() &&
+      (event.kind == Kind::host_to_device || event.kind == Kind::device_to_host ||
+       event.kind == Kind::device_to_device)) {
+    copies_until_ = std::max(copies_until_, event.time.end);
+    end_ = std::max(end_, event.time.end);
+  }
+  for (const auto& rule : rules_) rule->on_paging(event);
+}
+
+Breakdown Sweep::finish() {
+  add(trace::Window{end_, 0});
+  for (auto& [id, gpu] : gpus_) {
+    hand_over(gpu.kernels, UINT64_MAX);
+    hand_over(gpu.copies, UINT64_MAX);
+    const auto card = cards_.find(id);
+    if (gpu.kernels.busy_until != 0 && (card == cards_.end() || !card->second.has_occupancy())) {
+      breakdown_.has_unknown_card = true;
+    }
+  }
+  breakdown_.start_up_detail = start_up_.detail();
+  return breakdown_;
+}
+
+// The driver's start is no call in the profile: it is the time up to the first event.
+void Sweep::begin(Nanoseconds time, std::string_view call) {
+  if (std::exchange(begun_, true)) return;
+  if (!open_ || !start_up_.began_with_driver(now_, time, call)) return;
+  breakdown_.from_start = true;
+  if (process_.run && process_.run->origin != 0) {
+    breakdown_.before_cuda = less(process_.start, process_.run->origin);
+  }
+  breakdown_.start_up = less(time, process_.start);
+  now_ = std::max(now_, time);
+}
+
+// Work that outlasts its window still counts, as it does in the tables.
+void Sweep::advance(Nanoseconds time) {
+  while (now_ < time) {
+    Nanoseconds until = time;
+    if (kernels_until_ > now_) {
+      until = std::min(time, kernels_until_);
+      breakdown_.kernels += until - now_;
+    } else if (copies_until_ > now_) {
+      until = std::min(time, copies_until_);
+      breakdown_.copies += until - now_;
+    } else if (open_) {
+      const Host::Doing doing = host_.at(now_);
+      until = std::min(time, doing.until);
+      spend_idle(until - now_, doing);
+    }
+    if (const Call& wait = host_.wait(); wait.time.end > now_ && wait.time.end <= until) {
+      gap_.wait = wait;
+      if (std::exchange(results_under_way_, false)) gap_.got_results = true;
+    }
+    now_ = until;
+  }
+}
+
+void Sweep::spend_idle(Nanoseconds length, const Host::Doing& doing) {
+  if (doing.activity == Activity::starting) {
+    breakdown_.start_up += length;
+    return;
+  }
+  breakdown_.idle += length;
+  gap_.length += length;
+  if (doing.activity == Activity::unmeasured) return;
+  // The host is waiting for work that is not running, so the GPU is busy with another process's.
+  if (doing.activity == Activity::waiting && length >= kLongGap) {
+    breakdown_.idle_in_waits += length;
+    return;
+  }
+  const auto activity = static_cast<std::size_t>(doing.activity);
+  gap_.unclaimed[activity] += length;
+  if (length > gap_.longest[activity].length) gap_.longest[activity] = {length, doing.call};
+  // Only long gaps are reported by their place, and most gaps are short.
+  if (length > std::max(gap_.longest_of_all, kLongGap / 20)) {
+    gap_.longest_of_all = length;
+    gap_.range = host_.range();
+  }
+}
+
+void Sweep::add_work(const auto& event, std::string_view symbol) {
+  if (!event.time.timed()) {
+    if (untimed_.size() < kMaxUntimed) untimed_.insert(event.correlation);
+    return;
+  }
+  const auto [start, end] = event.time;
+  begin(start, {});
+  advance(start);
+  end_ = std::max(end_, end);
+  const auto card = cards_.find(event.queue.device);
+  const Work work{event, event.time, event.graph != 0, symbol,
+                  card != cards_.end() ? &card->second : nullptr};
+  close_gap(work);
+
+  Gpu& gpu = gpus_[event.queue.device];
+  const bool is_kernel = work.kernel() != nullptr;
+  Lane& lane = is_kernel ? gpu.kernels : gpu.copies;
+  hand_over(lane, start);
+  // A kernel hides a copy beside it, but is not itself hidden by one.
+  lane.alone = {std::max({start, lane.busy_until, gpu.kernels.busy_until}), end};
+  if (is_kernel) {
+    breakdown_.kernels_by_gpu[event.queue.device] += less(end, lane.alone.start);
+    gpu.copies.alone.end = std::min(gpu.copies.alone.end, start);
+  }
+  lane.busy_until = std::max(lane.busy_until, end);
+  lane.last = work;
+  Nanoseconds& until = is_kernel ? kernels_until_ : copies_until_;
+  until = std::max(until, end);
+}
+
+void Sweep::close_gap(const Work& after) {
+  if (!before_) breakdown_.idle_before_work += gap_.length;
+  gap_.before = before_ ? &*before_ : nullptr;
+  gap_.after = &after;
+  for (const auto& rule : rules_) rule->on_gap(gap_);
+  gap_ = {};
+  if (!before_ || after.time.end > before_->time.end) before_ = after;
+}
+
+void Sweep::hand_over(Lane& lane, Nanoseconds next_start) {
+  if (!lane.last) return;
+  Work& work = *lane.last;
+  work.unclaimed =
+      share_of(less(std::min(lane.alone.end, next_start), lane.alone.start), wall_share_);
+  for (const auto& rule : rules_) rule->on_work(work);
+}
+
+Call Sweep::interpret(const trace::ApiCall& event) {
+  const auto [function, is_first] = functions_.try_emplace(Operation::call(event.function));
+  if (is_first) {
+    const std::string& name = function_name(event.function);
+    function->second = {name, activity_of(name)};
+  }
+  Call call{event.time, function->second.activity, function->second.name};
+  const bool slow = event.time.duration() >= kSlowFirstCall;
+  if (untimed_.contains(event.correlation)) {
+    call.activity = Activity::unmeasured;
+  } else if (call.activity == Activity::loading && !slow) {
+    call.activity = Activity::other_call;
+  } else if (call.activity == Activity::other_call && slow && is_first) {
+    call.activity = Activity::loading;
+  } else if (call.activity == Activity::launching && slow) {
+    const std::string_view symbol = process_.events->last_kernel(event.correlation);
+    if (!symbol.empty() && !symbols_run_.contains(symbol)) {
+      call.activity = Activity::loading;
+      call.kernel = symbol;
+    }
+  }
+  return call;
+}
+
+}  // namespace gprof_lite::analysis::advice

@@ -1,0 +1,35 @@
+// What changed between a baseline and this run.
+//
+//   profile, JSON report ─▶ Side ─┐
+//                                 ├─▶ Pool ─▶ Entries ─▶ Comparison ─▶ text, CSV, Markdown, JSON
+//   RunReport ────────────▶ Side ─┘
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/compare/entries.h"
+
+namespace gprof_lite::analysis::compare {
+
+struct Comparison {
+  std::string baseline;  // its file
+  double threshold = 0;  // percent
+  bool is_gate = false;
+  bool comparable = false;  // whether both sides have times for the same work
+  // Regressions, then other changes, then the rest; each from the largest difference in time down.
+  std::vector<Entry> rows;
+  std::vector<Entry> totals;
+  std::vector<Warning> warnings;
+
+  [[nodiscard]] std::size_t regressions() const;
+  [[nodiscard]] bool passed() const { return comparable && regressions() == 0; }
+};
+
+// `fail_above` is a percentage. Rows that the selection's filter drops are not judged.
+Comparison compare(const std::string& baseline, const Side& base, const Side& now,
+                   std::optional<double> fail_above, const Selection& selection);
+
+}  // namespace gprof_lite::analysis::compare

@@ -1,0 +1,92 @@
+#include "analysis/compare/listing.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+
+namespace gprof_lite::analysis::compare {
+namespace {
+
+// In the order of their enumerations.
+constexpr Term kKindTerms[] = {
+    {"kernel", "Kernel"}, {"copy", "Copy"}, {"range", "Range"}, {"range_gpu", "Range GPU"}};
+constexpr Term kVerdictTerms[] = {
+    {"more_bytes", "more bytes"},
+    {"slower", "slower"},
+    {"more_calls", "more calls"},
+    {"more_per_step", "more a step"},
+    {"new", "new"},
+    {"faster", "faster"},
+    {"fewer_calls", "fewer calls"},
+    {"fewer_bytes", "fewer bytes"},
+    {"gone", "gone"},
+    {"too_noisy", "too noisy"},
+    {"unknown", "unknown"},
+    {"unchanged", "unchanged"},
+};
+
+bool has_moved(const Entry& row, double threshold) {
+  return row.changed() || (row.verdict == Verdict::too_noisy &&
+                           std::abs(row.change().value_or(HUGE_VAL)) * 100 > threshold);
+}
+
+}  // namespace
+
+Term term_for(Kind kind) { return kKindTerms[static_cast<std::size_t>(kind)]; }
+
+Term term_for(Verdict verdict) { return kVerdictTerms[static_cast<std::size_t>(verdict)]; }
+
+std::string full_name(const Entry& entry) {
+  return (entry.rank ? fmt::format("rank {}: ", *entry.rank) : "") +
+         (entry.domain.empty() ? entry.name
+                               : fmt::format("{} (Domain: {})", entry.name, entry.domain));
+}
+
+std::string change_text(double fraction) { return fmt::format("{:+.1f}%", fraction * 100); }
+
+std::string noise_text(double fraction) {
+  return fraction < 9.99 ? fmt::format("{:.1f}%", fraction * 100) : ">999%";
+}
+
+Listing list_rows(const Comparison& comparison, const Trim& trim, bool all) {
+  std::vector<Trim::Candidate> candidates;
+  Listing listing;
+  for (const Entry& row : comparison.rows) {
+    const Figures figures = row.now.value_or(row.base.value_or(Figures()));
+    const bool wanted = all || has_moved(row, comparison.threshold);
+    candidates.push_back(
+        {row.name, wanted, figures.operations(), figures.total, figures.min, figures.max});
+    if (wanted) ++listing.left_out;
+  }
+  for (const std::size_t index : trim.choose(candidates))
+    listing.rows.push_back(&comparison.rows[index]);
+  listing.left_out -= listing.rows.size();
+  return listing;
+}
+
+std::string tally_sentence(const Comparison& comparison) {
+  const std::vector<Entry>& rows = comparison.rows;
+  std::vector<std::string> parts = {
+      fmt::format("{} changed", std::ranges::count_if(rows, &Entry::changed))};
+  for (const auto& [verdict, words] : {std::pair(Verdict::unchanged, "unchanged"),
+                                       {Verdict::too_noisy, "with times too noisy to judge"},
+                                       {Verdict::unknown, "not in the trimmed baseline"}}) {
+    if (const auto count = std::ranges::count(rows, verdict, &Entry::verdict); count > 0) {
+      parts.push_back(fmt::format("{} {}", count, words));
+    }
+  }
+  return fmt::format("Of {}: {}.", counted(rows.size(), "row"), fmt::join(parts, ", "));
+}
+
+std::string conclusion(const Comparison& comparison) {
+  if (!comparison.comparable) return "No kernel could be compared.";
+  const std::size_t count = comparison.regressions();
+  return fmt::format("{} above {:g}%.", count == 0 ? "No regression" : counted(count, "regression"),
+                     comparison.threshold);
+}
+
+}  // namespace gprof_lite::analysis::compare

@@ -1,0 +1,28 @@
+// What is said when counters are missing. docs/metrics.md lists the codes.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "analysis/report.h"
+
+namespace gprof_lite::analysis::counters {
+
+using Names = std::set<std::string>;
+
+// As the `reason` of a value.
+std::string why_skipped(trace::SkipKind kind, std::string_view detail);
+
+Warning skipped(trace::SkipKind kind, std::string_view detail, std::uint64_t launches,
+                const Names& kernels);
+Warning without_value(const Names& counters, const Names& kernels, std::string_view reason);
+Warning nothing_chosen();
+Warning never_chosen(const Names& counters);
+Warning no_roofline();
+Warning slow_replay(std::string_view symbol);
+inline constexpr std::string_view kHostTimesLeftOut = "host_times_left_out";
+Warning host_times_left_out();
+
+}  // namespace gprof_lite::analysis::counters

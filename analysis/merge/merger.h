@@ -1,0 +1,70 @@
+// Adds up the reports of many processes, one at a time.
+//
+//   ProcessReport ─▶ Merger::add ─▶ … ─▶ Merger::finish ─▶ MergedReport ─▶ text, JSON
+//
+// It keeps the distinct rows and a few words about each process, so a report can be dropped once it
+// is added. Within the limits on NVTX ranges, the order of the processes changes only their ids.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "analysis/merge/ranges.h"
+
+namespace gprof_lite::analysis::merge {
+
+// What the slowest process has the most of. An NCCL kernel runs until its peers have joined in, so
+// it is longest on the processes that are ahead, and would hide the one that holds them up.
+enum class Measure : std::uint8_t { gpu_time, gpu_time_outside_nccl, api_time };
+
+struct Slowest {
+  Measure measure;
+  Spread spread;
+};
+
+// One wording of a warning, and the processes that have it.
+struct SharedWarning {
+  std::string message;
+  std::vector<MemberId> members;
+};
+
+struct MergedReport {
+  Members members;
+  bool traced = false;  // whether any member was
+  // Their models. Where processes have different ones under a number, it is empty.
+  std::map<std::uint32_t, std::string> devices;
+  MergedTables tables;
+  std::optional<UnifiedMemoryStatistics> unified_memory;  // none if no member could trace it
+  MergedRanges ranges;
+  RowNames names;                  // for the work of the ranges
+  std::optional<Slowest> slowest;  // none if nothing was timed
+  std::vector<SharedWarning> member_warnings;
+  std::vector<Warning> warnings;  // the merge's own
+};
+
+class Merger {
+ public:
+  // `file` is the profile that it was read from, if any.
+  void add(const ProcessReport& process, std::string file = "");
+  [[nodiscard]] std::shared_ptr<const MergedReport> finish() &&;
+
+ private:
+  void add_rows(const ProcessReport& process);
+  void add_totals(const ProcessReport& process);
+  [[nodiscard]] std::optional<Slowest> slowest() const;
+
+  std::vector<Member> members_;
+  MergedReport report_;
+  MergedWork work_;
+  Spread gpu_time_;
+  Spread gpu_time_outside_nccl_;
+  Spread api_time_;
+  std::map<std::pair<std::string, std::string>, std::vector<MemberId>> warned_;  // code, message
+};
+
+}  // namespace gprof_lite::analysis::merge

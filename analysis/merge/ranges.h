@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "analysis/merge/rows.h"
+
+namespace gprof_lite::analysis::merge {
+
+// All the NVTX ranges of one name in one domain, on any thread of any process.
+struct MergedRange {
+  std::string domain;
+  std::string name;  // the first in alphabetical order, if long names differ after their stem
+  MergedTally time;
+  MergedWork work;
+
+  [[nodiscard]] MergedRow row() const;
+};
+
+// Keeps to the limits of one process's ranges, nvtx::Ranges. What does not fit is counted.
+class MergedRanges {
+ public:
+  // The process is the last of the members.
+  void add(const ProcessReport& process, std::span<const Member> members, RowNames& names);
+
+  // By domain, with the default one last, and then from the largest total down.
+  [[nodiscard]] std::vector<const MergedRange*> sorted() const;
+  // Instances that are in no row for lack of room.
+  [[nodiscard]] std::uint64_t over_limit() const { return over_limit_; }
+  // Calls and GPU operations that their ranges lack.
+  [[nodiscard]] std::uint64_t lost() const { return lost_; }
+
+ private:
+  using Key = std::pair<std::string, std::string>;  // the domain, and the name or its stem
+
+  MergedRange* find_or_add(std::string_view domain, std::string_view stem, std::string_view name);
+  bool add_within_limit(MergedTally& sum, const Tally& more, std::span<const Member> members);
+  void add_work(MergedRange& range, const std::map<RowId, Tally>& work,
+                std::span<const Member> members);
+  [[nodiscard]] bool full() const { return figure_bytes_ >= nvtx::Ranges::kMaxFigureBytes; }
+
+  std::map<Key, MergedRange> ranges_;
+  std::size_t name_bytes_ = 0;
+  std::size_t figure_bytes_ = 0;
+  std::uint64_t over_limit_ = 0;
+  std::uint64_t lost_ = 0;
+};
+
+}  // namespace gprof_lite::analysis::merge

@@ -1,0 +1,107 @@
+#include "analysis/merge/warnings.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <map>
+#include <set>
+#include <string_view>
+#include <tuple>
+
+namespace gprof_lite::analysis::merge {
+namespace {
+
+// Profiles that agree in these are of one process.
+using Identity =
+    std::tuple<std::optional<std::uint32_t>, std::string_view, std::uint32_t, trace::Nanoseconds>;
+
+Identity identity_of(const Member& member) {
+  return {member.rank, member.host, member.pid, member.start};
+}
+
+void check_repeats(const Members& members, std::vector<Warning>& warnings) {
+  std::map<Identity, std::vector<MemberId>> copies;
+  for (MemberId id = 0; id < members.all().size(); ++id) {
+    copies[identity_of(members.all()[id])].push_back(id);
+  }
+  std::vector<MemberId> repeated;
+  for (const auto& [identity, ids] : copies) {
+    if (ids.size() > 1) repeated.insert(repeated.end(), ids.begin(), ids.end());
+  }
+  if (repeated.empty()) return;
+  std::set<std::string_view> files;
+  for (const MemberId id : repeated) files.insert(members.all()[id].file);
+  warnings.push_back(
+      {"duplicate_process",
+       fmt::format("A process was given more than once, and is counted each time. Leave out the "
+                   "repeats among: {}.",
+                   fmt::join(files, ", ")),
+       false});
+}
+
+void check_ranks(const Members& members, std::vector<Warning>& warnings) {
+  std::set<Identity> seen;
+  std::set<std::uint32_t> ranks;
+  std::vector<std::uint32_t> shared;
+  std::uint32_t job_size = 0;
+  for (const Member& member : members.all()) {
+    if (!member.rank || !seen.insert(identity_of(member)).second) continue;
+    job_size = std::max(job_size, member.job_size);
+    if (!ranks.insert(*member.rank).second) shared.push_back(*member.rank);
+  }
+  if (!shared.empty()) {
+    warnings.push_back(
+        {"duplicate_ranks",
+         fmt::format("Several processes have {}, and each is counted on its own. Unless they are "
+                     "workers that inherited their rank, the profiles are of different jobs.",
+                     name_ranks(runs_of(std::move(shared)))),
+         false});
+  }
+
+  std::vector<RankRun> gaps;
+  // A live run has the ranks of its own node, which may be any stretch of the job's.
+  const bool is_one_node = job_size > 0 && members.all().front().file.empty();
+  std::uint32_t expected = is_one_node ? *ranks.begin() : 0;
+  for (const std::uint32_t rank : ranks) {
+    if (rank > expected) gaps.push_back({expected, rank - 1});
+    expected = rank + 1;
+  }
+  if (!is_one_node && expected < job_size) gaps.push_back({expected, job_size - 1});
+  if (!gaps.empty()) {
+    warnings.push_back(
+        {"missing_ranks",
+         fmt::format("The merged result lacks {}. Save every node's profiles with -o and give them "
+                     "all to -i; a rank that never starts CUDA has none.",
+                     name_ranks(gaps))});
+  }
+}
+
+void check_ranges(const MergedRanges& ranges, std::vector<Warning>& warnings) {
+  if (ranges.over_limit() > 0) {
+    warnings.push_back(
+        {"range_limit",
+         fmt::format("The merged result holds {} distinct NVTX ranges, with {} MB of names and {} "
+                     "MB of figures, and left out {} more. Reuse names, or merge fewer profiles.",
+                     nvtx::Ranges::kMaxRanges, nvtx::Ranges::kMaxNameBytes >> 20,
+                     nvtx::Ranges::kMaxFigureBytes >> 20, ranges.over_limit())});
+  }
+  if (ranges.lost() > 0) {
+    warnings.push_back(
+        {"range_work_lost",
+         fmt::format("The merged NVTX ranges had no room for {} of their operations, so their rows "
+                     "are lower bounds. Use fewer ranges, or merge fewer profiles.",
+                     ranges.lost())});
+  }
+}
+
+}  // namespace
+
+std::vector<Warning> warnings_about(const Members& members, const MergedRanges& ranges) {
+  std::vector<Warning> warnings;
+  check_repeats(members, warnings);
+  check_ranks(members, warnings);
+  check_ranges(ranges, warnings);
+  return warnings;
+}
+
+}  // namespace gprof_lite::analysis::merge

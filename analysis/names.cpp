@@ -1,0 +1,88 @@
+#include "analysis/names.h"
+
+#include <cxxabi.h>
+#include <fmt/format.h>
+
+#include <array>
+#include <cstdlib>
+#include <memory>
+#include <stdexcept>
+
+#include "trace/api_names.h"
+
+// The demangler behind __cxa_demangle, which hands over its text in pieces. Only the static C++
+// runtime exports it, and that is the one in gprof-lite.
+[[gnu::weak]] int demangle_in_pieces(const char* symbol,
+                                     void (*take)(const char*, std::size_t, void*),
+                                     void* context) asm("__gcclibcxx_demangle_callback");
+
+namespace gprof_lite::analysis {
+namespace {
+
+// Back references let a symbol of 300 bytes stand for terabytes of text.
+constexpr std::size_t kLongestDemangled = std::size_t{256} << 10;
+
+// The demangler allocates nothing, so it can be left by an exception.
+void take_piece(const char* piece, std::size_t size, void* text) {
+  if (static_cast<std::string*>(text)->append(piece, size).size() > kLongestDemangled) {
+    throw std::length_error("demangled name");
+  }
+}
+
+std::string demangle_within_limit(const std::string& symbol) {
+  try {
+    std::string text;
+    return demangle_in_pieces(symbol.c_str(), take_piece, &text) == 0 ? text : symbol;
+  } catch (const std::length_error&) {
+    return symbol;
+  }
+}
+
+}  // namespace
+
+std::string copy_name(trace::CopyKind kind) {
+  constexpr std::array kDirections = {"Unknown", "HtoD", "DtoH", "HtoA", "AtoH", "AtoA",
+                                      "AtoD",    "DtoA", "DtoD", "HtoH", "PtoP"};
+  return fmt::format("[CUDA memcpy {}]", kDirections.at(static_cast<std::size_t>(kind)));
+}
+
+std::string unified_memory_name(trace::UnifiedMemoryKind kind) {
+  constexpr std::array kKinds = {"",
+                                 "Memcpy HtoD",
+                                 "Memcpy DtoH",
+                                 "CPU page faults",
+                                 "GPU page faults",
+                                 "page thrash",
+                                 "page throttle",
+                                 "remote map",
+                                 "Memcpy DtoD"};
+  return fmt::format("[Unified Memory {}]", kKinds.at(static_cast<std::size_t>(kind)));
+}
+
+std::string_view memory_word(trace::MemoryKind kind) {
+  constexpr std::array kWords = {"",      "pageable", "pinned",        "device",
+                                 "array", "managed",  "device_static", "managed_static"};
+  return kWords.at(static_cast<std::size_t>(kind));
+}
+
+std::string demangle(const std::string& symbol) {
+  // The demangler also reads bare types, and would turn a C kernel named "f" into "float".
+  if (!symbol.starts_with("_Z")) return symbol;
+  if (&demangle_in_pieces != nullptr) return demangle_within_limit(symbol);
+  const std::unique_ptr<char, decltype(&std::free)> text(
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
+  return text ? text.get() : symbol;
+}
+
+std::string kernel_name(const std::string& symbol, bool demangled) {
+  return std::string(or_unnamed(demangled ? demangle(symbol) : symbol));
+}
+
+std::string api_name(trace::ApiFunction function, std::string_view callback_name) {
+  if (!callback_name.empty()) return std::string(trace::plain_name(callback_name));
+  return fmt::format("[{} API call {}]",
+                     function.layer == trace::ApiLayer::runtime ? "runtime" : "driver",
+                     function.id);
+}
+
+}  // namespace gprof_lite::analysis

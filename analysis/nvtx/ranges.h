@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "analysis/summary/tally.h"
+
+namespace gprof_lite::analysis::nvtx {
+
+using Tallies = std::map<Operation, Tally>;
+
+// All the ranges that one thread started under one name in one domain.
+struct Range {
+  std::uint32_t thread;
+  trace::NameId domain;
+  std::string name;  // of the one that ended first, if their names differ after the stem
+  std::string stem;  // all that nvprof compares of a long name; empty for a short one
+  trace::Nanoseconds first_end = UINT64_MAX;
+  Durations durations;
+  Tallies work;
+  std::uint64_t last_credit = 0;  // so that a range within itself owns an operation once
+};
+
+// The distinct ranges and their figures, within limits. What does not fit is refused.
+class Ranges {
+ public:
+  static constexpr std::size_t kMaxRanges = 65'536;
+  static constexpr std::size_t kMaxNameBytes = std::size_t{8} << 20;
+  static constexpr std::size_t kMaxFigureBytes = std::size_t{40} << 20;
+
+  // Null if the range is new and there is no room. The pointer lasts as long as this does.
+  Range* find_or_add(const trace::Marker& start, std::string_view domain);
+
+  // A copy of a name that may become the range's, or nothing if there is no need or no room.
+  std::string hold_name(const Range& range, std::string_view name);
+  void release_name(std::string& held);
+
+  // Each returns false if it needed more memory and there was none.
+  bool add_duration(Range& range, trace::Nanoseconds duration);
+  bool add_work(Tallies& tallies, const Sample& sample);
+
+  // Each leaves `from` empty. Returns the number of operations for which there was no room.
+  std::uint64_t move_work(Tallies& from, Tallies& to);
+  void discard_work(Tallies& from);
+
+  [[nodiscard]] const std::deque<Range>& all() const { return ranges_; }
+
+  // What all() has now. Nothing can be added to it.
+  [[nodiscard]] std::shared_ptr<const Ranges> snapshot() const {
+    const auto copy = std::make_shared<Ranges>();
+    copy->ranges_ = ranges_;
+    return copy;
+  }
+
+ private:
+  struct Key {
+    std::uint32_t thread;
+    trace::NameId domain;
+    std::string_view name;
+
+    bool operator==(const Key&) const = default;
+  };
+  struct Hash {
+    std::size_t operator()(const Key& key) const {
+      return std::hash<std::string_view>()(key.name) + (std::size_t{key.domain} << 32) + key.thread;
+    }
+  };
+
+  [[nodiscard]] bool full() const { return figure_bytes_ >= kMaxFigureBytes; }
+
+  std::deque<Range> ranges_;
+  std::unordered_map<Key, Range*, Hash> index_;
+  std::size_t name_bytes_ = 0;
+  std::size_t figure_bytes_ = 0;
+};
+
+}  // namespace gprof_lite::analysis::nvtx

@@ -1,0 +1,199 @@
+#include "analysis/summary/process_statistics.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "analysis/names.h"
+#include "analysis/warnings.h"
+
+namespace gprof_lite::analysis {
+
+template <class Work>
+void ProcessStatistics::add_gpu_work(const Work& work) {
+  const Sample sample = sample_of(work);
+  gpu_work_[work.queue.device][sample.operation].add(sample);
+  nvtx_.add(work.correlation, sample);
+}
+
+void ProcessStatistics::add(const trace::Kernel& kernel) {
+  add_gpu_work(kernel);
+  if (kernel.name >= last_launches_.size()) last_launches_.resize(std::size_t{kernel.name} + 1);
+  std::uint64_t& last = last_launches_[kernel.name];
+  last = std::max(last, std::uint64_t{kernel.correlation} + 1);
+}
+
+void ProcessStatistics::add(const trace::Copy& copy) { add_gpu_work(copy); }
+void ProcessStatistics::add(const trace::Memset& memset) { add_gpu_work(memset); }
+
+void ProcessStatistics::add(const trace::ApiCall& call) {
+  const Sample sample = sample_of(call);
+  api_calls_[sample.operation].add(sample);
+  nvtx_.add(call);
+}
+
+void ProcessStatistics::add(const trace::ObjectName& name) {
+  if (name.kind == trace::ObjectKind::process) process_name_ = name.text;
+  NameTable::add(name);
+}
+
+void ProcessStatistics::add(const trace::UnifiedMemory& event) {
+  unified_memory_.add(event);
+  unified_memory_by_device_[owning_device(event)].add(event);
+}
+
+void ProcessStatistics::add(const trace::Problem& problem) {
+  std::uint64_t& count = problems_[{problem.kind, std::string(problem.text)}];
+  count = saturating_add(count, problem.count);
+}
+
+const std::string& ProcessStatistics::command() const {
+  if (!process_name_.empty()) return process_name_;
+  return text(start_ ? start_->command : trace::kNoName);
+}
+
+ProcessReport ProcessStatistics::report() const { return report_with(nvtx_.ranges()); }
+
+ProcessReport ProcessStatistics::report_so_far() const {
+  ProcessReport report = report_with(nvtx_.ranges() ? nvtx_.ranges()->snapshot() : nullptr);
+  if (report.nvtx) report.nvtx->unpaired = 0;
+  std::erase_if(report.warnings,
+                [](const Warning& warning) { return warning.code == warnings::kUnpairedRanges; });
+  return report;
+}
+
+ProcessReport ProcessStatistics::report_with(std::shared_ptr<const nvtx::Ranges> ranges) const {
+  ProcessReport report{.pid = pid(),
+                       .command = command(),
+                       .traced = ready_.has_value(),
+                       .devices = objects().models(),
+                       .objects = objects(),
+                       .replayed = is(trace::StateKind::replayed),
+                       .run = run_};
+  if (start_) {
+    report.start = start_->time;
+    report.job_size = job_size_;
+    report.host = text(start_->host);
+    if (start_->rank != trace::kNoRank) report.rank = start_->rank;
+  }
+  if (ready_ && ready_->traces_unified_memory != 0) report.unified_memory = unified_memory_;
+  fill_rows(report);
+  if (ranges && !is(trace::StateKind::replayed)) fill_ranges(report, std::move(ranges));
+  fill_warnings(report);
+  counters_.fill(report, [this](trace::NameId id) -> const std::string& { return text(id); });
+  return report;
+}
+
+Row ProcessStatistics::empty_row(Operation operation) const {
+  Row row;
+  switch (operation.kind()) {
+    case Operation::Kind::kernel:
+      row.mangled_name = text(operation.symbol());
+      row.name = kernel_name(row.mangled_name, true);
+      break;
+    case Operation::Kind::copy:
+      row.name = copy_name(operation.copy_kind());
+      break;
+    case Operation::Kind::memset:
+      row.name = kMemsetName;
+      break;
+    case Operation::Kind::call:
+      row.name = function_name(operation.function());
+      row.muted = muted_.contains(operation);
+      break;
+  }
+  return row;
+}
+
+std::vector<std::string> ProcessStatistics::last_kernels() const {
+  constexpr std::size_t kMaxNamed = 5;
+  std::vector<std::pair<std::uint64_t, std::string>> launches;
+  for (trace::NameId symbol = 0; symbol < last_launches_.size(); ++symbol) {
+    if (last_launches_[symbol] > 0) launches.emplace_back(last_launches_[symbol], text(symbol));
+  }
+  std::ranges::sort(launches, std::greater<>());
+  launches.resize(std::min(launches.size(), kMaxNamed));
+  std::vector<std::string> names;
+  names.reserve(launches.size());
+  for (const auto& [launch, symbol] : launches) names.push_back(kernel_name(symbol, true));
+  return names;
+}
+
+void ProcessStatistics::fill_rows(ProcessReport& report) const {
+  std::map<Operation, Tally> totals;
+  if (!is(trace::StateKind::replayed)) totals.insert(api_calls_.begin(), api_calls_.end());
+  for (const auto& [device, tallies] : gpu_work_) {
+    for (const auto& [operation, tally] : tallies) totals[operation].merge(tally);
+  }
+  for (const auto& [operation, tally] : totals)
+    report.empty_rows.emplace(operation, empty_row(operation));
+  Tables tables = report.tables(totals);
+  report.kernels = std::move(tables.kernels);
+  report.copies = std::move(tables.copies);
+  report.api_calls = std::move(tables.api_calls);
+
+  for (const auto& [device, model] : report.devices) report.per_device.try_emplace(device);
+  for (const auto& [device, tallies] : gpu_work_) {
+    report.per_device[device].work = {tallies.begin(), tallies.end()};
+  }
+  for (const auto& [device, statistics] : unified_memory_by_device_) {
+    const auto known = report.per_device.find(device);
+    if (known != report.per_device.end()) known->second.unified_memory = statistics;
+  }
+}
+
+void ProcessStatistics::fill_ranges(ProcessReport& report,
+                                    std::shared_ptr<const nvtx::Ranges> ranges) const {
+  NvtxReport& block = report.nvtx.emplace();
+  block.owner = std::move(ranges);
+  block.unpaired = nvtx_.unpaired();
+  block.has_marks = nvtx_.has_marks();
+  for (const nvtx::Range& range : block.owner->all()) {
+    if (range.durations.count() == 0) continue;
+    block.ranges.push_back(&range);
+    block.domains.try_emplace(range.domain, text(range.domain));
+  }
+  std::ranges::sort(block.ranges, std::less<>(), [this](const nvtx::Range* range) {
+    const std::string_view domain = text(range->domain);
+    return std::tuple(range->thread, domain.empty(), domain, range->name.empty(),
+                      std::string_view(range->name));
+  });
+}
+
+void ProcessStatistics::fill_warnings(ProcessReport& report) const {
+  report.warnings = failed_calls_.warnings(failed_calls_.has_fault() ? last_kernels()
+                                                                     : std::vector<std::string>());
+  for (const auto& [problem, count] : problems_) {
+    report.warnings.push_back(warnings::for_problem(problem.first, problem.second, count));
+  }
+  const auto explain_emptiness = [&](Warning warning) {
+    warning.makes_incomplete = !is(trace::StateKind::bystander);
+    report.warnings.push_back(std::move(warning));
+  };
+  const bool too_late = is(trace::StateKind::after_duration);
+  const Warning no_window = too_late ? warnings::after_duration()
+                            : is(trace::StateKind::within_delay)
+                                ? warnings::within_delay()
+                                : warnings::profiling_never_started();
+  if (!ready_) {
+    if (ended_ && problems_.empty()) explain_emptiness(too_late ? no_window : warnings::no_gpu());
+    return;
+  }
+  if (!window_opened_) explain_emptiness(no_window);
+
+  std::uint64_t untimed = unified_memory_.untimed();
+  for (const std::vector<Row>* rows : {&report.kernels, &report.copies, &report.api_calls}) {
+    for (const Row& row : *rows) untimed += row.untimed;
+  }
+  if (untimed > 0) report.warnings.push_back(warnings::untimed(untimed));
+
+  if (is(trace::StateKind::replayed)) return;
+  std::set<std::string> muted;
+  for (const Operation call : muted_) muted.insert(function_name(call.function()));
+  if (!muted.empty()) report.warnings.push_back(warnings::muted(muted));
+
+  if (nvtx_.over_limit() > 0) report.warnings.push_back(warnings::range_limit(nvtx_.over_limit()));
+  if (nvtx_.lost() > 0) report.warnings.push_back(warnings::range_work_lost(nvtx_.lost()));
+  if (nvtx_.unpaired() > 0) report.warnings.push_back(warnings::unpaired_ranges(nvtx_.unpaired()));
+}
+
+}  // namespace gprof_lite::analysis

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <unordered_map>
+
+#include "analysis/summary/tally.h"
+
+namespace gprof_lite::analysis {
+
+// A tally for each operation. Every event is looked up here, and the division and chains of a hash
+// table would be the largest part of its cost, so the latest finds are remembered by their low
+// bits.
+class TallyTable {
+ public:
+  TallyTable() = default;
+  // A copy would remember the tallies of its original.
+  TallyTable(const TallyTable&) = delete;
+  TallyTable& operator=(const TallyTable&) = delete;
+  TallyTable(TallyTable&&) = default;
+  TallyTable& operator=(TallyTable&&) = default;
+  ~TallyTable() = default;
+
+  Tally& operator[](Operation operation) {
+    if (!recent_) {
+      // Many small tables must not each take the memory.
+      if (++lookups_ < kLookupsBeforeRemembering) return tallies_[operation];
+      recent_ = std::make_unique<Recent>();
+    }
+    // Kernels count up from the first slot, and other kinds start further on.
+    const auto kind = static_cast<std::size_t>(operation.kind());
+    Entry*& entry = (*recent_)[(operation.symbol() + (kind * kSlots * 7 / 16)) % kSlots];
+    if (entry == nullptr || entry->first != operation)
+      entry = &*tallies_.try_emplace(operation).first;
+    return entry->second;
+  }
+
+  [[nodiscard]] auto begin() const { return tallies_.begin(); }
+  [[nodiscard]] auto end() const { return tallies_.end(); }
+
+ private:
+  static constexpr std::size_t kSlots = 1024;
+  static constexpr std::size_t kLookupsBeforeRemembering = 4096;
+  using Entry = std::pair<const Operation, Tally>;
+  using Recent = std::array<Entry*, kSlots>;
+
+  std::unordered_map<Operation, Tally, Operation::Hash> tallies_;
+  std::unique_ptr<Recent> recent_;
+  std::size_t lookups_ = 0;
+};
+
+}  // namespace gprof_lite::analysis

@@ -1,0 +1,69 @@
+// Lays a process's events out as a timeline, for the page and for the trace, in bounded memory.
+//
+//   lane "Thread 5 NVTX"  row 0  [step                    ]
+//                         row 1   [forward ]  [backward  ]
+//   lane "Thread 5"       row 0    [launch]    [launch]
+//   lane "Stream 7"       row 0          [kernel]    [kernel]
+//
+// The slices of one row do not overlap, and come in the order of their times.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/report.h"
+
+namespace gprof_lite::analysis::timeline {
+
+enum class Category : std::uint8_t {
+  kernel,
+  copy,
+  memset,
+  unified_memory,
+  call,
+  launch,  // a call of a function that can queue GPU work
+  range,
+  mark,
+  pause,
+};
+
+std::string_view word(Category category);
+
+inline bool is_gpu_work(Category category) { return category <= Category::memset; }
+
+struct Slice {
+  trace::Span time;
+  Category category;
+  std::string_view name;
+  std::string_view details;  // the members of a JSON object
+  trace::CorrelationId correlation = 0;
+  std::uint32_t lane = 0;
+  std::uint32_t row = 0;
+  // Of any two slices of a lane that have this and overlap, one lies within the other. GPU work
+  // that has it does not overlap at all.
+  bool nests = true;
+};
+
+struct Lane {
+  std::uint32_t id;
+  std::string device;  // empty on the host
+  std::string name;
+};
+
+struct Layout {
+  std::vector<Lane> lanes;     // from the top down
+  std::uint64_t left_out = 0;  // slices for which there was no row
+};
+
+enum class Detail : std::uint8_t { times_only, mangled, demangled };
+
+inline Detail detail_for(bool demangle) { return demangle ? Detail::demangled : Detail::mangled; }
+
+// Replays the process's events, if it has any. A slice's texts last only as long as the call.
+Layout lay_out(const ProcessReport& process, Detail detail,
+               const std::function<void(const Slice&)>& take);
+
+}  // namespace gprof_lite::analysis::timeline

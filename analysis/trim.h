@@ -1,0 +1,65 @@
+// Which rows a table shows, in what order, and with which columns.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gprof_lite::analysis {
+
+class Trim {
+ public:
+  // What is needed of a row to place it.
+  struct Candidate {
+    std::string_view name;
+    bool wanted;  // by the filter
+    std::uint64_t calls;
+    std::uint64_t total;
+    std::uint64_t min;
+    std::uint64_t max;
+  };
+
+  std::optional<std::size_t> top;
+  bool stats = false;
+
+  // Both throw std::invalid_argument with what they take. A further pattern keeps further rows.
+  void sort_by(const std::string& key);
+  void keep_matching(const std::string& pattern);
+
+  // Each is empty unless it was given.
+  [[nodiscard]] std::string_view sort_key() const { return sort_key_; }
+  [[nodiscard]] const std::string& pattern() const { return pattern_; }
+
+  [[nodiscard]] bool filters() const { return expression_ != nullptr; }
+  [[nodiscard]] bool drops_rows() const { return top || filters(); }
+  // Anywhere in the name. Without a filter, every name does.
+  [[nodiscard]] bool matches(std::string_view name) const;
+  // The trim for the rows of a range. One that matches by its own name keeps them all.
+  [[nodiscard]] Trim within(std::string_view range) const;
+
+  // The indices of the rows to show, in order. Equal rows stay as they came.
+  [[nodiscard]] std::vector<std::size_t> choose(std::span<const Candidate> rows) const;
+
+  // "Left out by --top: WHAT."
+  [[nodiscard]] std::string left_out(std::string_view what) const;
+
+ private:
+  class Expression;
+
+  std::string_view sort_key_;
+  std::string pattern_;
+  std::shared_ptr<const Expression> expression_;
+};
+
+// Which rows a report covers, and by which names.
+struct Selection {
+  bool demangle = true;
+  Trim trim;
+};
+
+}  // namespace gprof_lite::analysis

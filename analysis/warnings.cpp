@@ -1,0 +1,210 @@
+#include "analysis/warnings.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <span>
+
+#include "analysis/counters/warnings.h"
+#include "analysis/nvtx/statistics.h"
+#include "trace/settings.h"
+
+namespace gprof_lite::analysis::warnings {
+namespace {
+
+std::string times(std::uint64_t count) {
+  return count > 1 ? fmt::format(" ({} times)", count) : "";
+}
+
+}  // namespace
+
+Warning no_driver() {
+  return {"no_driver",
+          "No profile: this machine has no NVIDIA driver (libcuda.so.1). Install it, or give the "
+          "container a GPU."};
+}
+
+Warning no_gpu() {
+  return {"no_gpu",
+          "No profile: the NVIDIA driver found no usable GPU. Check nvidia-smi and "
+          "CUDA_VISIBLE_DEVICES."};
+}
+
+Warning cuda_never_started() {
+  return {"cuda_never_started",
+          "No profile: the program never started CUDA, or did so without CUDA_INJECTION64_PATH in "
+          "its environment. Check that it uses the GPU, and see gprof-lite --doctor."};
+}
+
+Warning cuda_started_too_late() {
+  return {"cuda_never_started",
+          "No profile: the program had not started CUDA when the time given with --duration was "
+          "up. Lengthen --delay or --duration."};
+}
+
+Warning timed_out() {
+  return {"timed_out", "Stopped the program, as the time given with --timeout was up.", false};
+}
+
+Warning profiling_never_started() {
+  return {"profiling_never_started",
+          "Nothing was profiled: --profile-from-start is off and the process never called "
+          "cudaProfilerStart or cuProfilerStart. Call one, or drop the option."};
+}
+
+Warning within_delay() {
+  return {"profiling_never_started",
+          "Nothing was profiled: the time given with --delay outlasted the process. Shorten the "
+          "delay, which counts from the program's start."};
+}
+
+Warning after_duration() {
+  return {"profiling_never_started",
+          "Nothing was profiled: the time given with --duration was up before this process "
+          "began to trace. Lengthen --delay or --duration."};
+}
+
+Warning for_problem(trace::ProblemKind kind, std::string_view detail, std::uint64_t count) {
+  switch (kind) {
+    case trace::ProblemKind::cupti_missing:
+      return {"cupti_missing",
+              fmt::format("No profile: cannot load CUPTI ({}). gprof-lite --doctor says how to "
+                          "install it; or set GPROF_LITE_CUPTI to the path of libcupti.so.",
+                          detail)};
+    case trace::ProblemKind::cupti_failed:
+      return {
+          "cupti_failed",
+          fmt::format("CUPTI could not trace this process: {}. See gprof-lite --doctor.", detail)};
+    case trace::ProblemKind::unified_memory_unavailable:
+      return {"unified_memory_unavailable",
+              fmt::format("The process uses managed memory, but its transfers and faults cannot be "
+                          "traced on this machine ({}).",
+                          detail)};
+    case trace::ProblemKind::records_dropped:
+      return {"records_dropped",
+              fmt::format("Dropped {} records because {}. Counts and totals are lower bounds. "
+                          "Leave gprof-lite a core, or profile a shorter window.",
+                          count, detail)};
+    case trace::ProblemKind::cut_off:
+      return {"cut_off",
+              "The process ended without handing over its last records, or could not send them in "
+              "time, so the work of its last "
+              "moments may be missing. "
+              "SIGKILL does this, as when memory runs out; so does any abrupt end if a wrapper "
+              "replaces LD_PRELOAD."};
+    case trace::ProblemKind::still_running:
+      return {"still_running",
+              "The process outlived the program, so the report has only its work up to then. Have "
+              "the program wait for it."};
+    case trace::ProblemKind::bad_data:
+      return bad_data(detail);
+    case trace::ProblemKind::window_overrun:
+      return {
+          "window_overrun",
+          "GPU work ran on after cudaProfilerStop, and some of its unified memory events may be "
+          "missing. Synchronise before stopping."};
+    case trace::ProblemKind::damaged_profile:
+      return {"damaged_profile",
+              fmt::format("The profile is damaged: {}{}.", detail, times(count))};
+    case trace::ProblemKind::not_shown:
+      return {"not_shown", fmt::format("Not all of the profile is shown: {}.", detail), false};
+    case trace::ProblemKind::cupti_mismatch:
+      return {"cupti_mismatch",
+              fmt::format("No profile: {}. Install the CUPTI of the driver's CUDA version, or set "
+                          "GPROF_LITE_CUPTI to its path; gprof-lite --doctor shows both versions.",
+                          detail)};
+    case trace::ProblemKind::profiler_conflict:
+      return {"profiler_conflict",
+              fmt::format("Another user of CUPTI in the process, such as torch.profiler or "
+                          "jax.profiler, {}. Switch that profiler off.",
+                          detail)};
+    case trace::ProblemKind::no_gpu_records:
+      return {
+          "no_gpu_records",
+          fmt::format("CUPTI recorded no GPU work, though launches succeeded ({} of them). "
+                      "Switch off any profiler inside the program, and try gprof-lite --doctor.",
+                      count)};
+    case trace::ProblemKind::kernels_missing:
+      return {"kernels_missing",
+              fmt::format("CUPTI recorded no kernel for {} of the launches that succeeded, so GPU "
+                          "counts and totals are lower bounds. Switch off any profiler inside the "
+                          "program.",
+                          count)};
+    case trace::ProblemKind::graph_lower_bound:
+      return {"graph_lower_bound",
+              fmt::format("GPU counts and totals are lower bounds: {}.", detail)};
+    case trace::ProblemKind::slow_replay:
+      return counters::slow_replay(detail);
+    case trace::ProblemKind::flush_timed_out:
+      break;
+  }
+  return {"flush_timed_out",
+          "CUPTI did not hand over its last records in time, so the last GPU work may be missing. "
+          "Synchronise before the program ends."};
+}
+
+Warning untimed(std::uint64_t count) {
+  return {"untimed",
+          fmt::format("Left {} {} with no valid time out of the tables. Work that is still running "
+                      "at exit, a kernel fault or a full GPU can cause this.",
+                      count, count == 1 ? "operation" : "operations")};
+}
+
+Warning muted(const std::set<std::string>& functions) {
+  return {"muted",
+          fmt::format(
+              "Muted to save time, so their rows are lower bounds: {}. A getter is muted after {} "
+              "calls, with the driver call inside it; --profile-api-trace all traces every one.",
+              fmt::join(functions, ", "), trace::kCallsBeforeMuting),
+          false};
+}
+
+Warning bad_data(std::string_view what) {
+  return {"bad_data", fmt::format("Stopped reading from a process that sent {}.", what)};
+}
+
+Warning socket_removed(std::string_view path) {
+  return {"socket_removed",
+          fmt::format("Something removed {}, so processes that started CUDA after that are "
+                      "missing. Set TMPDIR to a folder that is not cleaned during the run.",
+                      path)};
+}
+
+Warning left_running(const std::vector<std::string>& processes) {
+  constexpr std::size_t kMaxNamed = 3;
+  const std::span named = std::span(processes).first(std::min(processes.size(), kMaxNamed));
+  const std::size_t more = processes.size() - named.size();
+  return {"left_running",
+          fmt::format("The program left {}{} running. What they do with CUDA from now on is not "
+                      "profiled; to include it, have the program wait for them.",
+                      fmt::join(named, ", "), more > 0 ? fmt::format(" and {} more", more) : ""),
+          false};
+}
+
+Warning unpaired_ranges(std::uint64_t count) {
+  return {kUnpairedRanges,
+          fmt::format(
+              "NVTX starts without an end, or ends without a start, are in no table: {} of them.",
+              count),
+          false};
+}
+
+Warning range_limit(std::uint64_t count) {
+  return {"range_limit",
+          fmt::format("Left {} NVTX {} out of the summary, which holds {} distinct ranges with {} "
+                      "MB of names, and {} open at once on a thread. Reuse names, or use "
+                      "--print-api-trace, which lists every range.",
+                      count, count == 1 ? "range" : "ranges", nvtx::Ranges::kMaxRanges,
+                      nvtx::Ranges::kMaxNameBytes >> 20, nvtx::Statistics::kMaxOpenOnThread)};
+}
+
+Warning range_work_lost(std::uint64_t count) {
+  return {
+      "range_work_lost",
+      fmt::format("The tables that give NVTX ranges their GPU work overflowed{}, so the ranges' "
+                  "rows are lower bounds. Profile a shorter window, or use fewer ranges.",
+                  times(count))};
+}
+
+}  // namespace gprof_lite::analysis::warnings

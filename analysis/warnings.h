@@ -1,0 +1,42 @@
+// Every warning, with its code and its wording. Codes are part of the JSON contract, and
+// docs/troubleshooting.md lists them.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/report.h"
+#include "trace/events.h"
+
+namespace gprof_lite::analysis::warnings {
+
+// Why there is no profile.
+Warning no_driver();
+Warning no_gpu();
+Warning cuda_never_started();
+Warning cuda_started_too_late();
+Warning profiling_never_started();
+
+Warning within_delay();
+Warning after_duration();
+Warning timed_out();
+
+// What a profile lacks.
+Warning for_problem(trace::ProblemKind kind, std::string_view detail, std::uint64_t count);
+Warning untimed(std::uint64_t count);
+Warning muted(const std::set<std::string>& functions);
+Warning bad_data(std::string_view what);
+Warning socket_removed(std::string_view path);
+// Each process as "NAME (PID)".
+Warning left_running(const std::vector<std::string>& processes);
+
+// What the NVTX block lacks.
+inline constexpr std::string_view kUnpairedRanges = "unpaired_ranges";
+Warning unpaired_ranges(std::uint64_t count);
+Warning range_limit(std::uint64_t count);
+Warning range_work_lost(std::uint64_t count);
+
+}  // namespace gprof_lite::analysis::warnings

@@ -1,0 +1,76 @@
+#include "base/json_writer.h"
+
+#include <nlohmann/json.hpp>
+
+namespace gprof_lite {
+namespace {
+
+constexpr std::size_t kPieceBytes = std::size_t{64} << 10;
+
+// The loop has no early exit, so that it is vectorised.
+bool needs_escaping(std::string_view text) {
+  unsigned char found = 0;
+  for (const char byte : text) {
+    found |= static_cast<unsigned char>(static_cast<unsigned char>(byte - ' ') > '~' - ' ');
+    found |= static_cast<unsigned char>(byte == '"') | static_cast<unsigned char>(byte == '\\');
+  }
+  return found != 0;
+}
+
+}  // namespace
+
+JsonWriter& JsonWriter::key(std::string_view name) {
+  value(name);
+  text_ += ':';
+  if (layout_ <= Layout::spaced) text_ += ' ';
+  has_key_ = true;
+  return *this;
+}
+
+void JsonWriter::insert_members(const std::function<void(const Write&)>& print) {
+  bool started = false;
+  print([&](std::string_view piece) {
+    if (piece.empty()) return;
+    if (!std::exchange(started, true) && !std::exchange(is_first_, false)) text_ += ',';
+    text_ += piece;
+    if (write_ && text_.size() >= kPieceBytes) write_(std::exchange(text_, {}));
+  });
+}
+
+void JsonWriter::value(std::string_view text) {
+  std::string& out = start_item();
+  if (needs_escaping(text)) {
+    out += nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+  } else {
+    (out += '"').append(text) += '"';
+  }
+}
+
+void JsonWriter::value(double number) { start_item() += nlohmann::json(number).dump(); }
+
+void JsonWriter::finish(std::string_view ending) {
+  if (write_) write_(text_ += ending);
+  text_.clear();
+  is_first_ = true;
+}
+
+std::string& JsonWriter::start_item() {
+  if (std::exchange(has_key_, false)) return text_;
+  if (write_ && text_.size() >= kPieceBytes) {
+    write_(text_);
+    text_.clear();
+  }
+  if (!std::exchange(is_first_, false)) {
+    text_ += ',';
+    if (layout_ == Layout::spaced) text_ += ' ';
+  }
+  if (depth_ > 0) break_line();
+  return text_;
+}
+
+void JsonWriter::break_line() {
+  if (layout_ == Layout::indented) (text_ += '\n').append(2 * depth_, ' ');
+  if (layout_ == Layout::lines) text_ += '\n';
+}
+
+}  // namespace gprof_lite

@@ -1,0 +1,86 @@
+#include "launcher/cli/counter_query.h"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/io.h"
+#include "base/text.h"
+#include "launcher/failure.h"
+#include "launcher/output/output.h"
+#include "reporters/text/messages.h"
+#include "trace/counters/table.h"
+
+namespace gprof_lite::launcher {
+namespace {
+
+// By number; empty without a driver or a GPU.
+std::vector<std::string> device_names() {
+  void* driver = dlopen("libcuda.so.1", RTLD_LAZY);
+  if (driver == nullptr) return {};
+  const auto succeeds = [driver]<class... Arguments>(const char* name, Arguments... arguments) {
+    const auto function = reinterpret_cast<int (*)(Arguments...)>(dlsym(driver, name));
+    return function != nullptr && function(arguments...) == 0;
+  };
+  int count = 0;
+  if (!succeeds("cuInit", 0U) || !succeeds("cuDeviceGetCount", &count)) return {};
+  std::vector<std::string> names;
+  for (int ordinal = 0, device = 0; ordinal < count; ++ordinal) {
+    std::array<char, 256> name{};
+    if (!succeeds("cuDeviceGet", &device, ordinal)) break;
+    succeeds("cuDeviceGetName", name.data(), int{name.size() - 1}, device);
+    names.emplace_back(name.data());
+  }
+  return names;
+}
+
+std::string counter_lines(trace::CounterKind kind) {
+  std::string lines;
+  for (const trace::counters::Spec& spec : trace::counters::served()) {
+    if (spec.kind != kind) continue;
+    lines += fmt::format("{:>40}:  {}{}\n\n", spec.name, spec.description,
+                         spec.in_all ? "" : " (ask for it alone, or with other links)");
+  }
+  return lines;
+}
+
+std::string answer(const CounterOptions::Query& query, const std::vector<std::string>& devices) {
+  for (const std::uint32_t id : query.devices) {
+    if (!devices.empty() && id >= devices.size()) {
+      throw Failure(Status::bad_option, fmt::format("--devices names GPU {}, and the last is {}.",
+                                                    id, devices.size() - 1));
+    }
+  }
+  std::string text =
+      fmt::format("Available {}:\n{:>40}   Description\n",
+                  query.kind == trace::CounterKind::metric ? "Metrics" : "Events", "Name");
+  if (devices.empty()) return text + counter_lines(query.kind);
+  for (std::uint32_t id = 0; id < devices.size(); ++id) {
+    if (!query.devices.empty() && std::ranges::count(query.devices, id) == 0) continue;
+    text +=
+        fmt::format("Device {} ({}):\n{}", id, printable(devices[id]), counter_lines(query.kind));
+  }
+  return text;
+}
+
+}  // namespace
+
+int answer_queries(const Options& options) {
+  Output output = options.log_file ? Output(*options.log_file, {}) : Output(STDOUT_FILENO);
+  const std::vector<std::string> devices = device_names();
+  std::string text;
+  for (const CounterOptions::Query& query : options.counters.queries())
+    text += answer(query, devices);
+  if (devices.empty() && !options.quiet) {
+    write_all(STDERR_FILENO,
+              reporters::text::message_line(
+                  std::nullopt, "Warning: No GPU was found, so the list names no device."));
+  }
+  output.begin();
+  output.write(static_cast<std::uint32_t>(getpid()), text);
+  return output.failed() ? static_cast<int>(Status::internal_error) : 0;
+}
+
+}  // namespace gprof_lite::launcher

@@ -1,0 +1,112 @@
+#include "launcher/cli/help.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace gprof_lite::launcher {
+namespace {
+
+constexpr Example kExamples[] = {
+    {"./app.out", "Kernels, copies, API calls"},
+    {"python train.py", "Anything that uses CUDA"},
+    {"--advise ./app.out", "What to change"},
+    {"--html run.html ./app.out", "A page with a timeline"},
+    {"-m achieved_occupancy ./app.out", "Hardware counters"},
+    {"-o run.nvvp ./app.out", "Save the profile"},
+    {"-i run.nvvp", "Report on it, with no GPU"},
+    {"--compare run.nvvp ./app.out", "What changed since"},
+    {"--doctor", "Is my CUDA working?"},
+};
+
+constexpr Heading kHeadings[] = {
+    {OptionGroup::reports, "Reports", "Meaning"},
+    {OptionGroup::files, "Files", "Meaning"},
+    {OptionGroup::collection, "Collection", "Meaning"},
+    {OptionGroup::counters, "Hardware counters", "Meaning"},
+    {OptionGroup::general, "General", "Meaning"},
+    {OptionGroup::old_spelling, "Old spellings", "Same as"},
+    {OptionGroup::unserved, "Recognised, and ignored with a warning", "Instead"},
+};
+
+constexpr std::string_view kCommonOptions[] = {
+    "--print-gpu-trace",    "--top",     "--csv", "--json", "--log-file", "--merge",
+    "--profile-from-start", "--help-all"};
+
+constexpr std::string_view kUsage = R"(
+Usage: gprof-lite [options] program [arguments]
+       gprof-lite [options] -i profile...
+)";
+
+constexpr std::string_view kClosing = R"(
+In a FILE to write or a NAME, %p is the process id, %h the host, %q{VAR} an
+environment variable and %% a percent sign. Every other flag of nvprof is
+accepted, and says what to use instead. See also: man gprof-lite
+)";
+
+std::string opening() {
+  std::string text = "Examples:\n";
+  for (const Example& example : kExamples) {
+    text += fmt::format("  gprof-lite {:34}{}\n", example.arguments, example.result);
+  }
+  return text.append(kUsage);
+}
+
+std::string lines_of(const OptionSpec& option) {
+  constexpr std::size_t kColumn = 26;
+  constexpr std::size_t kRoom = 80 - kColumn;
+  std::string text;
+  std::string left = "  " + usage_of(option);
+  if (left.size() + 2 > kColumn) text = std::exchange(left, "") + '\n';
+  for (std::string_view rest = option.help; !rest.empty(); left.clear()) {
+    const std::string_view line =
+        rest.size() <= kRoom ? rest : rest.substr(0, rest.rfind(' ', kRoom));
+    text += fmt::format("{:{}}{}\n", left, kColumn, line);
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::span<const Example> examples() { return kExamples; }
+
+std::span<const Heading> headings() { return kHeadings; }
+
+std::string usage_of(const OptionSpec& option) {
+  std::string usage(option.names);
+  if (const std::size_t comma = usage.find(','); comma != std::string::npos) {
+    usage.insert(comma + 1, " ");
+  }
+  return option.value.empty() ? usage : fmt::format("{} {}", usage, option.value);
+}
+
+std::string help_text() {
+  std::string text = opening() + '\n';
+  for (const std::string_view name : kCommonOptions) {
+    text += lines_of(*std::ranges::find(option_table(), name, &OptionSpec::long_name));
+  }
+  return text;
+}
+
+std::string full_help_text() {
+  std::string text = opening();
+  for (const Heading& heading : kHeadings) {
+    if (heading.group > OptionGroup::general) break;
+    text += fmt::format("\n{}:\n", heading.title);
+    for (const OptionSpec& option : option_table()) {
+      if (option.group == heading.group) text += lines_of(option);
+    }
+  }
+  return text.append(kClosing);
+}
+
+// Three lines, of which scripts written for nvprof read the last.
+std::string version_text() {
+  return "gprof-lite: a light CUDA profiler with nvprof's flags and reports\n"
+         "Copyright (c) The gprof-lite authors. MIT licence.\n"
+         "Release version " GPROF_LITE_VERSION "\n";
+}
+
+}  // namespace gprof_lite::launcher

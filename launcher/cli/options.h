@@ -1,0 +1,94 @@
+// The one table of options, from which the parser, the help and the pages in packaging/ are made.
+#pragma once
+
+#include <chrono>
+#include <csignal>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "launcher/cli/counter_options.h"
+#include "reporters/print.h"
+#include "trace/settings.h"
+
+namespace gprof_lite::launcher {
+
+struct Options {
+  std::vector<std::string> command;  // the program and its arguments
+  std::vector<std::string> imports;
+
+  trace::Settings tracing;
+  CounterOptions counters;
+  bool trace_api = true;  // --trace, which limits whatever --profile-api-trace chose
+  bool nvtx = true;
+  bool preload = true;
+  std::optional<std::chrono::seconds> timeout;
+  std::optional<std::chrono::nanoseconds> delay;
+  std::optional<std::chrono::nanoseconds> duration;
+  int summary_signal = SIGURG;  // which does nothing to a program that does not ask for it
+  bool live = false;
+  std::optional<std::string> process_name;
+  std::optional<std::string> context_name;
+  std::optional<std::string> stream_name;
+
+  reporters::Views views;
+  reporters::Style style;
+  bool json = false;
+  bool quiet = false;
+  bool merge = false;
+  bool strict = false;
+  std::optional<std::string> log_file;
+  std::optional<std::string> export_profile;
+  bool overwrite = false;
+  std::optional<std::string> html_file;
+  std::uint32_t html_events = 2'000'000;  // past which the page's timeline is coarsened
+  std::optional<std::string> trace_file;
+  std::optional<std::string> baseline;
+  std::optional<double> fail_above;  // percent
+
+  bool doctor = false;
+  bool help = false;
+  bool help_is_full = false;
+  bool version = false;
+  std::vector<analysis::Warning> notices;  // one for each option that will have no effect
+
+  [[nodiscard]] bool shows_ranges() const {
+    return json || views.gpu_summary || views.api_summary || html_file || baseline;
+  }
+  [[nodiscard]] bool needs_advice() const { return views.advice || html_file; }
+  [[nodiscard]] bool needs_events() const {
+    return views.any_trace() || needs_advice() || trace_file;
+  }
+  // Whether something is made from the reports of all processes together.
+  [[nodiscard]] bool needs_whole_run() const { return html_file || trace_file || baseline; }
+};
+
+enum class OptionGroup : std::uint8_t {
+  reports,
+  files,
+  collection,
+  counters,
+  general,
+  old_spelling,
+  unserved
+};
+
+struct OptionSpec {
+  OptionGroup group;
+  std::string_view names;  // with their dashes, separated by a comma; the long one last
+  // Empty for a flag; choices in lower case separated by "|"; or a placeholder in capitals.
+  std::string_view value;
+  std::string_view help;  // of an unserved option, what to use instead
+  // A choice arrives checked, and in lower case. For another bad value this throws
+  // std::invalid_argument with what the option takes.
+  void (*apply)(Options& options, const std::string& value);
+
+  [[nodiscard]] std::string_view long_name() const { return names.substr(names.find("--")); }
+};
+
+std::span<const OptionSpec> option_table();
+
+}  // namespace gprof_lite::launcher

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+
+#include "launcher/cli/options.h"
+
+namespace gprof_lite::launcher {
+
+// When --delay and --duration have the tracing of every process begin and end.
+class CaptureWindow {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  // `start` is the program's.
+  CaptureWindow(const Options& options, Clock::time_point start) : duration_(options.duration) {
+    if (!options.delay) return;
+    opens_ = start + *options.delay;
+    if (duration_) closes_ = *opens_ + *duration_;
+  }
+
+  // For Settings::opens_at.
+  [[nodiscard]] std::uint64_t opens_at() const {
+    const std::chrono::nanoseconds time = opens_.value_or(Clock::time_point()).time_since_epoch();
+    return static_cast<std::uint64_t>(time.count());
+  }
+
+  // A process has begun to trace. Without a delay, the first to do so starts the duration.
+  void note_opening() {
+    if (duration_ && closes_ == Clock::time_point::max()) closes_ = Clock::now() + *duration_;
+  }
+
+  // The end of time, unless it is known.
+  [[nodiscard]] Clock::time_point closes() const { return closes_; }
+
+ private:
+  std::optional<std::chrono::nanoseconds> duration_;
+  std::optional<Clock::time_point> opens_;
+  Clock::time_point closes_ = Clock::time_point::max();
+};
+
+}  // namespace gprof_lite::launcher

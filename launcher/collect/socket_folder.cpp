@@ -1,0 +1,53 @@
+#include "launcher/collect/socket_folder.h"
+
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "base/io.h"
+#include "launcher/failure.h"
+
+namespace gprof_lite::launcher {
+
+SocketFolder::SocketFolder() {
+  // TMPDIR may be gone, too deep for a socket's address, or on a file system without sockets.
+  const std::string preferred = temporary_folder();
+  int error = 0;
+  for (const char* parent : {preferred.c_str(), "/tmp", "/dev/shm"}) {
+    if (*parent != '/') continue;
+    if (listen_under(parent)) return;
+    error = errno;
+    remove();
+  }
+  throw system_failure("make a socket under TMPDIR, /tmp or /dev/shm", error);
+}
+
+bool SocketFolder::listen_under(const std::string& parent) {
+  std::string folder = parent + "/gprof-lite-XXXXXX";
+  if (mkdtemp(folder.data()) == nullptr) return false;
+  folder_ = folder;
+  path_ = folder + "/socket";
+  sockaddr_un address{.sun_family = AF_UNIX};
+  if (path_.size() >= sizeof address.sun_path) {
+    errno = ENAMETOOLONG;
+    return false;
+  }
+  path_.copy(address.sun_path, path_.size());
+  listener_ = Descriptor(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  return listener_ &&
+         bind(listener_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 &&
+         listen(listener_.get(), SOMAXCONN) == 0;
+}
+
+bool SocketFolder::is_there() const { return access(path_.c_str(), F_OK) == 0; }
+
+void SocketFolder::remove() {
+  if (folder_.empty()) return;
+  unlink(path_.c_str());
+  rmdir(folder_.c_str());
+  folder_.clear();
+}
+
+}  // namespace gprof_lite::launcher

@@ -1,0 +1,73 @@
+#include "launcher/output/partial_summary.h"
+
+#include <fmt/format.h>
+
+#include "analysis/merge/merger.h"
+#include "reporters/text/counters/text.h"
+#include "reporters/text/merged.h"
+
+namespace gprof_lite::launcher {
+namespace {
+
+namespace text = reporters::text;
+using Processes = std::vector<analysis::ProcessReport>;
+
+constexpr std::string_view kClosing = "End of the partial summary.";
+
+// A trace cannot be read before it is whole, so a run that shows no summary gets the default one.
+reporters::Views summary_views(reporters::Views views, bool merge) {
+  views.gpu_trace = views.api_trace = false;
+  if (merge) views.summary_per_gpu = false;
+  if (!views.any()) views.gpu_summary = views.api_summary = true;
+  return views;
+}
+
+struct PartialSummary {
+  std::shared_ptr<const Processes> processes;
+  std::string heading;
+  reporters::Views views;
+  bool merge;
+
+  void operator()(const reporters::Style& style, const Printer::WriteAbout& write) const {
+    if (processes->empty()) {
+      write(std::nullopt,
+            text::message_line(std::nullopt, heading + ": nothing has been profiled yet."));
+    } else if (merge) {
+      print_merged(style, std::bind_front(write, std::nullopt));
+    } else {
+      for (const auto& one : *processes) print_one(one, style, std::bind_front(write, one.pid));
+    }
+  }
+
+  void print_one(const analysis::ProcessReport& process, const reporters::Style& style,
+                 const Write& write) const {
+    write(text::message_line(process.pid, heading + ": " + process.command) +
+          text::warning_lines(process.pid, process.warnings));
+    reporters::text::print_results(process, process.pid, views, style, write, "Partial result:");
+    write(text::message_line(process.pid, kClosing));
+  }
+
+  void print_merged(const reporters::Style& style, const Write& write) const {
+    analysis::merge::Merger merger;
+    for (const analysis::ProcessReport& process : *processes) merger.add(process);
+    const auto merged = std::move(merger).finish();
+    write(text::message_line(std::nullopt, heading + ':') + text::member_warning_lines(*merged));
+    text::print_merged(*merged, false, views, style, write);
+    write(text::message_line(std::nullopt, kClosing));
+  }
+};
+
+}  // namespace
+
+void print_partial_summary(const Receiver::Streams& streams, std::chrono::duration<double> elapsed,
+                           const Options& options, Printer& printer) {
+  const auto processes = std::make_shared<Processes>();
+  for (const auto& stream : streams) {
+    if (stream->statistics().profiled()) processes->push_back(stream->statistics().report_so_far());
+  }
+  printer.print_in_background(
+      PartialSummary{processes, fmt::format("Partial summary after {:.1f} s", elapsed.count()),
+                     summary_views(options.views, options.merge), options.merge});
+}
+
+}  // namespace gprof_lite::launcher

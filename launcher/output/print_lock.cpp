@@ -1,0 +1,51 @@
+#include "launcher/output/print_lock.h"
+
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+
+#include "base/polling.h"
+#include "trace/events.h"
+#include "trace/identity.h"
+
+namespace gprof_lite::launcher {
+namespace {
+
+using namespace std::chrono_literals;
+
+bool has_unread_text(int stream) {
+  struct stat status{};
+  int bytes = 0;
+  return fstat(stream, &status) == 0 && S_ISFIFO(status.st_mode) &&
+         ioctl(stream, FIONREAD, &bytes) == 0 && bytes > 0;
+}
+
+}  // namespace
+
+PrintLock::PrintLock(bool prints) {
+  if (!prints || trace::own_rank() == trace::kNoRank) return;
+  // An abstract address is a lock that leaves no file and ends with its holder. Nothing listens.
+  sockaddr_un address{.sun_family = AF_UNIX};
+  fmt::format_to(&address.sun_path[1], "gprof-lite-turn-{}", getuid());
+  token_ = Descriptor(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const auto take = [&] {
+    return bind(token_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 ||
+           errno != EADDRINUSE;
+  };
+  if (!poll_until(take, 750ms, 1ms)) token_.close();
+}
+
+PrintLock::~PrintLock() {
+  if (!token_) return;
+  // What is still in our pipe could be joined with the next rank's text.
+  poll_until([] { return !has_unread_text(STDERR_FILENO) && !has_unread_text(STDOUT_FILENO); },
+             200ms, 1ms);
+}
+
+}  // namespace gprof_lite::launcher

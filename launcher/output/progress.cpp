@@ -1,0 +1,76 @@
+#include "launcher/output/progress.h"
+
+#include <algorithm>
+#include <csignal>
+
+#include "launcher/output/partial_summary.h"
+
+namespace gprof_lite::launcher {
+namespace {
+
+constexpr std::chrono::milliseconds kRefresh{500};
+constexpr std::chrono::milliseconds kRetry{50};
+
+// With its titles, the table takes a third of the screen at most.
+constexpr std::size_t kMaxRows = 11;
+constexpr std::size_t kMinRows = 2;
+constexpr std::size_t kMinColumns = 20;
+
+}  // namespace
+
+void Progress::begin(Child& child) {
+  start_ = Clock::now();
+  child.keep(options_.summary_signal, [this] { summary_wanted_ = !options_.quiet; });
+  if (!options_.live) return;
+  next_refresh_ = start_;
+  child.keep(SIGWINCH, [this] {
+    footer_.note_resize();
+    next_refresh_ = start_;
+  });
+  child.keep(SIGTSTP, [this] { suspend(); });
+  child.keep(SIGCONT, [this] { next_refresh_ = start_; });
+}
+
+Progress::Clock::time_point Progress::update() {
+  const Clock::time_point now = Clock::now();
+  if (summary_wanted_ && !printer_.is_busy()) {
+    summary_wanted_ = false;
+    print_partial_summary(streams_, now - start_, options_, printer_);
+  }
+  if (now >= next_refresh_) {
+    next_refresh_ = now + kRefresh;
+    refresh_table(now);
+  }
+  return summary_wanted_ ? std::min(next_refresh_, now + kRetry) : next_refresh_;
+}
+
+void Progress::refresh_table(Clock::time_point now) {
+  std::vector<const analysis::ProcessStatistics*> processes;
+  for (const auto& stream : streams_) {
+    if (stream->statistics().profiled()) processes.push_back(&stream->statistics());
+  }
+  kernels_.update(processes, now - start_);
+  const Footer::Size screen = Footer::screen().value_or(Footer::Size{});
+  const std::size_t rows = std::min(kMaxRows, screen.rows / 3);
+  if (processes.empty() || rows < kMinRows || screen.columns < kMinColumns) {
+    footer_.remove();
+    return;
+  }
+  // Some terminals wrap as soon as the last column is filled.
+  footer_.show(kernels_.lines(rows, screen.columns - 1, options_.style.demangle), screen);
+}
+
+// The shell takes the terminal when we stop, and must find it whole.
+void Progress::suspend() {
+  footer_.remove();
+  sigset_t signals;
+  sigpending(&signals);
+  if (sigismember(&signals, SIGCONT) == 1) return;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTSTP);
+  std::raise(SIGTSTP);
+  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+}  // namespace gprof_lite::launcher

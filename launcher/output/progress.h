@@ -1,0 +1,43 @@
+#pragma once
+
+#include "launcher/cli/options.h"
+#include "launcher/collect/receiver.h"
+#include "launcher/output/footer.h"
+#include "launcher/output/printer.h"
+#include "launcher/process/child.h"
+#include "reporters/text/top_kernels.h"
+
+namespace gprof_lite::launcher {
+
+// What is shown while the program runs: a partial summary on a signal, and the table of --live.
+class Progress {
+ public:
+  using Clock = Receiver::Clock;
+
+  Progress(const Options& options, const Receiver::Streams& streams, Printer& printer)
+      : options_(options), streams_(streams), printer_(printer) {}
+
+  // The program has just started. This must outlive the child.
+  void begin(Child& child);
+
+  // Shows what is due, without waiting for any output. Returns when to call it again at the latest.
+  Clock::time_point update();
+
+  // Takes the table away. No update may follow.
+  void end() { footer_.remove(); }
+
+ private:
+  void refresh_table(Clock::time_point now);
+  void suspend();
+
+  const Options& options_;
+  const Receiver::Streams& streams_;
+  Printer& printer_;
+  Clock::time_point start_;
+  bool summary_wanted_ = false;
+  Clock::time_point next_refresh_ = Clock::time_point::max();
+  reporters::text::TopKernels kernels_;
+  Footer footer_;
+};
+
+}  // namespace gprof_lite::launcher

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/descriptor.h"
+#include "base/io.h"
+#include "reporters/print.h"
+
+namespace gprof_lite::launcher {
+
+// Texts that must wait to be printed, in a file without a name in $TMPDIR or /tmp. What cannot be
+// written there stays in memory.
+class Spill {
+ public:
+  // Texts are numbered from 0.
+  void begin_text() { texts_.emplace_back(); }
+  void append(std::string_view bytes);
+
+  // Throws Failure.
+  void print(std::size_t text, const Write& write) const;
+
+ private:
+  struct Piece {
+    std::uint64_t offset = 0;
+    std::size_t size = 0;
+    std::string kept;  // if it is not in the file
+  };
+
+  bool write_to_file(std::string_view bytes);
+
+  std::vector<std::vector<Piece>> texts_;
+  Descriptor file_;
+  std::uint64_t file_bytes_ = 0;
+  bool failed_ = false;
+};
+
+}  // namespace gprof_lite::launcher

@@ -1,0 +1,121 @@
+#include "launcher/output/timeline_files.h"
+
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "launcher/failure.h"
+#include "launcher/process/program_path.h"
+#include "reporters/gzip.h"
+#include "reporters/html/page.h"
+#include "reporters/trace_event/trace_event.h"
+#include "trace/profile/error.h"
+
+namespace gprof_lite::launcher {
+
+struct TimelineFormat {
+  std::string_view option;
+  std::optional<std::string> Options::* name;
+  std::string_view noun;
+  std::string_view opening;
+  std::string_view advice;
+  void (*write)(const analysis::RunReport& run, const analysis::timeline::Timeline& timeline,
+                const Options& options, const Write& out);
+};
+
+namespace {
+
+constexpr TimelineFormat kTimelineFormats[] = {
+    {"--html", &Options::html_file, "page", reporters::html::kOpening, "",
+     [](const auto& run, const auto& timeline, const Options& options, const auto& out) {
+       reporters::html::write_page(run, timeline, options.style, options.html_events, out);
+     }},
+    {"--export-trace", &Options::trace_file, "trace", reporters::trace_event::kOpening,
+     " (open it at ui.perfetto.dev)",
+     [](const auto& run, const auto& timeline, const Options& options, const auto& out) {
+       reporters::trace_event::write_trace(run, timeline, options.style, out);
+     }},
+};
+
+// With 0 for %p, as `kept` has it.
+std::vector<std::string> names_in_use(const Options& options, std::span<const std::string> kept) {
+  std::vector<std::string> names(kept.begin(), kept.end());
+  for (const std::string& word : options.command) {
+    if (access(word.c_str(), F_OK) == 0) names.push_back(word);
+  }
+  if (options.log_file == "%1" || options.log_file == "%2") return names;
+  if (options.log_file) names.push_back(NamePattern(*options.log_file, "--log-file").for_pid(0));
+  return names;
+}
+
+std::string write_compressed_or_not(AtomicFile& file, std::uint32_t pid, const auto& produce) {
+  if (!file.name().ends_with(".gz")) return file.write(pid, produce);
+  return file.write(pid, [&](const Write& out) {
+    reporters::Gzip gzip(out);
+    produce([&gzip](std::string_view bytes) { gzip.add(bytes); });
+    gzip.finish();
+  });
+}
+
+}  // namespace
+
+TimelineFiles::TimelineFiles(const Options& options, std::span<const std::string> kept)
+    : options_(options) {
+  if (!options.html_file && !options.trace_file) return;
+  std::vector<std::string> in_use = names_in_use(options, kept);
+  for (const TimelineFormat& format : kTimelineFormats) {
+    const std::optional<std::string>& given = options.*format.name;
+    if (!given) continue;
+    const NamePattern pattern(*given, format.option);
+    for (const std::string& other : in_use) {
+      if (!same_path(pattern.for_pid(0), other)) continue;
+      throw Failure(Status::bad_option,
+                    fmt::format("the {} would replace {}. Choose another name.", format.noun,
+                                pattern.has_pid() ? *given : other));
+    }
+    in_use.push_back(pattern.for_pid(0));
+    // With %p the name is not known before the processes are, so a name like it is tried.
+    AtomicFile file(pattern.for_pid(static_cast<std::uint32_t>(getpid())), format.opening,
+                    options.overwrite);
+    wanted_.push_back({&format, pattern});
+    if (!pattern.has_pid()) wanted_.back().file = std::move(file);
+  }
+}
+
+bool TimelineFiles::write(const analysis::RunReport& run, Printer& printer) {
+  const auto pid =
+      run.processes.empty() ? static_cast<std::uint32_t>(getpid()) : run.processes.front().pid;
+  std::optional<analysis::timeline::Timeline> timeline;
+  bool all_written = true;
+  for (Wanted& wanted : wanted_) {
+    const TimelineFormat& format = *wanted.format;
+    const std::string name = wanted.pattern.for_pid(pid);
+    try {
+      // -f is for a name that was checked against the inputs.
+      AtomicFile& file =
+          wanted.file ? *wanted.file : wanted.file.emplace(name, format.opening, false);
+      if (!timeline) timeline = analysis::timeline::survey(run);
+      const std::string written = write_compressed_or_not(
+          file, pid, [&](const Write& out) { format.write(run, *timeline, options_, out); });
+      if (written != name) {
+        printer.say(std::nullopt,
+                    fmt::format("Warning: {} was taken meanwhile, so this {} has the process id in "
+                                "its name. Use %p to choose the names.",
+                                name, format.noun));
+      }
+      std::error_code unknown;
+      printer.say(std::nullopt,
+                  fmt::format("Generated {}: {}{}", format.noun,
+                              std::filesystem::absolute(written, unknown).string(), format.advice));
+      continue;
+    } catch (const Failure& failure) {
+      printer.error(failure.what());
+    } catch (const trace::ProfileError& error) {
+      printer.error(fmt::format("cannot write {}: {}", name, error.what()));
+    }
+    all_written = false;
+  }
+  return all_written;
+}
+
+}  // namespace gprof_lite::launcher

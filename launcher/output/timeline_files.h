@@ -1,0 +1,38 @@
+// The files of --html and --export-trace.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analysis/report.h"
+#include "launcher/cli/name_pattern.h"
+#include "launcher/cli/options.h"
+#include "launcher/output/atomic_file.h"
+#include "launcher/output/printer.h"
+
+namespace gprof_lite::launcher {
+
+struct TimelineFormat;
+
+class TimelineFiles {
+ public:
+  // Before the program runs: throws Failure if a file cannot be written or is one of `kept`.
+  TimelineFiles(const Options& options, std::span<const std::string> kept);
+
+  // False, after an error line, if one could not be written.
+  bool write(const analysis::RunReport& run, Printer& printer);
+
+ private:
+  struct Wanted {
+    const TimelineFormat* format;
+    NamePattern pattern;
+    std::optional<AtomicFile> file;  // none yet if its name has the pid
+  };
+
+  const Options& options_;
+  std::vector<Wanted> wanted_;
+};
+
+}  // namespace gprof_lite::launcher

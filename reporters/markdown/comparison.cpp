@@ -1,0 +1,129 @@
+// GitHub's and GitLab's Markdown.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analysis/names.h"
+#include "analysis/shorten.h"
+#include "base/text.h"
+#include "reporters/comparison.h"
+#include "reporters/text/messages.h"
+#include "reporters/text/numbers.h"
+
+namespace gprof_lite::reporters {
+namespace {
+
+using namespace compare;
+
+// GitHub takes 65,536 characters. The rest is for the totals, the last lines, and the user's own.
+constexpr std::size_t kMaxCommentBytes = 60'000;
+constexpr std::size_t kLongestName = 100;
+constexpr std::size_t kLongestSentence = 500;
+
+// In a code span, nothing is HTML, a mention, a link or an emoji.
+std::string as_code(std::string_view text) {
+  std::string fence = "`";
+  while (text.find(fence) != std::string_view::npos) fence += '`';
+  const char* space = fence.size() > 1 ? " " : "";
+  return fmt::format("{0}{1}{2}{1}{0}", fence, space, text);
+}
+
+// A pipe ends a cell even in code.
+std::string as_cell(std::string_view text) {
+  std::string cell;
+  for (const char byte : as_code(text)) {
+    // Renderers disagree on two backslashes before it, so a zero-width space parts them.
+    if (byte == '|') cell += cell.back() == '\\' ? "\u200B\\" : "\\";
+    cell += byte;
+  }
+  return cell;
+}
+
+// A warning can quote a baseline's text, so a word that could be more than a word becomes code.
+std::string as_prose(std::string_view sentence) {
+  std::string result;
+  while (!sentence.empty()) {
+    const std::string_view word = sentence.substr(0, sentence.find(' '));
+    const bool is_plain =
+        word.substr(0, word.size() - 1).find_first_of(":.") == std::string_view::npos &&
+        word.find_first_of("\\`*_[]<>&|~$@#") == std::string_view::npos;
+    result.append(result.empty() ? "" : " ").append(is_plain ? std::string(word) : as_code(word));
+    sentence.remove_prefix(std::min(word.size() + 1, sentence.size()));
+  }
+  return result;
+}
+
+std::string size_text(std::uint64_t bytes) {
+  const Scale& unit = scale_for(bytes, Quantity::size);
+  std::string digits;
+  text::append_digits(digits, bytes, unit, 6);
+  return digits.append(unit.suffix);
+}
+
+// "BEFORE → AFTER", or the one figure if they are alike.
+std::string both(const Entry& row, const auto& text_of) {
+  const std::string before = row.base ? text_of(*row.base) : "–";
+  const std::string after = row.now ? text_of(*row.now) : "–";
+  return before == after ? after : fmt::format("{} → {}", before, after);
+}
+
+std::string table_line(const Entry& row, std::string_view type, std::string_view name) {
+  const std::string_view verdict = term_for(row.verdict).text;
+  const bool has_bytes = (row.base && row.base->bytes > 0) || (row.now && row.now->bytes > 0);
+  return fmt::format(
+      "| {} | {} | {} | {} | {} | {} | {} | {} |\n",
+      row.regression ? fmt::format("🔴 **{}**", verdict) : std::string(verdict), type, name,
+      row.change() ? change_text(*row.change()) : "", row.noise ? noise_text(*row.noise) : "",
+      both(row,
+           [](const Figures& side) { return side.calls > 0 ? text::time_text(side.total) : "–"; }),
+      both(row, [](const Figures& side) { return std::to_string(side.operations()); }),
+      has_bytes ? both(row, [](const Figures& side) { return size_text(side.bytes); }) : "");
+}
+
+}  // namespace
+
+std::string to_markdown(const Comparison& comparison, const Style& style) {
+  const auto bounded = [](std::string_view text) {
+    return printable(first_bytes(text, kLongestSentence));
+  };
+  std::string heading = conclusion(comparison);
+  heading.pop_back();
+  const bool in_doubt =
+      comparison.passed() &&
+      std::ranges::count(comparison.warnings, "run_incomplete", &Warning::code) > 0;
+  if (in_doubt) heading += ", but this run failed or is incomplete";
+  std::string out =
+      fmt::format("### {} gprof-lite: {}\n\nCompared with {}. {}\n",
+                  in_doubt              ? "⚠️"
+                  : comparison.passed() ? "✅"
+                                        : "❌",
+                  heading, as_code(bounded(comparison.baseline)), tally_sentence(comparison));
+  for (const Warning& warning : comparison.warnings) {
+    out += fmt::format("\n> **Warning:** {}\n", as_prose(bounded(warning.message)));
+  }
+
+  const Listing listing = list_rows(comparison, style.trim, false);
+  if (listing.rows.empty() && comparison.totals.empty()) return out;
+  out +=
+      "\n| Verdict | Type | Name | Change | Noise | Time | Calls | Size "
+      "|\n|---|---|---|--:|--:|--:|--:|--:|\n";
+  std::vector<std::string> names;
+  names.reserve(listing.rows.size());
+  for (const Entry* row : listing.rows) names.push_back(printable(full_name(*row)));
+  names = shorten(names, kLongestName);
+  std::size_t shown = 0;
+  for (; shown < names.size() && out.size() < kMaxCommentBytes; ++shown) {
+    const Entry& row = *listing.rows[shown];
+    out += table_line(row, term_for(row.kind).text, as_cell(names[shown]));
+  }
+  for (const Entry& total : comparison.totals) out += table_line(total, "Total", total.name);
+  if (const std::size_t rest = names.size() - shown + listing.left_out; rest > 0) {
+    out +=
+        fmt::format("\nLeft out {}: {}.\n",
+                    shown < names.size() ? "to fit a comment" : "by `--top`", counted(rest, "row"));
+  }
+  return out;
+}
+
+}  // namespace gprof_lite::reporters

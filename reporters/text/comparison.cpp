@@ -1,0 +1,131 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "analysis/shorten.h"
+#include "base/buffered_output.h"
+#include "base/text.h"
+#include "reporters/comparison.h"
+#include "reporters/text/messages.h"
+#include "reporters/text/table.h"
+
+namespace gprof_lite::reporters {
+namespace {
+
+using namespace compare;
+
+using text::Cell;
+using text::Content;
+
+// Each of the baseline's is followed by this run's.
+enum Field : std::uint8_t {
+  kType,
+  kVerdict,
+  kRegression,
+  kChange,
+  kNoise,
+  kBaseTime,
+  kTime,
+  kBaseCalls,
+  kCalls,
+  kBaseSize,
+  kSize,
+  kName,
+  kFields
+};
+
+constexpr std::array<text::Column, kFields> kColumns = {{
+    {"Type", Content::words, 9},
+    {"Verdict", Content::words, 11},
+    {"Regression", Content::count, 0},
+    {"Change", Content::percent, 7},
+    {"Noise", Content::percent, 6},
+    {"Base Time", Content::time, 9},
+    {"Time", Content::time, 9},
+    {"Base Calls", Content::count, 10},
+    {"Calls", Content::count, 8},
+    {"Base Size", Content::size, 9},
+    {"Size", Content::size, 9},
+    {"Name", Content::words, 0},
+}};
+
+text::Table table_for(const std::vector<const Entry*>& rows, const Style& style) {
+  std::array<text::Column, kFields> columns = kColumns;
+  std::uint64_t time = 0;
+  std::uint64_t bytes = 0;
+  for (const Entry* row : rows) {
+    for (const std::optional<Figures>* side : {&row->base, &row->now}) {
+      if (!*side) continue;
+      time = std::max(time, (*side)->total);
+      bytes = std::max(bytes, (*side)->bytes);
+    }
+  }
+  columns[kBaseTime].largest = columns[kTime].largest = time;
+  columns[kBaseSize].largest = columns[kSize].largest = bytes;
+  columns[kBaseSize].shown = columns[kSize].shown = style.csv || bytes > 0;
+  columns[kRegression].shown = style.csv;
+  return {columns, style};
+}
+
+void append_entry(std::string& out, const text::Table& table, const Entry& row,
+                  std::string_view type, std::string_view name, bool csv) {
+  std::string verdict(term_for(row.verdict).text);
+  if (row.regression && !csv) {
+    for (char& letter : verdict) letter = static_cast<char>(std::toupper(letter));
+  }
+  std::array<Cell, kFields> cells = {type, verdict, std::uint64_t{row.regression}};
+  std::array<std::string, kFields> figures;
+  const auto set_percent = [&](Field field, std::optional<double> fraction, auto as_text) {
+    if (!fraction) return;
+    figures[field] = csv ? fmt::format("{:.6f}", *fraction * 100) : as_text(*fraction);
+    cells[field] = text::Figure{figures[field]};
+  };
+  set_percent(kChange, row.change(), change_text);
+  set_percent(kNoise, row.noise, noise_text);
+  for (std::size_t side = 0; side < 2; ++side) {
+    const std::optional<Figures>& own = side == 0 ? row.base : row.now;
+    if (!own) continue;
+    if (own->calls > 0) cells[kBaseTime + side] = own->total;
+    cells[kBaseCalls + side] = own->operations();
+    if (own->bytes > 0) cells[kBaseSize + side] = own->bytes;
+  }
+  cells[kName] = name;
+  table.append_row(out, cells);
+}
+
+}  // namespace
+
+void print_comparison(const Comparison& comparison, const Style& style, const Write& write) {
+  BufferedOutput out(write);
+  const auto say = [&out](std::string_view words) {
+    out += text::message_line(std::nullopt, words);
+  };
+  say(fmt::format("Comparison with {}:", comparison.baseline));
+
+  const Listing listing = list_rows(comparison, style.trim, style.csv);
+  std::vector<const Entry*> rows = listing.rows;
+  for (const Entry& total : comparison.totals) rows.push_back(&total);
+  const text::Table table = table_for(rows, style);
+  std::vector<std::string> names;
+  names.reserve(rows.size());
+  for (const Entry* row : rows) names.push_back(printable(full_name(*row)));
+  if (const std::optional<std::size_t> width = table.name_width()) names = shorten(names, *width);
+
+  if (!rows.empty()) table.append_header(out.lines());
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    const Entry& row = *rows[index];
+    append_entry(out.lines(), table, row,
+                 index < listing.rows.size() ? term_for(row.kind).text : "Total", names[index],
+                 style.csv);
+  }
+  if (listing.left_out > 0)
+    say(fmt::format("Left out by --top: {}.", counted(listing.left_out, "row")));
+  say(tally_sentence(comparison));
+  // A gate that has failed says so as an error.
+  if (comparison.passed() || !comparison.is_gate) say(conclusion(comparison));
+  out.flush();
+}
+
+}  // namespace gprof_lite::reporters

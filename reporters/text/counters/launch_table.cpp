@@ -1,0 +1,151 @@
+#include <algorithm>
+#include <optional>
+#include <unordered_map>
+
+#include "analysis/names.h"
+#include "reporters/text/counters/cells.h"
+#include "reporters/text/counters/text.h"
+#include "trace/counters/nvprof_ids.h"
+
+namespace gprof_lite::reporters::text {
+namespace {
+
+struct CounterColumn {
+  std::uint32_t id;
+  const Info* info;
+  double largest;
+
+  [[nodiscard]] std::size_t width() const {
+    return std::clamp<std::size_t>(info->name.size(), 10, 200);
+  }
+};
+
+// Events come before metrics.
+std::vector<CounterColumn> columns_of(const Report& report) {
+  std::unordered_map<std::uint32_t, double> largest;
+  for (const auto& [device, kernels] : report.devices) {
+    for (const KernelCounters& kernel : kernels) {
+      for (const auto& [id, values] : kernel.values) {
+        largest[id] = std::max(largest[id], values.max);
+      }
+    }
+  }
+  std::vector<CounterColumn> columns;
+  for (const auto kind : {trace::CounterKind::event, trace::CounterKind::metric}) {
+    for (const auto& [id, info] : *report.infos) {
+      if (info.kind == kind) columns.push_back({id, &info, largest[id]});
+    }
+  }
+  return columns;
+}
+
+class LaunchPrinter final : public NameTable {
+ public:
+  LaunchPrinter(const Report& report, const ObjectNames& names, const Style& style,
+                BufferedOutput& out)
+      : names_(names),
+        style_(style),
+        out_(out),
+        counters_(columns_of(report)),
+        table_(layout(), style) {
+    for (std::size_t place = 0; place < counters_.size(); ++place) {
+      places_[counters_[place].id] = place;
+    }
+    print_header(has_kind(*report.infos, trace::CounterKind::metric));
+  }
+
+  using NameTable::add;
+  void add(const trace::CounterValue& value) override {
+    const auto place = places_.find(value.counter);
+    if (place == places_.end()) return;
+    if (launch_ && launch_->correlation != value.correlation) end_launch();
+    launch_ = value;
+    values_.insert_or_assign(place->second, value);
+  }
+
+  void end_launch() {
+    if (!launch_) return;
+    const std::string name = kernel_name(text(launch_->kernel), style_.demangle);
+    if (style_.trim.matches(name)) print_row(*launch_, name);
+    launch_.reset();
+    values_.clear();
+  }
+
+ private:
+  static constexpr std::size_t kLeading = 5;
+
+  [[nodiscard]] std::vector<Column> layout() const {
+    using enum Content;
+    const auto fitting = [](std::size_t longest) {
+      return std::clamp<std::size_t>(longest, 8, 200);
+    };
+    std::vector<Column> columns{{"Device", label, 15},
+                                {"Context", label, fitting(names_.longest_context())},
+                                {"Stream", label, fitting(names_.longest_stream())},
+                                {"Kernel", label, 20},
+                                {"Correlation_ID", count, 0, style_.csv}};
+    for (const CounterColumn& counter : counters_) {
+      columns.push_back({counter.info->name, words, counter.width()});
+    }
+    return columns;
+  }
+
+  void print_header(bool has_units) {
+    std::string lines;
+    table_.append_titles(lines);
+    if (has_units) {
+      std::vector<Cell> units(kLeading, Figure{""});
+      for (const CounterColumn& counter : counters_) {
+        units.emplace_back(Figure{ValueCell::suffix(counter.largest, counter.info->unit)});
+      }
+      table_.append_row(lines, units);
+      lines.pop_back();
+      lines.resize(lines.find_last_not_of(' ') + 1);
+      lines += '\n';
+    }
+    out_ += lines;
+  }
+
+  void print_row(const trace::CounterValue& launch, const std::string& name) {
+    const std::string device = names_.device(launch.queue.device);
+    const std::string context = names_.context(launch.queue.device, launch.queue.context);
+    const std::string stream = names_.stream(launch.queue);
+    std::vector<Cell> cells{device, context, stream, name, std::uint64_t{launch.correlation}};
+    cells.resize(kLeading + counters_.size());
+    std::vector<ValueCell> figures(counters_.size());
+    for (const auto& [place, value] : values_) {
+      const CounterColumn& counter = counters_[place];
+      if (value.reason != trace::kNoName) {
+        const bool overflowed = text(value.reason) == trace::counters::kOverflowed;
+        cells[kLeading + place] = overflowed ? "<OVERFLOW>" : "<INVALID>";
+      } else {
+        figures[place] = ValueCell::bare(value.value, counter.largest, counter.info->unit,
+                                         counter.width(), style_.csv);
+        cells[kLeading + place] = figures[place].cell();
+      }
+    }
+    std::string line;
+    table_.append_row(line, cells);
+    out_ += line;
+  }
+
+  const ObjectNames& names_;
+  const Style& style_;
+  BufferedOutput& out_;
+  std::vector<CounterColumn> counters_;
+  std::unordered_map<std::uint32_t, std::size_t> places_;  // among them, by id
+  Table table_;
+  std::optional<trace::CounterValue> launch_;
+  std::map<std::size_t, trace::CounterValue> values_;  // of that launch, by place
+};
+
+}  // namespace
+
+void print_launches(const Report& report, trace::EventSource& events, const ObjectNames& objects,
+                    const Style& style, BufferedOutput& out) {
+  LaunchPrinter printer(report, objects, style, out);
+  events.replay(printer);
+  printer.end_launch();
+}
+
+}  // namespace gprof_lite::reporters::text

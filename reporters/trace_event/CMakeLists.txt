@@ -1,1 +1,0 @@
-target_sources(gprof_lite_reporters PRIVATE trace_event.cpp)
