@@ -17,9 +17,14 @@ bool needs_escaping(std::string_view text) {
   return found != 0;
 }
 
+[[gnu::noinline]] std::string escaped(std::string_view text) {
+  return nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+}
+
 }  // namespace
 
-JsonWriter& JsonWriter::key(std::string_view name) {
+// Flattening inlines std::string's appends, which matters over millions of events.
+[[gnu::flatten]] JsonWriter& JsonWriter::key(std::string_view name) {
   value(name);
   text_ += ':';
   if (layout_ <= Layout::spaced) text_ += ' ';
@@ -37,16 +42,23 @@ void JsonWriter::insert_members(const std::function<void(const Write&)>& print) 
   });
 }
 
-void JsonWriter::value(std::string_view text) {
+[[gnu::flatten]] void JsonWriter::value(std::string_view text) {
   std::string& out = start_item();
   if (needs_escaping(text)) {
-    out += nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+    out += escaped(text);
   } else {
     (out += '"').append(text) += '"';
   }
 }
 
 void JsonWriter::value(double number) { start_item() += nlohmann::json(number).dump(); }
+
+void JsonWriter::thousandths(std::uint64_t number) {
+  value(number / 1000);
+  text_ += '.';
+  for (const unsigned place : {100U, 10U, 1U})
+    text_ += static_cast<char>('0' + (number / place % 10));
+}
 
 void JsonWriter::finish(std::string_view ending) {
   if (write_) write_(text_ += ending);

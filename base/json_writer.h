@@ -52,11 +52,16 @@ class JsonWriter {
   void member(std::string_view name, const auto& item) { key(name).value(item); }
   // Adds to the open object the members that another writer wrote, which `print` passes to a Write.
   void insert_members(const std::function<void(const Write&)>& print);
+  void insert_members(std::string_view members) {
+    if (!members.empty()) (std::exchange(is_first_, false) ? text_ : text_ += ',') += members;
+  }
 
   void value(std::nullptr_t) { start_item() += "null"; }
   void value(std::same_as<bool> auto flag) { start_item() += flag ? "true" : "false"; }
   void value(std::string_view text);
   void value(double number);
+  // `number` / 1000 with three decimals, exactly, which a double is not for large numbers.
+  void thousandths(std::uint64_t number);
   template <std::integral Number>
     requires(!std::same_as<Number, bool>)
   void value(Number number) {

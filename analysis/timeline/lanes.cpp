@@ -8,22 +8,22 @@
 namespace gprof_lite::analysis::timeline {
 namespace {
 
-bool is_of_thread(const LaneKey& key) {
+bool is_thread_lane(const LaneKey& key) {
   return key.kind == LaneKind::ranges || key.kind == LaneKind::calls;
 }
 
 std::string thread_label(const LaneKey& key, const ObjectNames& objects) {
   if (key.owner == LaneKey::kOthers) return "Other threads";
-  const std::string_view given = objects.thread(static_cast<std::uint32_t>(key.owner));
-  return given.empty() ? fmt::format("Thread {}", key.owner) : std::string(given);
+  const std::string_view name = objects.thread(static_cast<std::uint32_t>(key.owner));
+  return name.empty() ? fmt::format("Thread {}", key.owner) : std::string(name);
 }
 
 std::string stream_label(const LaneKey& key, const ObjectNames& objects) {
   if (key.owner == LaneKey::kOthers) return "Other streams";
   const std::string number = std::to_string(key.owner);
-  const std::string given = objects.stream(
+  const std::string name = objects.stream(
       {static_cast<std::uint32_t>(key.device), key.scope, static_cast<std::uint32_t>(key.owner)});
-  return given == number ? "Stream " + number : fmt::format("{} (stream {})", given, number);
+  return name == number ? "Stream " + number : fmt::format("{} (stream {})", name, number);
 }
 
 std::string lane_label(const LaneKey& key, const ObjectNames& objects, const std::string& domain) {
@@ -72,12 +72,12 @@ bool Lanes::open(LaneKey key, Slice& slice) {
     }
     ++rows_;
   }
-  slice.row = rows.take(slice.time.start);
+  slice.row = rows.acquire(slice.time.start);
   return true;
 }
 
 void Lanes::close(const Slice& slice) {
-  lanes_[slice.lane].rows.give_back(slice.row, slice.time.end);
+  lanes_[slice.lane].rows.release(slice.row, slice.time.end);
 }
 
 std::uint32_t Lanes::id_of(LaneKey key) {
@@ -93,13 +93,13 @@ std::uint32_t Lanes::id_of(LaneKey key) {
 Layout Lanes::layout(const ObjectNames& objects,
                      const std::function<std::string(trace::NameId)>& name_of_domain) const {
   // A thread's lanes stay together, and threads come in the order of their first events.
-  std::map<std::int64_t, std::size_t> thread_places;
+  std::map<std::int64_t, std::size_t> thread_positions;
   std::map<std::tuple<std::int64_t, std::size_t, LaneKey>, std::uint32_t> sorted;
   for (std::uint32_t id = 0; id < lanes_.size(); ++id) {
     const LaneKey& key = lanes_[id].key;
-    std::size_t place = key.kind == LaneKind::pauses ? 0 : SIZE_MAX;
-    if (is_of_thread(key)) place = thread_places.try_emplace(key.owner, id).first->second;
-    sorted[{key.device, place, key}] = id;
+    std::size_t position = key.kind == LaneKind::pauses ? 0 : SIZE_MAX;
+    if (is_thread_lane(key)) position = thread_positions.try_emplace(key.owner, id).first->second;
+    sorted[{key.device, position, key}] = id;
   }
   Layout layout{.left_out = left_out_};
   for (const auto& [order, id] : sorted) {

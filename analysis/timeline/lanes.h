@@ -15,7 +15,7 @@ enum class LaneKind : std::uint8_t { pauses, ranges, calls, stream, migrations, 
 
 struct LaneKey {
   static constexpr std::int64_t kHost = -1;
-  static constexpr std::int64_t kOthers = INT64_MAX;  // those past the limit on lanes
+  static constexpr std::int64_t kOthers = INT64_MAX;  // shared by all lanes past kMaxLanes
 
   LaneKind kind;
   std::int64_t device = kHost;
@@ -25,15 +25,16 @@ struct LaneKey {
   auto operator<=>(const LaneKey&) const = default;
 };
 
-// The lanes of one process, and the places of its slices in them.
+// Assigns each slice of one process to a lane and a row.
 class Lanes {
  public:
   static constexpr std::size_t kMaxLanes = 4096;
   static constexpr std::size_t kMaxRows = 65'536;
 
-  // Both set the slice's lane and row, or return false if no row is left. Starts never go back.
+  // Both set the slice's lane and row, or return false if no row is left. Slices must arrive
+  // in order of their start times.
   bool place(LaneKey key, Slice& slice);
-  // For a range, whose row stays taken until close() has its end.
+  // For a range, whose row stays in use until close() gives its end time.
   bool open(LaneKey key, Slice& slice);
   void close(const Slice& slice);
 

@@ -7,7 +7,7 @@ bool Rows::has_free(trace::Nanoseconds now) {
   return !free_.empty();
 }
 
-std::uint32_t Rows::take(trace::Nanoseconds now) {
+std::uint32_t Rows::acquire(trace::Nanoseconds now) {
   if (!has_free(now)) return count_++;
   const std::uint32_t row = free_.top();
   free_.pop();

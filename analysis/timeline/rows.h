@@ -10,22 +10,22 @@
 
 namespace gprof_lite::analysis::timeline {
 
-// Shares out the rows of one lane, so that nothing in a row overlaps. Time never goes back.
+// Allocates the rows of one lane, so that slices in a row never overlap. `now` must not decrease.
 class Rows {
  public:
   [[nodiscard]] bool empty() const { return count_ == 0; }
-  // Whether take() would make no new row.
+  // Whether acquire() would reuse a row.
   bool has_free(trace::Nanoseconds now);
-  // The lowest that is free, which is then taken until it is given back.
-  std::uint32_t take(trace::Nanoseconds now);
-  void give_back(std::uint32_t row, trace::Nanoseconds from) { busy_.emplace(from, row); }
+  // Returns the lowest free row, which stays in use until it is released.
+  std::uint32_t acquire(trace::Nanoseconds now);
+  void release(std::uint32_t row, trace::Nanoseconds from) { busy_.emplace(from, row); }
 
  private:
   template <class Value>
-  using LeastFirst = std::priority_queue<Value, std::vector<Value>, std::greater<>>;
+  using MinHeap = std::priority_queue<Value, std::vector<Value>, std::greater<>>;
 
-  LeastFirst<std::pair<trace::Nanoseconds, std::uint32_t>> busy_;
-  LeastFirst<std::uint32_t> free_;
+  MinHeap<std::pair<trace::Nanoseconds, std::uint32_t>> busy_;
+  MinHeap<std::uint32_t> free_;
   std::uint32_t count_ = 0;
 };
 

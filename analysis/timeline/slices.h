@@ -1,11 +1,11 @@
-// Lays a process's events out as a timeline, for the page and for the trace, in bounded memory.
+// Lays a process's events out as a timeline, for --html and --export-trace, in bounded memory.
 //
 //   lane "Thread 5 NVTX"  row 0  [step                    ]
 //                         row 1   [forward ]  [backward  ]
 //   lane "Thread 5"       row 0    [launch]    [launch]
 //   lane "Stream 7"       row 0          [kernel]    [kernel]
 //
-// The slices of one row do not overlap, and come in the order of their times.
+// The slices of one row do not overlap, and arrive in time order.
 #pragma once
 
 #include <cstdint>
@@ -30,7 +30,7 @@ enum class Category : std::uint8_t {
   pause,
 };
 
-std::string_view word(Category category);
+std::string_view category_name(Category category);
 
 inline bool is_gpu_work(Category category) { return category <= Category::memset; }
 
@@ -38,12 +38,12 @@ struct Slice {
   trace::Span time;
   Category category;
   std::string_view name;
-  std::string_view details;  // the members of a JSON object
+  std::string_view details;  // for JsonWriter::insert_members
   trace::CorrelationId correlation = 0;
   std::uint32_t lane = 0;
   std::uint32_t row = 0;
-  // Of any two slices of a lane that have this and overlap, one lies within the other. GPU work
-  // that has it does not overlap at all.
+  // The slices of a lane that have this set nest properly: if two overlap, one contains the other.
+  // For GPU work, they do not overlap at all.
   bool nests = true;
 };
 
@@ -55,15 +55,15 @@ struct Lane {
 
 struct Layout {
   std::vector<Lane> lanes;     // from the top down
-  std::uint64_t left_out = 0;  // slices for which there was no row
+  std::uint64_t left_out = 0;  // slices left out because Lanes::kMaxRows was reached
 };
 
 enum class Detail : std::uint8_t { times_only, mangled, demangled };
 
 inline Detail detail_for(bool demangle) { return demangle ? Detail::demangled : Detail::mangled; }
 
-// Replays the process's events, if it has any. A slice's texts last only as long as the call.
+// Replays the process's events, if it has any. A slice's strings are valid only during the call.
 Layout lay_out(const ProcessReport& process, Detail detail,
-               const std::function<void(const Slice&)>& take);
+               const std::function<void(const Slice&)>& on_slice);
 
 }  // namespace gprof_lite::analysis::timeline

@@ -6,7 +6,6 @@
 
 #include "analysis/merge/merger.h"
 #include "analysis/timeline/lanes.h"
-#include "base/json_writer.h"
 
 namespace gprof_lite::analysis::timeline {
 
@@ -18,7 +17,7 @@ Timeline survey(const RunReport& run) {
     process.layout = lay_out(report, Detail::times_only, [&](const Slice& slice) {
       timeline.origin = std::min(timeline.origin, slice.time.start);
       ++timeline.slices;
-      if (!slice.nests) process.side_rows.emplace(slice.lane, slice.row);
+      if (!slice.nests) process.overflow_rows.emplace(slice.lane, slice.row);
     });
     timeline.processes.push_back(std::move(process));
   }
@@ -32,12 +31,6 @@ std::string left_out_message(std::uint64_t slices) {
       "The timeline lacks {} events, because more than {} overlapped. Look for NVTX ranges that "
       "never end.",
       slices, Lanes::kMaxRows);
-}
-
-void append_quoted(std::string& out, std::string_view text) {
-  JsonWriter json(JsonWriter::Layout::compact);
-  json.value(text);
-  out += json.text();
 }
 
 }  // namespace gprof_lite::analysis::timeline

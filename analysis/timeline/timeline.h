@@ -1,10 +1,9 @@
-// What the page and the trace need to know of the whole run before they write its first slice.
+// What --html and --export-trace need to know about the whole run before they write any slice.
 #pragma once
 
 #include <cstdint>
 #include <set>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -18,23 +17,20 @@ struct Process {
   std::string name;  // "rank 3 (node1:4919)", or as much of that as is known
   Layout layout;
   // The lane and row of each slice that does not nest.
-  std::set<std::pair<std::uint32_t, std::uint32_t>> side_rows;
+  std::set<std::pair<std::uint32_t, std::uint32_t>> overflow_rows;
 };
 
 struct Timeline {
   std::vector<Process> processes;  // by rank
   trace::Nanoseconds origin = 0;   // the run's, unless a slice starts before that
   std::uint64_t slices = 0;
-  std::vector<Warning> warnings;  // those that concern no one process
+  std::vector<Warning> warnings;  // about the run, not about one process
 };
 
-// Replays every process. It points into the run.
+// Replays every process. The result points into `run`.
 Timeline survey(const RunReport& run);
 
-// For a Layout that lacks some.
+// The warning for a Layout whose `left_out` is not 0.
 std::string left_out_message(std::uint64_t slices);
-
-// Appends the text as a JSON string.
-void append_quoted(std::string& out, std::string_view text);
 
 }  // namespace gprof_lite::analysis::timeline

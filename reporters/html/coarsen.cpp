@@ -19,8 +19,8 @@ constexpr auto kResolutions = [] {
 }  // namespace
 
 // Work comes in bursts, so the length of the run says little. One replay tries every resolution.
-trace::Nanoseconds choose_resolution(const timeline::Timeline& timeline, std::uint64_t most) {
-  if (timeline.slices <= most) return 0;
+trace::Nanoseconds choose_resolution(const timeline::Timeline& timeline, std::uint64_t max_groups) {
+  if (timeline.slices <= max_groups) return 0;
   std::array<std::uint64_t, kResolutions.size()> groups{};
   std::size_t finest = 0;
   for (const timeline::Process& process : timeline.processes) {
@@ -31,7 +31,7 @@ trace::Nanoseconds choose_resolution(const timeline::Timeline& timeline, std::ui
       for (std::size_t step = finest; step < kResolutions.size(); ++step) {
         if (row[step].starts_group(slice.time, kResolutions[step])) ++groups[step];
       }
-      while (groups[finest] > most && finest + 1 < kResolutions.size()) ++finest;
+      while (groups[finest] > max_groups && finest + 1 < kResolutions.size()) ++finest;
     });
   }
   return kResolutions[finest];

@@ -1,4 +1,4 @@
-// Keeps the timeline of a very long run to a size that a browser holds.
+// Merges short slices, so that the timeline of a very long run fits in a browser.
 #pragma once
 
 #include <cstdint>
@@ -8,8 +8,8 @@
 
 namespace gprof_lite::reporters::html {
 
-// Parts one row's slices into groups. A slice that lasts for the resolution or longer stays alone,
-// and the others join a group that began less than that before them.
+// Splits one row's slices into groups. A slice at least as long as the resolution stays alone. A
+// shorter one joins the current group if that began less than the resolution before it.
 class Grouping {
  public:
   bool starts_group(trace::Span time, trace::Nanoseconds resolution) {
@@ -25,8 +25,8 @@ class Grouping {
   bool is_open_ = false;
 };
 
-// The finest, of 1, 2 or 5 times a power of ten, that leaves at most so many groups. It is 0, which
-// joins nothing, if the slices themselves are few enough.
-trace::Nanoseconds choose_resolution(const timeline::Timeline& timeline, std::uint64_t most);
+// The finest resolution, of 1, 2 or 5 times a power of ten, that leaves at most `max_groups`. It is
+// 0, which merges nothing, if there are no more slices than that.
+trace::Nanoseconds choose_resolution(const timeline::Timeline& timeline, std::uint64_t max_groups);
 
 }  // namespace gprof_lite::reporters::html

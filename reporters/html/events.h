@@ -2,14 +2,14 @@
 //
 // It is a stream of records, one for each slice or group of slices, made of LEB128 numbers:
 //
-//   row            of the whole page
+//   row            its index among all the rows of the page
 //   gap            from the end of the row's last record, or from the origin
 //   duration
 //   name           twice its index, plus 1 for a group, which is named for its longest slice
 //   details        their index    | for a group: how many slices it has
 //   correlation    the change from the row's last, zigzag-encoded | their total duration
 //
-// What the numbers stand for follows as JSON.
+// The lanes, names and details that these indexes refer to follow as JSON.
 #pragma once
 
 #include <cstdint>
@@ -19,8 +19,8 @@
 
 namespace gprof_lite::reporters::html {
 
-// Writes at most about `most` records, and returns the JSON.
-std::string write_events(const timeline::Timeline& timeline, std::uint64_t most, const Style& style,
-                         const Write& write);
+// Writes at most about `max_records` records, and returns the JSON.
+std::string write_events(const timeline::Timeline& timeline, std::uint64_t max_records,
+                         const Style& style, const Write& write);
 
 }  // namespace gprof_lite::reporters::html

@@ -1,69 +1,50 @@
 // Each lane is a "thread" of the format. Viewers drop a slice that overlaps another of its thread
-// without nesting, so those go to further threads, one for each row. The ids are made up, since
-// real ones repeat across hosts and viewers take them to be unique.
+// without nesting, so those go to extra threads, one for each row. Process and thread ids are
+// synthetic, since real ones repeat across hosts and viewers assume that they are unique.
 
 #include "reporters/trace_event/trace_event.h"
 
-#include <fmt/compile.h>
 #include <fmt/format.h>
 
-#include <iterator>
+#include <algorithm>
 #include <map>
 #include <utility>
 
 #include "analysis/timeline/slices.h"
-#include "base/buffered_output.h"
+#include "base/json_writer.h"
 
 namespace gprof_lite::reporters::trace_event {
 namespace {
 
-using timeline::append_quoted;
 using timeline::Slice;
+
+bool is_complete(const timeline::Process& process) {
+  return process.report->complete() && process.layout.left_out == 0;
+}
 
 class TraceWriter {
  public:
-  TraceWriter(const timeline::Timeline& timeline, const Write& write)
+  TraceWriter(const timeline::Timeline& timeline, JsonWriter& json)
       : origin_(timeline.origin),
-        out_(write),
-        last_thread_(static_cast<std::uint32_t>(timeline.processes.size())) {
-    out_ += fmt::format(R"({}"displayTimeUnit":"ns","traceEvents":[)", kOpening);
-    for (const Warning& warning : timeline.warnings) warnings_.push_back(warning.message);
-  }
+        json_(json),
+        last_thread_(static_cast<std::uint32_t>(timeline.processes.size())) {}
 
   void add(const timeline::Process& process, const Style& style) {
     ++process_;
     threads_.clear();
-    launches_.assign(kRememberedLaunches, {});
-    const timeline::Layout& layout = process.layout;
-    const bool complete = process.report->complete() && layout.left_out == 0;
-    complete_ = complete_ && complete;
-    describe("process", process_,
-             fmt::format("{}{}: {}", process.name, complete ? "" : " [incomplete]",
-                         process.report->command));
-    for (const timeline::Lane& lane : layout.lanes) add_threads(process, lane);
+    launches_.assign(kMaxPendingLaunches, {});
+    write_metadata(
+        "process", process_,
+        fmt::format("{}{}: {}", process.name, is_complete(process) ? "" : " [incomplete]",
+                    process.report->command));
+    for (const timeline::Lane& lane : process.layout.lanes) add_threads(process, lane);
     lay_out(*process.report, timeline::detail_for(style.demangle),
             [this](const Slice& slice) { add(slice); });
-    for (const Warning& warning : process.report->warnings) warn(process, warning.message);
-    if (layout.left_out > 0) warn(process, timeline::left_out_message(layout.left_out));
-  }
-
-  void finish(bool run_is_complete) {
-    std::string& text = out_.lines();
-    text += fmt::format(
-        "\n"
-        R"(],"metadata":{{"origin_ns":"{}","complete":{},"warnings":[)",
-        origin_, run_is_complete && complete_);
-    for (const std::string& warning : warnings_) {
-      if (&warning != warnings_.data()) text += ',';
-      append_quoted(text, warning);
-    }
-    text += "]}}\n";
-    out_.flush();
   }
 
  private:
-  // Far more than a GPU lets wait.
-  static constexpr std::size_t kRememberedLaunches = std::size_t{1} << 18;
+  // Far more than a GPU can queue.
+  static constexpr std::size_t kMaxPendingLaunches = std::size_t{1} << 18;
   static constexpr std::uint32_t kNested = UINT32_MAX;  // in place of a row
 
   struct Launch {
@@ -75,97 +56,119 @@ class TraceWriter {
   void add(const Slice& slice) {
     const std::uint32_t thread = threads_[{slice.lane, slice.nests ? kNested : slice.row}];
     const bool is_mark = slice.category == timeline::Category::mark;
-    std::string& line = open(is_mark ? R"("ph":"i","s":"t")" : R"("ph":"X")", thread);
-    put_time(line, "ts", slice.time.start - origin_);
-    if (!is_mark) put_time(line, "dur", slice.time.duration());
-    line.append(R"(,"cat":")").append(word(slice.category)) += R"(","name":)";
-    append_quoted(line, slice.name);
-    line.append(R"(,"args":{)").append(slice.details);
-    if (slice.correlation != 0) {
-      line += slice.details.empty() ? R"("correlation":)" : R"(,"correlation":)";
-      line += std::to_string(slice.correlation);
-    }
-    line += "}}";
+    write_event(is_mark ? 'i' : 'X', thread, [&] {
+      write_start(slice.time.start);
+      if (!is_mark) json_.key("dur").thousandths(slice.time.duration());
+      json_.member("cat", category_name(slice.category));
+      json_.member("name", slice.name);
+      json_.key("args").object([&] {
+        json_.insert_members(slice.details);
+        if (slice.correlation != 0) json_.member("correlation", slice.correlation);
+      });
+    });
 
-    Launch& launch = launches_[slice.correlation % kRememberedLaunches];
+    Launch& launch = launches_[slice.correlation % kMaxPendingLaunches];
     const bool is_known = launch.correlation == slice.correlation;
     if (slice.category == timeline::Category::launch && !is_known) {
       launch = {slice.correlation, thread, slice.time.start};
     } else if (is_gpu_work(slice.category) && is_known && slice.correlation != 0) {
-      ++arrows_;
-      put_arrow_end(R"("ph":"s")", launch.thread, launch.start);
-      put_arrow_end(R"("ph":"f","bp":"e")", thread, slice.time.start);
+      ++flows_;
+      write_flow('s', launch.thread, launch.start);
+      write_flow('f', thread, slice.time.start);
     }
   }
 
-  void put_arrow_end(std::string_view phase, std::uint32_t thread, trace::Nanoseconds time) {
-    std::string& line = open(phase, thread);
-    put_time(line, "ts", time - origin_);
-    fmt::format_to(std::back_inserter(line),
-                   FMT_COMPILE(R"(,"cat":"launch","name":"launch","id":{}}})"), arrows_);
+  // The start or the finish of the arrow from a launch to its GPU work.
+  void write_flow(char phase, std::uint32_t thread, trace::Nanoseconds time) {
+    write_event(phase, thread, [&] {
+      write_start(time);
+      json_.member("cat", "launch");
+      json_.member("name", "launch");
+      json_.member("id", flows_);
+    });
   }
 
   // Perfetto shows threads in the order of their ids, each after its name.
   void add_threads(const timeline::Process& process, const timeline::Lane& lane) {
-    const std::string place = lane.device.empty() ? "" : " on " + lane.device;
+    const std::string device = lane.device.empty() ? "" : " on " + lane.device;
     const auto add_thread = [&](std::uint32_t row, const std::string& name) {
       threads_[{lane.id, row}] = ++last_thread_;
-      describe("thread", last_thread_, name + place);
+      write_metadata("thread", last_thread_, name + device);
     };
     add_thread(kNested, lane.name);
     int count = 1;
-    for (auto side = process.side_rows.lower_bound({lane.id, 0});
-         side != process.side_rows.end() && side->first == lane.id; ++side) {
-      add_thread(side->second, fmt::format("{} #{}", lane.name, ++count));
+    for (auto extra = process.overflow_rows.lower_bound({lane.id, 0});
+         extra != process.overflow_rows.end() && extra->first == lane.id; ++extra) {
+      add_thread(extra->second, fmt::format("{} #{}", lane.name, ++count));
     }
   }
 
-  void describe(std::string_view what, std::uint32_t thread, std::string_view name) {
-    std::string& line = open(R"("ph":"M")", thread);
-    line += fmt::format(R"(,"name":"{}_name","args":{{"name":)", what);
-    append_quoted(line, name);
-    line += "}}";
-    open(R"("ph":"M")", thread) +=
-        fmt::format(R"(,"name":"{}_sort_index","args":{{"sort_index":{}}}}})", what, thread);
+  void write_metadata(std::string_view object, std::uint32_t thread, std::string_view name) {
+    const auto write = [&](std::string_view key, const auto& value) {
+      write_event('M', thread, [&] {
+        json_.member("name", fmt::format("{}_{}", object, key));
+        json_.key("args").object([&] { json_.member(key, value); });
+      });
+    };
+    write("name", name);
+    write("sort_index", thread);
   }
 
-  void warn(const timeline::Process& process, const std::string& message) {
-    warnings_.push_back(process.name + ": " + message);
-  }
-
-  std::string& open(std::string_view phase, std::uint32_t thread) {
-    std::string& line = out_.lines();
-    fmt::format_to(std::back_inserter(line), FMT_COMPILE("{}\n{{{},\"pid\":{},\"tid\":{}"),
-                   std::exchange(separator_, ","), phase, process_, thread);
-    return line;
+  void write_event(char phase, std::uint32_t thread, const auto& other_members) {
+    json_.object([&] {
+      json_.member("ph", std::string_view(&phase, 1));
+      if (phase == 'i') json_.member("s", "t");   // a mark's scope is its thread
+      if (phase == 'f') json_.member("bp", "e");  // an arrow binds to the enclosing slice
+      json_.member("pid", process_);
+      json_.member("tid", thread);
+      other_members();
+    });
   }
 
   // Microseconds, counted from the origin so that a reader's double keeps all three decimals.
-  static void put_time(std::string& line, std::string_view key, trace::Nanoseconds time) {
-    fmt::format_to(std::back_inserter(line), FMT_COMPILE(R"(,"{}":{}.{:03})"), key, time / 1000,
-                   time % 1000);
-  }
+  void write_start(trace::Nanoseconds time) { json_.key("ts").thousandths(time - origin_); }
 
   trace::Nanoseconds origin_;
-  BufferedOutput out_;
-  const char* separator_ = "";
-  std::vector<std::string> warnings_;
-  bool complete_ = true;
+  JsonWriter& json_;
   std::uint32_t process_ = 0;
   std::uint32_t last_thread_;
-  std::uint64_t arrows_ = 0;
+  std::uint64_t flows_ = 0;
   // By lane and row.
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> threads_;
   std::vector<Launch> launches_;  // by the low bits of the correlation id
 };
 
+void write_warnings(const timeline::Timeline& timeline, JsonWriter& json) {
+  for (const Warning& warning : timeline.warnings) json.value(warning.message);
+  for (const timeline::Process& process : timeline.processes) {
+    const std::string prefix = process.name + ": ";
+    for (const Warning& warning : process.report->warnings) json.value(prefix + warning.message);
+    if (const std::uint64_t count = process.layout.left_out; count > 0)
+      json.value(prefix + timeline::left_out_message(count));
+  }
+}
+
 }  // namespace
 
 void write_trace(const RunReport& run, const timeline::Timeline& timeline, const Style& style,
                  const Write& write) {
-  TraceWriter writer(timeline, write);
-  for (const timeline::Process& process : timeline.processes) writer.add(process, style);
-  writer.finish(run.complete());
+  JsonWriter json(JsonWriter::Layout::compact, write);
+  TraceWriter writer(timeline, json);
+  const auto write_events = [&] {
+    for (const timeline::Process& process : timeline.processes) writer.add(process, style);
+  };
+  json.object([&] {
+    json.member("generator", "gprof-lite");  // must match kOpening
+    json.member("displayTimeUnit", "ns");
+    json.key("traceEvents").array(write_events, JsonWriter::Layout::lines);
+    json.key("metadata").object([&] {
+      json.member("origin_ns", std::to_string(timeline.origin));
+      json.member("complete",
+                  run.complete() && std::ranges::all_of(timeline.processes, is_complete));
+      json.key("warnings").array([&] { write_warnings(timeline, json); });
+    });
+  });
+  json.finish("\n");
 }
 
 }  // namespace gprof_lite::reporters::trace_event

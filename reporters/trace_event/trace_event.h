@@ -8,7 +8,7 @@
 
 namespace gprof_lite::reporters::trace_event {
 
-// How every trace of ours begins.
+// The first bytes of every trace that gprof-lite writes.
 inline constexpr std::string_view kOpening = R"({"generator":"gprof-lite",)";
 
 void write_trace(const RunReport& run, const timeline::Timeline& timeline, const Style& style,

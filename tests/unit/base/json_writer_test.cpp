@@ -52,6 +52,23 @@ TEST(JsonWriter, InsertedMembersReadAsIfWrittenInPlace) {
   EXPECT_EQ(json.text(), "{\n  \"a\": 1,\n  \"b\": 2,\n  \"c\": 3\n}");
 }
 
+TEST(JsonWriter, InsertedTextGetsACommaOnlyBetweenMembers) {
+  JsonWriter json(Layout::compact);
+  json.object([&] {
+    for (const std::string_view members : {"", R"("a":1)", "", R"("b":2)"})
+      json.insert_members(members);
+  });
+  EXPECT_EQ(json.text(), R"({"a":1,"b":2})");
+}
+
+TEST(JsonWriter, ThousandthsAreExact) {
+  JsonWriter json(Layout::compact);
+  json.array([&] {
+    for (const std::uint64_t number : {0UL, 1020UL, UINT64_MAX}) json.thousandths(number);
+  });
+  EXPECT_EQ(json.text(), "[0.000,1.020,18446744073709551.615]");
+}
+
 TEST(JsonWriter, ALongDocumentIsWrittenInPieces) {
   std::string whole;
   std::size_t longest = 0;
