@@ -97,7 +97,7 @@ bool EventFilter::matches(std::string_view text, bool is_symbol) {
 }
 
 bool EventFilter::launched_a_match(trace::CorrelationId correlation) {
-  const std::string_view symbol = events_.last_kernel(correlation);
+  const std::string_view symbol = launches_->kernel_of(correlation);
   return !symbol.empty() && matches(symbol, true);
 }
 

@@ -2,11 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
+#include "analysis/attribution/launch_index.h"
 #include "analysis/merge/merger.h"
 #include "reporters/print.h"
 
@@ -34,11 +37,14 @@ std::vector<const merge::MergedRange*> shown_ranges(const merge::MergedReport& m
 // For the tables of that range.
 Style style_within(std::string_view range, const Style& style);
 
-// Decides on the rows of a trace, in which the same names come again and again.
+// Applies --filter to the rows of a trace, and caches the result for each name.
 class EventFilter {
  public:
+  // Under --filter this replays the events, so construct it outside a replay.
   EventFilter(trace::EventSource& events, const Style& style)
-      : events_(events), trim_(style.trim), demangle_(style.demangle) {}
+      : EventFilter(style.trim.filters() ? attribution::LaunchIndex::of(events) : nullptr, style) {}
+  EventFilter(std::shared_ptr<attribution::LaunchIndex> launches, const Style& style)
+      : launches_(std::move(launches)), trim_(style.trim), demangle_(style.demangle) {}
 
   // Each counts the row if it is not kept. A call is also kept for the kernel that it launched.
   bool keeps(std::string_view name) { return !trim_.filters() || count(matches(name, false)); }
@@ -56,7 +62,7 @@ class EventFilter {
   bool launched_a_match(trace::CorrelationId correlation);
   bool count(bool kept);
 
-  trace::EventSource& events_;
+  std::shared_ptr<attribution::LaunchIndex> launches_;
   Trim trim_;
   bool demangle_;
   std::unordered_map<std::string, bool> answers_;

@@ -24,10 +24,17 @@ double busiest_share(const ProcessReport& process) {
   return all > 0 ? most / all : 1;
 }
 
+bool is_slow_launch(const Row& calls) {
+  return calls.durations.max() >= kSlowFirstCall && activity_of(calls.name) == Activity::launching;
+}
+
 }  // namespace
 
 Sweep::Sweep(const ProcessReport& process, const Rules& rules)
-    : process_(process), rules_(rules), wall_share_(busiest_share(process)), start_up_(process) {}
+    : process_(process), rules_(rules), wall_share_(busiest_share(process)), start_up_(process) {
+  if (std::ranges::any_of(process.api_calls, is_slow_launch))
+    launches_ = attribution::LaunchIndex::of(*process.events);
+}
 
 void Sweep::add(const trace::Device& device) {
   if (const std::optional<DeviceLimits> card = DeviceLimits::of(device))
@@ -226,8 +233,8 @@ Call Sweep::interpret(const trace::ApiCall& event) {
     call.activity = Activity::other_call;
   } else if (call.activity == Activity::other_call && slow && is_first) {
     call.activity = Activity::loading;
-  } else if (call.activity == Activity::launching && slow) {
-    const std::string_view symbol = process_.events->last_kernel(event.correlation);
+  } else if (call.activity == Activity::launching && slow && launches_) {
+    const std::string_view symbol = launches_->kernel_of(event.correlation);
     if (!symbol.empty() && !symbols_run_.contains(symbol)) {
       call.activity = Activity::loading;
       call.kernel = symbol;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,7 @@
 #include "analysis/advice/host.h"
 #include "analysis/advice/rule.h"
 #include "analysis/advice/start_up.h"
+#include "analysis/attribution/launch_index.h"
 #include "analysis/name_table.h"
 
 namespace gprof_lite::analysis::advice {
@@ -84,6 +86,7 @@ class Sweep : public NameTable {
   Breakdown breakdown_;
   StartUp start_up_;
   Host host_;
+  std::shared_ptr<attribution::LaunchIndex> launches_;  // null if no launch was slow
 
   Nanoseconds now_ = 0;
   Nanoseconds end_ = 0;

@@ -62,16 +62,14 @@ std::unordered_map<std::string, std::string> kernel_names(const std::vector<std:
 
 class Printer final : public NameTable {
  public:
-  Printer(trace::EventSource& events, const TraceLayout& layout, const Views& views,
-          const Style& style, BufferedOutput& out)
-      : events_(events),
-        layout_(layout),
+  Printer(const TraceLayout& layout, const Views& views, const Style& style, BufferedOutput& out)
+      : layout_(layout),
         views_(views),
         csv_(style.csv),
         origin_(layout.origin.value_or(0)),
         table_(layout.columns, style),
         kernel_names_(kernel_names(layout.symbols, table_, style)),
-        filter_(events, style),
+        filter_(layout.launches, style),
         out_(out) {
     table_.append_header(out_.lines());
   }
@@ -128,14 +126,12 @@ class Printer final : public NameTable {
     set_time(call.time);
     cells_[kCorrelation] = std::uint64_t{call.correlation};
     cells_[kName] = function;
-    const std::string_view symbol =
-        csv_ || kernel_names_.empty() ? "" : events_.last_kernel(call.correlation);
-    const auto kernel =
-        symbol.empty() ? kernel_names_.end() : kernel_names_.find(std::string(symbol));
+    const std::string& symbol = layout_.launches->kernel_of(call.correlation);
+    const auto kernel = csv_ || symbol.empty() ? kernel_names_.end() : kernel_names_.find(symbol);
     if (kernel != kernel_names_.end() && !layout_.untimed_kernels.contains(call.correlation)) {
-      const std::string whole =
+      const std::string label =
           fmt::format("{} ({})", function, with_id(kernel->second, call.correlation));
-      set(kName, std::string(first_bytes(whole, kLongestLabel)));
+      set(kName, std::string(first_bytes(label, kLongestLabel)));
     }
     print_row();
   }
@@ -214,7 +210,7 @@ class Printer final : public NameTable {
     set_queue(kDevice, work.queue, 3);
   }
 
-  // Fills that many of the cells for device, context and stream, which follow one another.
+  // Fills the first `cells` of three adjacent cells: device, context and stream.
   void set_queue(TraceField first, const trace::Queue& queue, std::size_t cells) {
     const auto [entry, is_new] =
         queue_names_.try_emplace({queue.device, queue.context, queue.stream});
@@ -251,7 +247,6 @@ class Printer final : public NameTable {
     if (queue_names_.size() > kMaxQueues) queue_names_.clear();
   }
 
-  trace::EventSource& events_;
   const TraceLayout& layout_;
   Views views_;
   bool csv_;
@@ -266,7 +261,7 @@ class Printer final : public NameTable {
   static constexpr std::size_t kMaxQueues = 4096;
   std::map<std::array<std::uint32_t, 3>, std::array<std::string, 3>> queue_names_;
   std::map<trace::CopyKind, std::string> copy_names_;
-  // The row being made, and the text that its cells point to.
+  // The current row, and the text that its cells point to.
   std::array<Cell, kTraceFields> cells_;
   std::array<std::string, kTraceFields> texts_;
 };
@@ -280,7 +275,7 @@ void print_trace(trace::EventSource& events, Subject subject, const Views& views
     out += "No kernels were profiled.\n";
     return;
   }
-  Printer printer(events, layout, views, style, out);
+  Printer printer(layout, views, style, out);
   events.replay(printer);
   if (printer.left_out() > 0) {
     out += message_line(

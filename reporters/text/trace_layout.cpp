@@ -8,8 +8,8 @@
 namespace gprof_lite::reporters::text {
 namespace {
 
-// A column is shown when all that it needs holds.
-enum Need : std::uint8_t {
+// What a trace has. A column is shown when the trace has every feature that the column needs.
+enum TraceFeature : std::uint8_t {
   kAlways = 0,
   kText = 1,
   kCsv = 2,
@@ -65,13 +65,20 @@ constexpr std::array<TraceColumn, kTraceFields> kColumns = {{
     {"Correlation_ID", Content::count, 0, kCsv},
 }};
 
-class Survey final : public NameTable {
+class LayoutPass final : public NameTable {
  public:
-  explicit Survey(const Views& views) : views_(views) {}
+  LayoutPass(const Views& views, const Style& style)
+      : views_(views), indexes_launches_(views.api_trace && (!style.csv || style.trim.filters())) {}
 
   using NameTable::add;
 
+  void add(const trace::Name& name) override {
+    NameTable::add(name);
+    if (indexes_launches_) launches_->add(name);
+  }
+
   void add(const trace::Kernel& kernel) override {
+    if (indexes_launches_) launches_->add(kernel);
     if (!kernel.time.timed()) {
       if (untimed_kernels_.size() < kMaxUntimed) untimed_kernels_.insert(kernel.correlation);
       return;
@@ -80,8 +87,8 @@ class Survey final : public NameTable {
     ran_[kernel.name] = true;
     if (!views_.gpu_trace) return;
     add_row(kernel.time);
-    raise(kStaticShared, kernel.static_shared_bytes);
-    raise(kDynamicShared, kernel.dynamic_shared_bytes);
+    update_max(kStaticShared, kernel.static_shared_bytes);
+    update_max(kDynamicShared, kernel.dynamic_shared_bytes);
   }
 
   void add(const trace::Copy& copy) override { add_transfer(copy.time, copy.bytes, kBytes); }
@@ -100,20 +107,22 @@ class Survey final : public NameTable {
     if (views_.api_trace) add_row({marker.time, marker.time});
   }
 
-  // nvprof gives these rows no say in any unit, and prints their sizes in bytes under a unit row.
+  // nvprof ignores these rows when it chooses units, and prints their sizes in bytes under a unit
+  // row.
   void add(const trace::UnifiedMemory& event) override {
     if (!is_valid(event)) return;
-    holds_ |= kUnified;
+    features_ |= kUnified;
     origin_ = std::min(origin_.value_or(event.time.start), event.time.start);
   }
 
   [[nodiscard]] TraceLayout layout(const Style& style) const {
-    TraceLayout layout{.origin = origin_, .untimed_kernels = untimed_kernels_};
-    const unsigned holds =
-        holds_ | (style.csv ? kCsv : kText) | (views_.gpu_trace ? kGpu : kAlways);
+    TraceLayout layout{
+        .origin = origin_, .untimed_kernels = untimed_kernels_, .launches = launches_};
+    const unsigned features =
+        features_ | (style.csv ? kCsv : kText) | (views_.gpu_trace ? kGpu : kAlways);
     for (std::size_t field = 0; field < kTraceFields; ++field) {
       const TraceColumn& column = kColumns[field];
-      const bool shown = (column.needs & ~holds) == 0;
+      const bool shown = (column.needs & ~features) == 0;
       layout.columns[field] = {
           style.csv && !column.csv_title.empty() ? column.csv_title : column.title, column.content,
           column.width, shown, largest_[field]};
@@ -136,26 +145,29 @@ class Survey final : public NameTable {
  private:
   static constexpr std::size_t kMaxUntimed = 65'536;
 
-  void raise(TraceField field, std::uint64_t value) {
+  void update_max(TraceField field, std::uint64_t value) {
     largest_[field] = std::max(largest_[field], value);
   }
 
   void add_row(trace::Span time) {
     origin_ = std::min(origin_.value_or(time.start), time.start);
-    raise(kStart, time.start);
-    raise(kDuration, time.duration());
+    update_max(kStart, time.start);
+    update_max(kDuration, time.duration());
   }
 
-  void add_transfer(trace::Span time, std::uint64_t bytes, unsigned holds) {
+  void add_transfer(trace::Span time, std::uint64_t bytes, unsigned features) {
     if (!views_.gpu_trace || !time.timed()) return;
-    holds_ |= holds;
+    features_ |= features;
     add_row(time);
-    raise(kSize, bytes);
-    raise(kThroughput, throughput(bytes, time.duration()));
+    update_max(kSize, bytes);
+    update_max(kThroughput, throughput(bytes, time.duration()));
   }
 
   Views views_;
-  unsigned holds_ = kAlways;
+  bool indexes_launches_;
+  std::shared_ptr<attribution::LaunchIndex> launches_ =
+      std::make_shared<attribution::LaunchIndex>();
+  unsigned features_ = kAlways;
   std::optional<trace::Nanoseconds> origin_;
   std::array<std::uint64_t, kTraceFields> largest_{};
   std::vector<bool> ran_;  // by name
@@ -165,9 +177,9 @@ class Survey final : public NameTable {
 }  // namespace
 
 TraceLayout lay_out_trace(trace::EventSource& events, const Views& views, const Style& style) {
-  Survey survey(views);
-  events.replay(survey);
-  return survey.layout(style);
+  LayoutPass pass(views, style);
+  events.replay(pass);
+  return pass.layout(style);
 }
 
 std::uint64_t throughput(std::uint64_t bytes, trace::Nanoseconds duration) {

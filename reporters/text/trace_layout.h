@@ -3,11 +3,13 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <unordered_set>
 #include <vector>
 
+#include "analysis/attribution/launch_index.h"
 #include "reporters/print.h"
 #include "reporters/text/table.h"
 #include "trace/stream.h"
@@ -52,6 +54,7 @@ struct TraceLayout {
   std::string legend;
   std::vector<std::string> symbols;                          // of the kernels that ran
   std::unordered_set<trace::CorrelationId> untimed_kernels;  // which their calls do not name
+  std::shared_ptr<attribution::LaunchIndex> launches;        // empty if no row needs it
 };
 
 TraceLayout lay_out_trace(trace::EventSource& events, const Views& views, const Style& style);

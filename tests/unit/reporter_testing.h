@@ -20,7 +20,7 @@ inline constexpr trace::NameId kKernel = 2;
 
 using Script = std::function<void(trace::EventSink&)>;
 
-// A process with one GPU and one kernel, whose launches have the correlation id 1.
+// A process with one GPU and one kernel.
 class ScriptedProcess final : public trace::EventSource {
  public:
   ScriptedProcess(Script script, std::string symbol)
@@ -36,9 +36,7 @@ class ScriptedProcess final : public trace::EventSource {
     script_(sink);
   }
 
-  std::string_view last_kernel(trace::CorrelationId correlation) override {
-    return correlation == 1 ? std::string_view(symbol_) : "";
-  }
+  std::string_view last_kernel(trace::CorrelationId /*correlation*/) { return ""; }
 
  private:
   Script script_;
