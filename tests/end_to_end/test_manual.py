@@ -3,19 +3,15 @@ import re
 from harness import ROOT
 
 
-def test_every_situation_names_tests_that_exist_where_it_says():
-    def defined(*folders):
-        files = [file for folder in folders for file in (ROOT / "tests" / folder).glob("*.py")]
-        return {name for file in files for name in re.findall(r"def (test_\w+)", file.read_text())}
-
-    places = {"S": defined("end_to_end", "situations"), "G": defined("gpu", "situations")}
-    rows = re.findall(r"(?m)^\| [^*-].* \| (.*) \|$", (ROOT / "docs/situations.md").read_text())[1:]
+def test_every_situation_says_where_it_is_tested_and_names_known_warnings():
+    page = (ROOT / "docs/situations.md").read_text()
+    rows = re.findall(r"(?m)^\| (?!Situation).* \| (.*) \| (.*) \|$", page)
     assert len(rows) > 50
-    for cell in rows:
-        assert re.match(r"S?G? `test_", cell)
-        for letters, names in re.findall(r"(SG|S|G) ((?:`\w+`(?:, )?)+)", cell):
-            for letter in letters:
-                assert set(re.findall(r"\w+", names)) <= places[letter], cell
+    assert {place for _, place in rows} == {"GPU", "Simulation", "Both"}
+    codes = {code for result, _ in rows for code in re.findall(r"`([a-z_]+_[a-z]+)`", result)}
+    warnings = (ROOT / "docs/troubleshooting.md").read_text()
+    assert len(codes) > 15
+    assert {code for code in codes if f"`{code}`" not in warnings} == set()
 
 
 def test_every_warning_code_is_in_the_manual():
