@@ -2,8 +2,8 @@ gprof_lite_component(launcher EXCEPT ^main)
 target_link_libraries(gprof_lite_launcher
   PUBLIC gprof_lite_reporters
   PRIVATE gprof_lite_cli11 gprof_lite_json Threads::Threads ${CMAKE_DL_LIBS})
-set_source_files_properties(cli/help.cpp PROPERTIES
-  COMPILE_DEFINITIONS "GPROF_LITE_VERSION=\"${PROJECT_VERSION}\"")
+# For the whole target: a file with definitions of its own is left out of a unity build.
+target_compile_definitions(gprof_lite_launcher PRIVATE "GPROF_LITE_VERSION=\"${PROJECT_VERSION}\"")
 
 add_executable(gprof-lite main.cpp)
 target_link_libraries(gprof-lite PRIVATE gprof_lite_launcher gprof_lite_portable)

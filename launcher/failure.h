@@ -7,13 +7,12 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
-#include <system_error>
 
 #include "base/io.h"
 
 namespace gprof_lite::launcher {
 
-// Our own exit statuses, which up to 20 are nvprof's.
+// Our own exit statuses. Those up to 20 are the same as nvprof's.
 enum class Status : std::uint8_t {
   no_application = 3,
   internal_error = 4,
@@ -27,8 +26,7 @@ enum class Status : std::uint8_t {
   timed_out = 124,  // as timeout(1)
 };
 
-// Ends gprof-lite with an error line. The message names the cause and, if there is one, the way
-// out.
+// Ends gprof-lite with an error line. The message names the cause and, if there is one, the fix.
 class Failure : public std::runtime_error {
  public:
   Failure(Status status, const std::string& message)
@@ -38,6 +36,11 @@ class Failure : public std::runtime_error {
  private:
   Status status_;
 };
+
+template <class... Arguments>
+Failure bad_option(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+  return {Status::bad_option, fmt::format(format, std::forward<Arguments>(arguments)...)};
+}
 
 // For a system call that has just failed: "cannot ACTION: REASON."
 inline Failure system_failure(std::string_view action, int error = errno) {

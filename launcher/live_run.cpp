@@ -1,5 +1,6 @@
 #include "launcher/live_run.h"
 
+#include <dlfcn.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -18,17 +19,15 @@
 #include "launcher/output/printer.h"
 #include "launcher/output/progress.h"
 #include "launcher/process/child.h"
+#include "launcher/process/cuda_library.h"
 #include "launcher/process/environment.h"
-#include "launcher/process/machine.h"
-#include "launcher/process/program_path.h"
+#include "launcher/process/paths.h"
 #include "launcher/process/timeout.h"
 
 namespace gprof_lite::launcher {
 namespace {
 
-using Clock = Receiver::Clock;
-
-// Only once the program has started, as it would inherit all of this.
+// Called after the program has started, so that it does not inherit these settings.
 void prepare_to_collect() {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
@@ -36,6 +35,16 @@ void prepare_to_collect() {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
   }
+}
+
+// Whether the machine or the program is the cause. The program may outlast --duration.
+analysis::Warning why_nothing_connected(bool still_running) {
+  namespace warnings = analysis::warnings;
+  if (dlopen(kDriverLibrary, RTLD_LAZY) == nullptr) return warnings::no_driver();
+  // Asking the driver instead would mean initialising CUDA.
+  const auto in_dev = [](const std::string& name) { return path_exists("/dev/" + name); };
+  if (std::ranges::none_of(kGpuDeviceFiles, in_dev)) return warnings::no_gpu();
+  return still_running ? warnings::cuda_started_too_late() : warnings::cuda_never_started();
 }
 
 class LiveRun {
@@ -46,14 +55,15 @@ class LiveRun {
         program_(find_program(options.command.front())),
         patterns_(options),
         files_(options.export_profile, options.overwrite),
-        printer_(options, kept_from_log()),
-        receiver_(socket_.listener(), {.patterns = patterns_,
-                                       .files = options.tracing.details ? &files_ : nullptr,
-                                       .folds_ranges = options.shows_ranges(),
-                                       .delayed = options.delay.has_value(),
-                                       .on_tracing = std::bind_front(&LiveRun::on_tracing, this),
-                                       .on_window = [this] { window_.note_opening(); },
-                                       .on_urgent = std::bind_front(&LiveRun::on_urgent, this)}) {}
+        printer_(options, protected_from_log()),
+        receiver_(socket_.listener(),
+                  {.patterns = patterns_,
+                   .files = options.tracing.details ? &files_ : nullptr,
+                   .folds_ranges = options.shows_ranges(),
+                   .delayed = options.delay.has_value(),
+                   .on_tracing = std::bind_front(&LiveRun::on_tracing, this),
+                   .on_window = [this] { window_.on_tracing_started(); },
+                   .on_urgent_warning = std::bind_front(&LiveRun::on_urgent_warning, this)}) {}
 
   int run() {
     child_ = std::make_unique<Child>(
@@ -61,51 +71,52 @@ class LiveRun {
                .arguments = options_.command,
                .variables = profiling_variables(options_, socket_.path(), window_.opens_at()),
                .stdout_to_stderr = printer_.takes_stdout(),
-               .own_signal = options_.summary_signal});
+               .summary_signal = options_.summary_signal});
     prepare_to_collect();
     progress_.begin(*child_);
     printer_.begin(child_->pid());
     collect();
-    const bool window_closed = !child_->ending() && window_.closes() < deadline_;
+    const bool window_closed = !child_->has_exited() && window_.closes() < deadline_;
     const int status = window_closed ? report_and_wait() : wait_and_report();
     if (timed_out_) return static_cast<int>(Status::timed_out);
     return status != 0 ? status : report_.exit_status();
   }
 
  private:
-  // What neither the log nor the profile may replace.
-  [[nodiscard]] std::vector<std::string> kept_files() const {
-    std::vector<std::string> kept{program_};
-    if (options_.baseline) kept.push_back(*options_.baseline);
-    if (!files_.saves()) return kept;
+  // The files that no output may overwrite. The profile is one, once it has been checked itself.
+  [[nodiscard]] std::vector<std::string> protected_files() const {
+    std::vector<std::string> protected_paths{program_};
+    if (options_.baseline) protected_paths.push_back(*options_.baseline);
+    if (!files_.saves()) return protected_paths;
     const std::string profile = files_.wanted_name(0);
     if (same_path(profile, program_)) {
-      throw Failure(Status::bad_option,
-                    fmt::format("the profile {} is the program. Choose another name.", profile));
+      throw bad_option("the profile {} is the program. Choose another name.", profile);
     }
     if (options_.baseline && same_path(profile, *options_.baseline)) {
-      throw Failure(Status::bad_option,
-                    fmt::format("the profile would replace the baseline {}, even if this run is "
-                                "worse. Choose another name.",
-                                profile));
+      throw bad_option(
+          "the profile would replace the baseline {}, even if this run is worse. Choose another "
+          "name.",
+          profile);
     }
-    kept.push_back(profile);
-    return kept;
+    protected_paths.push_back(profile);
+    return protected_paths;
   }
 
-  // A log needs no -f, and an argument may be the script that is about to run.
-  [[nodiscard]] std::vector<std::string> kept_from_log() const {
-    std::vector<std::string> kept = kept_files();
-    if (!options_.log_file) return kept;
+  // The log overwrites without -f, so it must also spare the program's arguments: one may be the
+  // script that is about to run.
+  [[nodiscard]] std::vector<std::string> protected_from_log() const {
+    std::vector<std::string> protected_paths = protected_files();
+    if (!options_.log_file) return protected_paths;
     for (const std::string& word : std::span(options_.command).subspan(1)) {
       std::error_code no_file;
-      if (std::filesystem::file_size(word, no_file) > 0 && !no_file) kept.push_back(word);
+      if (std::filesystem::file_size(word, no_file) > 0 && !no_file)
+        protected_paths.push_back(word);
     }
-    return kept;
+    return protected_paths;
   }
 
   void close_socket() {
-    if (!socket_.is_there()) report_.warn(analysis::warnings::socket_removed(socket_.path()));
+    if (!socket_.exists()) report_.warn(analysis::warnings::socket_removed(socket_.path()));
     socket_.remove();
   }
 
@@ -120,27 +131,27 @@ class LiveRun {
                                              process.pid(), process.command()));
   }
 
-  void on_urgent(std::uint32_t pid, const analysis::Warning& warning) {
+  void on_urgent_warning(std::uint32_t pid, const analysis::Warning& warning) {
     printer_.say_without_waiting(pid, "Warning: " + warning.message);
   }
 
-  // Until the program ends, its time is up, or the window closes.
+  // Until the program ends, --timeout expires, or --duration ends.
   void collect() {
     const auto end = [this] { return std::min(deadline_, window_.closes()); };
-    while (!child_->ending() && Clock::now() < end()) {
-      receiver_.serve(*child_, std::min(end(), progress_.update()));
+    while (!child_->has_exited() && Clock::now() < end()) {
+      receiver_.poll_once(*child_, std::min(end(), progress_.update()));
     }
     progress_.end();
   }
 
-  [[nodiscard]] trace::RunEnd ending() const {
-    const Ending end = child_->ending().value_or(Ending{});
+  [[nodiscard]] trace::RunEnd run_end() const {
+    const ExitInfo end = child_->exit_info().value_or(ExitInfo{});
     return {origin_, end.code, end.signal};
   }
 
   // Both return the program's status.
   int wait_and_report() {
-    if (!child_->ending()) {
+    if (!child_->has_exited()) {
       timed_out_ = true;
       const CudaProcesses processes(receiver_, *child_);
       receiver_.finish_all(*child_, Receiver::kDrainTime);
@@ -149,42 +160,42 @@ class LiveRun {
     const auto left = receiver_.wait_for_descendants(*child_, socket_.path());
     if (!left.empty()) report_.warn(analysis::warnings::left_running(left));
     close_socket();
-    const trace::RunEnd end = ending();
-    // While signals still cannot end us, and leave a profile half made.
+    const trace::RunEnd end = run_end();
+    // Before the reset unblocks signals, which could kill us with a profile half written.
     report_.finish(receiver_.streams(), end);
     child_.reset();
-    if (receiver_.streams().empty()) report_.warn(why_nothing_connected());
+    if (receiver_.streams().empty()) report_.warn(why_nothing_connected(false));
     if (timed_out_) report_.warn(analysis::warnings::timed_out());
     report_.print();
     return end.exit_status().value_or(0);
   }
 
   int report_and_wait() {
-    // No process waits for this hand-over, so a busy GPU or disk can be given longer than at exit.
-    constexpr std::chrono::seconds kPatience{5};
+    // This flush delays no process, so a busy GPU or disk can be given longer than at exit.
+    constexpr std::chrono::seconds kFlushTimeout{5};
     close_socket();
     const CudaProcesses processes(receiver_, *child_);
-    receiver_.finish_all(*child_, kPatience);
+    receiver_.finish_all(*child_, kFlushTimeout);
     receiver_.stop_accepting();
     start_timeout();
     std::future<void> printed;
     std::exception_ptr failure;
     try {
       report_.finish(receiver_.streams(), {origin_, trace::RunEnd::kStillRunning, 0});
-      if (receiver_.streams().empty()) report_.warn(why_nothing_connected_in_time());
-      // A reader that does not read must not keep signals from the program.
+      if (receiver_.streams().empty()) report_.warn(why_nothing_connected(true));
+      // In the background, so that a blocked output cannot stop us forwarding signals.
       printed = in_background([this] {
         report_.print();
         printer_.end_document();
       });
     } catch (const std::exception&) {
-      // Whoever started us would take our end for the program's.
+      // Rethrown later: if we exited now, our parent would think that the program had.
       failure = std::current_exception();
     }
-    receiver_.run_until(*child_, [this] { return child_->ending().has_value(); }, deadline_);
-    timed_out_ = !child_->ending();
+    receiver_.run_until(*child_, [this] { return child_->has_exited(); }, deadline_);
+    timed_out_ = !child_->has_exited();
     if (timed_out_) processes.stop(*child_, receiver_);
-    const trace::RunEnd end = ending();
+    const trace::RunEnd end = run_end();
     child_.reset();
     if (failure) std::rethrow_exception(failure);
     printed.get();
@@ -201,11 +212,11 @@ class LiveRun {
   Printer printer_;
   SocketFolder socket_;
   Receiver receiver_;
-  LiveReport report_{options_, files_, printer_, kept_files()};
+  LiveReport report_{options_, files_, printer_, protected_files()};
   Progress progress_{options_, receiver_.streams(), printer_};
   trace::Nanoseconds origin_ = wall_clock();
   CaptureWindow window_{options_, Clock::now()};
-  Clock::time_point deadline_ = Clock::time_point::max();  // of --timeout
+  Clock::time_point deadline_ = kNever;  // of --timeout
   bool timed_out_ = false;
   std::unique_ptr<Child> child_;
 };

@@ -20,7 +20,7 @@ add_custom_target(pages ALL DEPENDS ${filled})
 
 set(GPROF_LITE_LICENCES "" CACHE PATH "A folder of the linked libraries' licences, to install")
 
-# The folders are fixed, since the launcher finds its libraries from its own place. Further
+# The folders are fixed, since the launcher finds its libraries relative to itself. Further
 # arguments go to each rule.
 function(gprof_lite_install programs libraries share)
   install(TARGETS gprof-lite DESTINATION "${programs}" ${ARGN})
@@ -40,13 +40,13 @@ endfunction()
 
 gprof_lite_install(bin lib share)
 
-# The link has a folder of its own, so that it shadows a real nvprof only for those who choose so.
+# The link has a folder of its own, so that it shadows a real nvprof only for those who put it on PATH.
 set(link_folder libexec/gprof-lite)
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${link_folder}")
 file(CREATE_LINK ../../bin/gprof-lite "${PROJECT_BINARY_DIR}/${link_folder}/nvprof" SYMBOLIC)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/${link_folder}/" DESTINATION ${link_folder})
 
-# A wheel cannot hold a link. Its rules are apart, so that one build makes the tarball too.
+# A wheel cannot hold a link. Its rules are a separate component, so that one build makes the tarball too.
 if(SKBUILD)
   gprof_lite_install("${SKBUILD_SCRIPTS_DIR}" "${SKBUILD_DATA_DIR}/libexec/gprof-lite"
                      "${SKBUILD_DATA_DIR}/share" COMPONENT wheel EXCLUDE_FROM_ALL)

@@ -1,12 +1,12 @@
 // fill_page TEMPLATE PAGE: copies a template, with each line that is a @NAME@ below replaced by a
-// part made from the table of options.
-
-#include <fmt/format.h>
+// part made from the table of options. It avoids fmt, which takes far longer to compile than the
+// rest.
 
 #include <algorithm>
 #include <cstdio>
 #include <exception>
 #include <fstream>
+#include <initializer_list>
 #include <stdexcept>
 #include <string>
 
@@ -21,6 +21,12 @@ using launcher::Heading;
 using launcher::OptionGroup;
 using launcher::OptionSpec;
 
+std::string concat(std::initializer_list<std::string_view> pieces) {
+  std::string result;
+  for (const std::string_view piece : pieces) result += piece;
+  return result;
+}
+
 std::string replaced(std::string_view text, char old, std::string_view with) {
   std::string result;
   for (const char& letter : text) result += letter == old ? with : std::string_view(&letter, 1);
@@ -30,10 +36,10 @@ std::string replaced(std::string_view text, char old, std::string_view with) {
 std::string markdown_options() {
   std::string text;
   for (const Heading& heading : launcher::headings()) {
-    text += fmt::format("\n## {}\n\n| Flag | {} |\n|---|---|\n", heading.title, heading.column);
+    text += concat({"\n## ", heading.title, "\n\n| Flag | ", heading.column, " |\n|---|---|\n"});
     for (const OptionSpec& option : launcher::option_table()) {
       if (option.group != heading.group) continue;
-      text += fmt::format("| `{}` | {} |\n", replaced(usage_of(option), '|', "\\|"), option.help);
+      text += concat({"| `", replaced(usage_of(option), '|', "\\|"), "` | ", option.help, " |\n"});
     }
   }
   return text;
@@ -45,13 +51,13 @@ std::string roff(std::string_view text) {
 }
 
 std::string man_entry(std::string_view term, std::string_view meaning) {
-  return fmt::format(".TP\n\\fB{}\\fR\n{}\n", roff(term), roff(meaning));
+  return concat({".TP\n\\fB", roff(term), "\\fR\n", roff(meaning), "\n"});
 }
 
 std::string man_examples() {
   std::string text;
   for (const launcher::Example& example : launcher::examples()) {
-    text += man_entry(fmt::format("gprof-lite {}", example.arguments), example.result);
+    text += man_entry(concat({"gprof-lite ", example.arguments}), example.result);
   }
   return text;
 }
@@ -59,23 +65,23 @@ std::string man_examples() {
 std::string man_options() {
   std::string text;
   for (const Heading& heading : launcher::headings()) {
-    text += fmt::format(".SS {}\n", roff(heading.title));
+    text += concat({".SS ", roff(heading.title), "\n"});
     const bool is_alias = heading.group == OptionGroup::old_spelling;
     for (const OptionSpec& option : launcher::option_table()) {
       if (option.group != heading.group) continue;
-      text += man_entry(usage_of(option), is_alias ? fmt::format("The same as {}.", option.help)
+      text += man_entry(usage_of(option), is_alias ? concat({"The same as ", option.help, "."})
                                                    : std::string(option.help));
     }
   }
   return text;
 }
 
-// What is only recognised is not offered.
+// Old spellings and unsupported options are not offered.
 std::string bash_options() {
   std::string text;
   for (const OptionSpec& option : launcher::option_table()) {
     if (option.group > OptionGroup::general) continue;
-    text += fmt::format("    {}\n", option.long_name());
+    text += concat({"    ", option.long_name(), "\n"});
   }
   return text;
 }
@@ -85,7 +91,7 @@ std::string bash_values() {
   for (const OptionSpec& option : launcher::option_table()) {
     if (option.value.empty()) continue;
     text +=
-        fmt::format("    {}) takes='{}' ;;\n", replaced(option.names, ',', " | "), option.value);
+        concat({"    ", replaced(option.names, ',', " | "), ") takes='", option.value, "' ;;\n"});
   }
   return text;
 }
@@ -94,7 +100,7 @@ template <trace::CounterKind Kind>
 std::string bash_counters() {
   std::string text;
   for (const trace::counters::Spec& spec : trace::counters::served()) {
-    if (spec.kind == Kind) text += fmt::format("      {}\n", spec.name);
+    if (spec.kind == Kind) text += concat({"      ", spec.name, "\n"});
   }
   return text;
 }
@@ -116,13 +122,13 @@ constexpr Part kParts[] = {
 
 void fill(const char* template_path, const char* page_path) {
   std::ifstream source(template_path);
-  if (!source) throw std::runtime_error(fmt::format("cannot read {}", template_path));
+  if (!source) throw std::runtime_error(concat({"cannot read ", template_path}));
   std::ofstream page(page_path);
   for (std::string line; std::getline(source, line);) {
     const auto* part = std::ranges::find(kParts, line, &Part::line);
     page << (part != std::end(kParts) ? part->make() : line + '\n');
   }
-  if (!page.flush()) throw std::runtime_error(fmt::format("cannot write {}", page_path));
+  if (!page.flush()) throw std::runtime_error(concat({"cannot write ", page_path}));
 }
 
 }  // namespace

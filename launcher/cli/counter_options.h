@@ -1,4 +1,4 @@
-// The options of hardware counters, whose order matters: --devices and --kernels choose for the
+// The options of hardware counters, whose order matters: --devices and --kernels apply to the
 // options after them.
 #pragma once
 
@@ -18,7 +18,7 @@ class CounterOptions {
     std::vector<std::uint32_t> devices;  // empty for all
   };
 
-  // These two throw std::invalid_argument with what they take.
+  // These two throw std::invalid_argument with a description of the valid values.
   void choose_devices(const std::string& list);
   void choose_kernels(const std::string& filter);
 
@@ -32,10 +32,10 @@ class CounterOptions {
   [[nodiscard]] std::vector<analysis::Warning> notices() const;
 
  private:
-  void want(trace::CounterKind kind, std::string_view name);
+  void request_counter(trace::CounterKind kind, std::string_view name);
 
-  trace::counters::Scope chosen_;  // with no counters
-  std::string_view unused_choice_;
+  trace::counters::Scope scope_;  // with no counters
+  std::string_view unused_scope_option_;
   trace::counters::Request request_;
   std::vector<Query> queries_;
   std::vector<analysis::Warning> notices_;

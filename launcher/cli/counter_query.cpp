@@ -1,37 +1,34 @@
 #include "launcher/cli/counter_query.h"
 
-#include <dlfcn.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/io.h"
 #include "base/text.h"
 #include "launcher/failure.h"
 #include "launcher/output/output.h"
+#include "launcher/process/cuda_library.h"
 #include "reporters/text/messages.h"
 #include "trace/counters/table.h"
 
 namespace gprof_lite::launcher {
 namespace {
 
-// By number; empty without a driver or a GPU.
+// By ordinal; empty without a driver or a GPU.
 std::vector<std::string> device_names() {
-  void* driver = dlopen("libcuda.so.1", RTLD_LAZY);
-  if (driver == nullptr) return {};
-  const auto succeeds = [driver]<class... Arguments>(const char* name, Arguments... arguments) {
-    const auto function = reinterpret_cast<int (*)(Arguments...)>(dlsym(driver, name));
-    return function != nullptr && function(arguments...) == 0;
-  };
-  int count = 0;
-  if (!succeeds("cuInit", 0U) || !succeeds("cuDeviceGetCount", &count)) return {};
   std::vector<std::string> names;
-  for (int ordinal = 0, device = 0; ordinal < count; ++ordinal) {
-    std::array<char, 256> name{};
-    if (!succeeds("cuDeviceGet", &device, ordinal)) break;
-    succeeds("cuDeviceGetName", name.data(), int{name.size() - 1}, device);
-    names.emplace_back(name.data());
+  try {
+    const CudaLibrary driver(kDriverLibrary, kGetErrorName);
+    int count = 0;
+    driver.call(kInit, 0);
+    driver.call(kDeviceGetCount, &count);
+    for (int ordinal = 0, device = 0; ordinal < count; ++ordinal) {
+      driver.call(kDeviceGet, &device, ordinal);
+      names.push_back(device_name(driver, device));
+    }
+  } catch (const CudaError&) {
+    return names;  // the counters can be listed without them
   }
   return names;
 }
@@ -49,8 +46,7 @@ std::string counter_lines(trace::CounterKind kind) {
 std::string answer(const CounterOptions::Query& query, const std::vector<std::string>& devices) {
   for (const std::uint32_t id : query.devices) {
     if (!devices.empty() && id >= devices.size()) {
-      throw Failure(Status::bad_option, fmt::format("--devices names GPU {}, and the last is {}.",
-                                                    id, devices.size() - 1));
+      throw bad_option("--devices names GPU {}, but the last GPU is {}.", id, devices.size() - 1);
     }
   }
   std::string text =

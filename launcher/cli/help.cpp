@@ -5,18 +5,20 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/words.h"
+
 namespace gprof_lite::launcher {
 namespace {
 
 constexpr Example kExamples[] = {
     {"./app.out", "Kernels, copies, API calls"},
     {"python train.py", "Anything that uses CUDA"},
-    {"--advise ./app.out", "What to change"},
+    {"--advise ./app.out", "Advice on what to change"},
     {"--html run.html ./app.out", "A page with a timeline"},
     {"-m achieved_occupancy ./app.out", "Hardware counters"},
     {"-o run.nvvp ./app.out", "Save the profile"},
     {"-i run.nvvp", "Report on it, with no GPU"},
-    {"--compare run.nvvp ./app.out", "What changed since"},
+    {"--compare run.nvvp ./app.out", "What changed since that run"},
     {"--doctor", "Is my CUDA working?"},
 };
 
@@ -27,7 +29,7 @@ constexpr Heading kHeadings[] = {
     {OptionGroup::counters, "Hardware counters", "Meaning"},
     {OptionGroup::general, "General", "Meaning"},
     {OptionGroup::old_spelling, "Old spellings", "Same as"},
-    {OptionGroup::unserved, "Recognised, and ignored with a warning", "Instead"},
+    {OptionGroup::unsupported, "Recognised, and ignored with a warning", "Instead"},
 };
 
 constexpr std::string_view kCommonOptions[] = {
@@ -39,13 +41,13 @@ Usage: gprof-lite [options] program [arguments]
        gprof-lite [options] -i profile...
 )";
 
-constexpr std::string_view kClosing = R"(
+constexpr std::string_view kHelpEpilogue = R"(
 In a FILE to write or a NAME, %p is the process id, %h the host, %q{VAR} an
 environment variable and %% a percent sign. Every other flag of nvprof is
 accepted, and says what to use instead. See also: man gprof-lite
 )";
 
-std::string opening() {
+std::string examples_and_usage() {
   std::string text = "Examples:\n";
   for (const Example& example : kExamples) {
     text += fmt::format("  gprof-lite {:34}{}\n", example.arguments, example.result);
@@ -55,15 +57,11 @@ std::string opening() {
 
 std::string lines_of(const OptionSpec& option) {
   constexpr std::size_t kColumn = 26;
-  constexpr std::size_t kRoom = 80 - kColumn;
   std::string text;
   std::string left = "  " + usage_of(option);
   if (left.size() + 2 > kColumn) text = std::exchange(left, "") + '\n';
   for (std::string_view rest = option.help; !rest.empty(); left.clear()) {
-    const std::string_view line =
-        rest.size() <= kRoom ? rest : rest.substr(0, rest.rfind(' ', kRoom));
-    text += fmt::format("{:{}}{}\n", left, kColumn, line);
-    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    text += fmt::format("{:{}}{}\n", left, kColumn, take_wrapped_line(rest, 80 - kColumn));
   }
   return text;
 }
@@ -83,7 +81,7 @@ std::string usage_of(const OptionSpec& option) {
 }
 
 std::string help_text() {
-  std::string text = opening() + '\n';
+  std::string text = examples_and_usage() + '\n';
   for (const std::string_view name : kCommonOptions) {
     text += lines_of(*std::ranges::find(option_table(), name, &OptionSpec::long_name));
   }
@@ -91,7 +89,7 @@ std::string help_text() {
 }
 
 std::string full_help_text() {
-  std::string text = opening();
+  std::string text = examples_and_usage();
   for (const Heading& heading : kHeadings) {
     if (heading.group > OptionGroup::general) break;
     text += fmt::format("\n{}:\n", heading.title);
@@ -99,7 +97,7 @@ std::string full_help_text() {
       if (option.group == heading.group) text += lines_of(option);
     }
   }
-  return text.append(kClosing);
+  return text.append(kHelpEpilogue);
 }
 
 // Three lines, of which scripts written for nvprof read the last.

@@ -17,7 +17,7 @@ struct Example {
 struct Heading {
   OptionGroup group;
   std::string_view title;
-  std::string_view column;  // what the help of its options is
+  std::string_view column;  // the heading over its options' help, in the manual's table
 };
 
 std::span<const Example> examples();

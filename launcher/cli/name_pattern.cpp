@@ -2,25 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <cstdlib>
-
+#include "base/environment.h"
 #include "launcher/failure.h"
 #include "trace/identity.h"
 
 namespace gprof_lite::launcher {
-namespace {
-
-std::string variable(const std::string& name, std::string_view option) {
-  const char* value = std::getenv(name.c_str());
-  if (value == nullptr) {
-    throw Failure(
-        Status::internal_error,
-        fmt::format("{} names the environment variable {}, which is not set.", option, name));
-  }
-  return value;
-}
-
-}  // namespace
 
 NamePattern::NamePattern(std::string_view pattern, std::string_view option, Id id) {
   for (std::string_view rest = pattern; !rest.empty();) {
@@ -31,19 +17,26 @@ NamePattern::NamePattern(std::string_view pattern, std::string_view option, Id i
     } else if (rest.starts_with("%%")) {
       pieces_.back() += '%';
     } else if (rest.starts_with("%p") || (id == Id::allowed && rest.starts_with("%i"))) {
-      gaps_ += rest[1];
+      placeholders_ += rest[1];
       pieces_.emplace_back();
     } else if (rest.starts_with("%h")) {
       pieces_.back() += trace::host_name();
     } else if (const std::size_t close = rest.find('}');
                rest.starts_with("%q{") && close != std::string_view::npos && close > 3) {
-      pieces_.back() += variable(std::string(rest.substr(3, close - 3)), option);
+      const std::string name(rest.substr(3, close - 3));
+      const std::optional<std::string> value = environment_variable(name.c_str());
+      if (!value) {
+        throw Failure(
+            Status::internal_error,
+            fmt::format("{} names the environment variable {}, which is not set.", option, name));
+      }
+      pieces_.back() += *value;
       used = close + 1;
     } else {
-      throw Failure(Status::bad_option,
-                    fmt::format("{} has \"{}\" in \"{}\". The placeholders are %p, %h, %q{{VAR}} "
-                                "and %% for a percent sign.",
-                                option, rest.substr(0, 2), pattern));
+      throw bad_option(
+          "{} has \"{}\" in \"{}\". The placeholders are %p, %h, %q{{VAR}} and %% for a percent "
+          "sign.",
+          option, rest.substr(0, 2), pattern);
     }
     rest.remove_prefix(used);
   }
@@ -51,8 +44,8 @@ NamePattern::NamePattern(std::string_view pattern, std::string_view option, Id i
 
 std::string NamePattern::for_pid(std::uint32_t pid, std::uint32_t id) const {
   std::string name = pieces_.front();
-  for (std::size_t gap = 0; gap < gaps_.size(); ++gap) {
-    name.append(std::to_string(gaps_[gap] == 'p' ? pid : id)).append(pieces_[gap + 1]);
+  for (std::size_t index = 0; index < placeholders_.size(); ++index) {
+    name.append(std::to_string(placeholders_[index] == 'p' ? pid : id)).append(pieces_[index + 1]);
   }
   return name;
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "launcher/doctor/doctor.h"
 #include "launcher/failure.h"
 #include "launcher/output/footer.h"
 
@@ -47,7 +46,7 @@ void add_counter_notices(Options& options) {
 
 void add_notices(Options& options, std::span<const OptionSpec* const> given) {
   for (const OptionSpec* option : given) {
-    if (option->group == OptionGroup::unserved) {
+    if (option->group == OptionGroup::unsupported) {
       add_notice(options, option->long_name(), fmt::format("is not supported. {}", option->help));
     } else if (is_for_live_runs(*option) && !options.imports.empty()) {
       add_notice(options, option->long_name(),
@@ -65,11 +64,11 @@ void add_notices(Options& options, std::span<const OptionSpec* const> given) {
   add_counter_notices(options);
   if (options.export_profile) return;
   if (options.json && options.views.gpu_trace) return;
-  constexpr std::string_view kUnseen =
-      "records what only -o and --json --print-gpu-trace show. Add one of them.";
-  if (options.tracing.allocations) add_notice(options, "--track-memory-allocations", kUnseen);
+  constexpr std::string_view kNotShown =
+      "records data that only -o and --json --print-gpu-trace show. Add one of them.";
+  if (options.tracing.allocations) add_notice(options, "--track-memory-allocations", kNotShown);
   if (options.tracing.latency_timestamps) {
-    add_notice(options, "--kernel-latency-timestamps", kUnseen);
+    add_notice(options, "--kernel-latency-timestamps", kNotShown);
   }
 }
 
@@ -77,18 +76,29 @@ void refuse_if(bool conflict, const char* message) {
   if (conflict) throw Failure(Status::bad_option, message);
 }
 
+void check_doctor_options(const Options& options, std::span<const OptionSpec* const> given) {
+  constexpr std::string_view kSupported[] = {"--doctor", "--json", "--log-file", "--quiet",
+                                             "--timeout"};
+  if (!options.command.empty()) {
+    throw bad_option("--doctor runs a kernel of its own, and takes no program such as {}.",
+                     options.command.front());
+  }
+  for (const OptionSpec* option : given) {
+    if (std::ranges::count(kSupported, option->long_name()) > 0) continue;
+    throw bad_option(
+        "--doctor cannot be combined with {}. It takes --json, --log-file, --quiet and --timeout.",
+        option->long_name());
+  }
+}
+
 }  // namespace
 
-void settle_options(Options& options, std::span<const OptionSpec* const> given) {
-  if (options.doctor) {
-    doctor::check_options(options, given);
-    return;
-  }
+void finalize_options(Options& options, std::span<const OptionSpec* const> given) {
+  if (options.doctor) return check_doctor_options(options, given);
   if (!options.counters.queries().empty()) {
-    refuse_if(
-        !options.command.empty() || !options.imports.empty() || options.json,
-        "--query-metrics and --query-events only print a list, as text. Give them no program, "
-        "-i or --json.");
+    refuse_if(!options.command.empty() || !options.imports.empty() || options.json,
+              "--query-metrics and --query-events only print a list, as text. Give them no "
+              "program, -i or --json.");
     return;
   }
   refuse_if(options.json && options.style.csv, "--json and --csv cannot be combined. Choose one.");
@@ -104,8 +114,9 @@ void settle_options(Options& options, std::span<const OptionSpec* const> given) 
   add_notices(options, given);
   if (options.command.empty() && options.imports.empty()) {
     // Such as --print-nvlink-topology, which needs no program.
-    const bool unserved = std::ranges::count(given, OptionGroup::unserved, &OptionSpec::group) > 0;
-    if (unserved) throw Failure(Status::bad_option, options.notices[0].message);
+    const bool unsupported =
+        std::ranges::count(given, OptionGroup::unsupported, &OptionSpec::group) > 0;
+    if (unsupported) throw Failure(Status::bad_option, options.notices[0].message);
     throw Failure(Status::no_application,
                   "no application specified. Try gprof-lite ./app.out, or gprof-lite --help.");
   }

@@ -6,8 +6,8 @@
 
 namespace gprof_lite::launcher {
 
-// Looks at the options together: refuses those that conflict, fills in the defaults that depend on
+// Checks the options as a set: refuses those that conflict, fills in the defaults that depend on
 // others, and adds a notice for each of those `given` that will have no effect. Throws Failure.
-void settle_options(Options& options, std::span<const OptionSpec* const> given);
+void finalize_options(Options& options, std::span<const OptionSpec* const> given);
 
 }  // namespace gprof_lite::launcher

@@ -28,7 +28,7 @@ struct Options {
   std::optional<std::chrono::seconds> timeout;
   std::optional<std::chrono::nanoseconds> delay;
   std::optional<std::chrono::nanoseconds> duration;
-  int summary_signal = SIGURG;  // which does nothing to a program that does not ask for it
+  int summary_signal = SIGURG;  // which programs ignore by default
   bool live = false;
   std::optional<std::string> process_name;
   std::optional<std::string> context_name;
@@ -44,7 +44,7 @@ struct Options {
   std::optional<std::string> export_profile;
   bool overwrite = false;
   std::optional<std::string> html_file;
-  std::uint32_t html_events = 2'000'000;  // past which the page's timeline is coarsened
+  std::uint32_t html_events = 2'000'000;  // above which the HTML timeline merges events
   std::optional<std::string> trace_file;
   std::optional<std::string> baseline;
   std::optional<double> fail_above;  // percent
@@ -73,7 +73,7 @@ enum class OptionGroup : std::uint8_t {
   counters,
   general,
   old_spelling,
-  unserved
+  unsupported
 };
 
 struct OptionSpec {
@@ -81,9 +81,9 @@ struct OptionSpec {
   std::string_view names;  // with their dashes, separated by a comma; the long one last
   // Empty for a flag; choices in lower case separated by "|"; or a placeholder in capitals.
   std::string_view value;
-  std::string_view help;  // of an unserved option, what to use instead
+  std::string_view help;  // of an unsupported option, what to use instead
   // A choice arrives checked, and in lower case. For another bad value this throws
-  // std::invalid_argument with what the option takes.
+  // std::invalid_argument with a description of the valid values.
   void (*apply)(Options& options, const std::string& value);
 
   [[nodiscard]] std::string_view long_name() const { return names.substr(names.find("--")); }

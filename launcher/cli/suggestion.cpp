@@ -8,8 +8,7 @@
 namespace gprof_lite::launcher {
 namespace {
 
-// Hyphen-minus; hyphen, non-breaking hyphen, figure, en and em dash, bar; minus; small and wide
-// forms.
+// Hyphen-minus; hyphen, non-breaking hyphen, figure, en and em dash, bar; minus; small, wide forms.
 constexpr std::string_view kDashes[] = {"-",      "\u2010", "\u2011", "\u2012", "\u2013",
                                         "\u2014", "\u2015", "\u2212", "\uFE63", "\uFF0D"};
 

@@ -5,15 +5,14 @@
 #include <optional>
 
 #include "launcher/cli/options.h"
+#include "launcher/process/clock.h"
 
 namespace gprof_lite::launcher {
 
-// When --delay and --duration have the tracing of every process begin and end.
+// When tracing starts and stops in every process, under --delay and --duration.
 class CaptureWindow {
  public:
-  using Clock = std::chrono::steady_clock;
-
-  // `start` is the program's.
+  // `start` is when the program started.
   CaptureWindow(const Options& options, Clock::time_point start) : duration_(options.duration) {
     if (!options.delay) return;
     opens_ = start + *options.delay;
@@ -27,17 +26,17 @@ class CaptureWindow {
   }
 
   // A process has begun to trace. Without a delay, the first to do so starts the duration.
-  void note_opening() {
-    if (duration_ && closes_ == Clock::time_point::max()) closes_ = Clock::now() + *duration_;
+  void on_tracing_started() {
+    if (duration_ && closes_ == kNever) closes_ = Clock::now() + *duration_;
   }
 
-  // The end of time, unless it is known.
+  // kNever until it is known.
   [[nodiscard]] Clock::time_point closes() const { return closes_; }
 
  private:
   std::optional<std::chrono::nanoseconds> duration_;
   std::optional<Clock::time_point> opens_;
-  Clock::time_point closes_ = Clock::time_point::max();
+  Clock::time_point closes_ = kNever;
 };
 
 }  // namespace gprof_lite::launcher

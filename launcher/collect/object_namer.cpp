@@ -29,13 +29,15 @@ void ObjectNamer::add(const trace::ObjectName& name) {
 
 void ObjectNamer::note_queue(const trace::Queue& queue) {
   last_ = queue;
-  place(ObjectKind::context, queue.context, {queue.device, queue.context, 0}, patterns_.context);
-  place(ObjectKind::stream, queue.stream, {queue.device, queue.context, queue.stream},
-        patterns_.stream);
+  set_full_id(ObjectKind::context, queue.context, {queue.device, queue.context, 0},
+              patterns_.context);
+  set_full_id(ObjectKind::stream, queue.stream, {queue.device, queue.context, queue.stream},
+              patterns_.stream);
 }
 
-void ObjectNamer::place(ObjectKind kind, std::uint32_t own_id, std::array<std::uint32_t, 3> id,
-                        const std::optional<NamePattern>& pattern) {
+void ObjectNamer::set_full_id(ObjectKind kind, std::uint32_t own_id,
+                              std::array<std::uint32_t, 3> id,
+                              const std::optional<NamePattern>& pattern) {
   Object* object = find(kind, own_id);
   if (object == nullptr || object->id) return;
   object->id = id;

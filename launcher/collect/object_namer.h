@@ -40,7 +40,7 @@ class ObjectNamer {
   }
 
  private:
-  // Programs may make streams without end. Those beyond this many keep their numbers.
+  // Programs may create any number of streams. Those beyond this many keep their numbers.
   static constexpr std::size_t kMaxObjects = std::size_t{1} << 16;
 
   struct Object {
@@ -49,8 +49,8 @@ class ObjectNamer {
   };
 
   void note_queue(const trace::Queue& queue);
-  void place(trace::ObjectKind kind, std::uint32_t own_id, std::array<std::uint32_t, 3> id,
-             const std::optional<NamePattern>& pattern);
+  void set_full_id(trace::ObjectKind kind, std::uint32_t own_id, std::array<std::uint32_t, 3> id,
+                   const std::optional<NamePattern>& pattern);
   Object* find(trace::ObjectKind kind, std::uint32_t own_id);
 
   const ObjectPatterns& patterns_;

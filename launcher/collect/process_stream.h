@@ -29,7 +29,7 @@ class ProcessStream {
     bool delayed;  // by --delay
     std::function<void(const analysis::ProcessStatistics&)> on_tracing;
     std::function<void()> on_window;  // a process has both a GPU and its first window
-    std::function<void(std::uint32_t pid, const analysis::Warning&)> on_urgent;
+    std::function<void(std::uint32_t pid, const analysis::Warning&)> on_urgent_warning;
   };
 
   ProcessStream(Descriptor socket, const Setup& setup);
@@ -39,9 +39,9 @@ class ProcessStream {
   void read_some(std::span<std::byte> buffer);
 
   void send_command(trace::Command command);
-  // Its id as we can signal it, or 0. The id that it gave may be false, or of another namespace.
+  // Its pid from the kernel, or 0. The pid that it sent may be false, or from another namespace.
   [[nodiscard]] pid_t peer() const { return peer_; }
-  // Whether it closed without its last word, so that an exec may have put another program there.
+  // Whether it closed without sending ProcessEnd, as happens when the process calls exec.
   [[nodiscard]] bool may_have_been_replaced() const {
     return !is_open() && (caught_up_ != 0 || !statistics_.ended());
   }
@@ -70,7 +70,7 @@ class ProcessStream {
       add_problem(event);
     } else {
       if constexpr (std::is_same_v<Event, trace::ProcessStart>) start_profile(event.pid);
-      keep(event);
+      record(event);
     }
     if constexpr (requires { event.queue, event.time.end; }) {
       windows_.note_gpu_work(event.time);
@@ -87,17 +87,17 @@ class ProcessStream {
 
  private:
   template <class Event>
-  void keep(const Event& event) {
+  void record(const Event& event) {
     static_cast<trace::EventSink&>(statistics_).add(event);
     if constexpr (std::is_same_v<Event, trace::Name>) {
       if (!statistics_.started()) early_names_.emplace_back(event.text);
     }
-    if (profile_) write([&] { profile_->writer().add(event); });
+    if (profile_) try_write([&] { profile_->writer().add(event); });
   }
 
-  // A profile that cannot be written is given up, and the statistics go on.
+  // A profile that cannot be written is abandoned, and the statistics continue.
   template <class Step>
-  void write(const Step& step) {
+  void try_write(const Step& step) {
     try {
       step();
     } catch (const trace::ProfileError& error) {
@@ -116,7 +116,7 @@ class ProcessStream {
   WindowFilter windows_;
   ObjectNamer namer_;
   analysis::ProcessStatistics statistics_;
-  trace::Nanoseconds caught_up_ = 0;  // when, if that was the latest event
+  trace::Nanoseconds caught_up_ = 0;  // the time of CaughtUp, if that was the latest event
   bool asked_to_finish_ = false;
   std::optional<std::string> bad_data_;
   std::vector<std::string> early_names_;  // a profile's name needs the pid, which comes after these

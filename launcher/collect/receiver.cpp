@@ -11,7 +11,7 @@
 namespace gprof_lite::launcher {
 namespace {
 
-constexpr std::chrono::milliseconds kLongestPause{50};
+constexpr std::chrono::milliseconds kMaxPause{50};
 
 }  // namespace
 
@@ -20,42 +20,42 @@ Receiver::Receiver(int listener, ProcessStream::Setup setup)
 
 void Receiver::run_until(Child& child, const std::function<bool()>& done,
                          Clock::time_point deadline) {
-  while (!done() && Clock::now() < deadline) serve(child, deadline);
+  while (!done() && Clock::now() < deadline) poll_once(child, deadline);
 }
 
-void Receiver::finish_all(Child& child, std::chrono::seconds patience) {
+void Receiver::finish_all(Child& child, std::chrono::seconds timeout) {
   accept_all();
   for (ProcessStream* stream : open_) stream->send_command(trace::Command::finish);
-  run_until(child, [this] { return open_.empty(); }, Clock::now() + patience);
+  run_until(child, [this] { return open_.empty(); }, Clock::now() + timeout);
 }
 
 std::vector<std::string> Receiver::wait_for_descendants(Child& child, const std::string& socket) {
   const Clock::time_point deadline = Clock::now() + kDrainTime;
-  for (std::chrono::milliseconds pause{1};; pause = std::min(2 * pause, kLongestPause)) {
-    // In this order, so that a process that has just gone is among the connections.
-    std::vector<LiveProcess> silent = descendants_.alive(socket);
+  for (std::chrono::milliseconds pause{1};; pause = std::min(2 * pause, kMaxPause)) {
+    // In this order, so that a process that has just exited is among the connections.
+    std::vector<LiveProcess> unconnected = descendants_.alive(socket);
     accept_all();
     for (const auto& stream : streams_) {
       if (stream->may_have_been_replaced()) continue;
-      std::erase_if(silent,
+      std::erase_if(unconnected,
                     [&stream](const LiveProcess& one) { return one.pid == stream->peer(); });
     }
-    if (!silent.empty() && Clock::now() < deadline) {
+    if (!unconnected.empty() && Clock::now() < deadline) {
       run_until(child, [] { return false; }, std::min(deadline, Clock::now() + pause));
       continue;
     }
     // Even a late connection is read, so that the process has a name in the report.
     run_until(
-        child, [this] { return open_.empty(); }, std::max(deadline, Clock::now() + kLongestPause));
+        child, [this] { return open_.empty(); }, std::max(deadline, Clock::now() + kMaxPause));
     std::vector<std::string> names;
-    names.reserve(silent.size());
-    for (const LiveProcess& one : silent)
+    names.reserve(unconnected.size());
+    for (const LiveProcess& one : unconnected)
       names.push_back(fmt::format("{} ({})", one.name, one.pid));
     return names;
   }
 }
 
-void Receiver::serve(Child& child, Clock::time_point deadline) {
+void Receiver::poll_once(Child& child, Clock::time_point deadline) {
   const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
   const auto timeout_ms = static_cast<int>(std::clamp<std::int64_t>(left.count(), 0, INT_MAX));
   std::vector<pollfd> watched;
@@ -79,7 +79,7 @@ void Receiver::accept_all() {
   for (;;) {
     Descriptor socket(accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
     if (!socket) break;
-    // The folder keeps other users out. This holds even if someone has opened it to them.
+    // The folder keeps other users out. This check holds even if its permissions were changed.
     const ucred peer = peer_of(socket.get());
     if (peer.uid != geteuid() && peer.uid != 0) continue;
     streams_.push_back(std::make_unique<ProcessStream>(std::move(socket), setup_));

@@ -9,6 +9,7 @@
 
 #include "launcher/collect/process_stream.h"
 #include "launcher/process/child.h"
+#include "launcher/process/clock.h"
 #include "launcher/process/descendants.h"
 
 namespace gprof_lite::launcher {
@@ -16,7 +17,6 @@ namespace gprof_lite::launcher {
 // Accepts a connection from each process that starts CUDA, and reads them all as events arrive.
 class Receiver {
  public:
-  using Clock = std::chrono::steady_clock;
   using Streams = std::vector<std::unique_ptr<ProcessStream>>;
 
   static constexpr std::chrono::seconds kDrainTime{1};
@@ -24,18 +24,18 @@ class Receiver {
   Receiver(int listener, ProcessStream::Setup setup);
 
   // Waits for events, connections or signals, until the deadline at most, and handles them.
-  void serve(Child& child, Clock::time_point deadline);
+  void poll_once(Child& child, Clock::time_point deadline);
   void accept_all();
   void stop_accepting() { listener_ = -1; }
 
   // Collects until `done` or the deadline.
   void run_until(Child& child, const std::function<bool()>& done, Clock::time_point deadline);
 
-  // Asks every process to hand over its records and stop tracing, and collects until they have.
-  void finish_all(Child& child, std::chrono::seconds patience);
+  // Asks every process to flush its records and stop tracing, and collects until they have.
+  void finish_all(Child& child, std::chrono::seconds timeout);
 
-  // Until every process has handed over its records and those that could yet connect to the socket
-  // have gone, for kDrainTime at most. Returns the ones that have not gone, as "NAME (PID)".
+  // Collects, for kDrainTime at most, until every process has flushed its records and those that
+  // could still connect have exited. Returns the ones that have not exited, as "NAME (PID)".
   std::vector<std::string> wait_for_descendants(Child& child, const std::string& socket);
 
   // In the order in which they connected.

@@ -8,11 +8,12 @@
 
 #include "base/io.h"
 #include "launcher/failure.h"
+#include "launcher/process/paths.h"
 
 namespace gprof_lite::launcher {
 
 SocketFolder::SocketFolder() {
-  // TMPDIR may be gone, too deep for a socket's address, or on a file system without sockets.
+  // TMPDIR may be missing, too long for a socket's address, or on a file system without sockets.
   const std::string preferred = temporary_folder();
   int error = 0;
   for (const char* parent : {preferred.c_str(), "/tmp", "/dev/shm"}) {
@@ -41,7 +42,7 @@ bool SocketFolder::listen_under(const std::string& parent) {
          listen(listener_.get(), SOMAXCONN) == 0;
 }
 
-bool SocketFolder::is_there() const { return access(path_.c_str(), F_OK) == 0; }
+bool SocketFolder::exists() const { return path_exists(path_); }
 
 void SocketFolder::remove() {
   if (folder_.empty()) return;

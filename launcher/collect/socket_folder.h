@@ -6,7 +6,7 @@
 
 namespace gprof_lite::launcher {
 
-// A listening Unix socket, in a new folder that only the user can enter. Both go when this does.
+// Owns a listening Unix socket, and a new folder for it that only the user can enter.
 class SocketFolder {
  public:
   // Throws Failure.
@@ -19,7 +19,7 @@ class SocketFolder {
   [[nodiscard]] int listener() const { return listener_.get(); }
 
   // False if the program, or whatever cleans the temporary folder, has removed it.
-  [[nodiscard]] bool is_there() const;
+  [[nodiscard]] bool exists() const;
 
   // No process can connect after this. Those that have done so can still be accepted.
   void remove();

@@ -8,7 +8,7 @@ void WindowFilter::add(const trace::Window& window) {
   const bool is_open = !windows_.empty() && windows_.back().end == kStillOpen;
   if (window.open != 0 && !is_open) {
     if (windows_.size() == kMaxWindows) {
-      forgotten_until_ = windows_.front().end;
+      evicted_until_ = windows_.front().end;
       windows_.pop_front();
     }
     windows_.push_back({window.time, kStillOpen});
@@ -25,9 +25,9 @@ void WindowFilter::add(const trace::UnifiedMemory& event) {
     keep_(event);
     return;
   }
-  lost_ = lost_ || event.time.start <= forgotten_until_;
+  lost_ = lost_ || event.time.start <= evicted_until_;
   if (held_.size() == kMaxHeldEvents) {
-    latest_let_go_ = std::max(latest_let_go_, held_.begin()->first);
+    latest_evicted_ = std::max(latest_evicted_, held_.begin()->first);
     held_.erase(held_.begin());
   }
   held_.emplace(event.time.start, event);
@@ -44,7 +44,7 @@ void WindowFilter::note_gpu_work(trace::Span time) {
 }
 
 void WindowFilter::release(trace::Nanoseconds from, trace::Nanoseconds to) {
-  lost_ = lost_ || latest_let_go_ > from;
+  lost_ = lost_ || latest_evicted_ > from;
   for (auto held = held_.lower_bound(from); held != held_.end() && held->first <= to;) {
     keep_(held->second);
     held = held_.erase(held);

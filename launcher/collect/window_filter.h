@@ -30,7 +30,7 @@ class WindowFilter {
   // For every kernel, copy and memset.
   void note_gpu_work(trace::Span time);
 
-  // True if events or windows had to be let go, and then proved to be needed.
+  // True if events or windows were evicted, and later proved to be needed.
   [[nodiscard]] bool may_have_lost_events() const { return lost_; }
 
  private:
@@ -45,8 +45,8 @@ class WindowFilter {
   Windows windows_;  // in order of opening, with ends that never decrease
   std::multimap<trace::Nanoseconds, trace::UnifiedMemory> held_;  // by start
   trace::Nanoseconds latest_work_end_ = 0;
-  trace::Nanoseconds latest_let_go_ = 0;
-  trace::Nanoseconds forgotten_until_ = 0;  // the end of the last window that was let go
+  trace::Nanoseconds latest_evicted_ = 0;
+  trace::Nanoseconds evicted_until_ = 0;  // the end of the last window that was evicted
   bool lost_ = false;
 };
 

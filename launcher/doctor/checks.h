@@ -1,4 +1,4 @@
-// Judges the facts. Ids and codes are part of the JSON contract, and docs/doctor.md lists them.
+// Turns the facts into results. Ids and codes are part of the JSON, and docs/doctor.md lists them.
 #pragma once
 
 #include <cstdint>
@@ -11,10 +11,10 @@
 
 namespace gprof_lite::launcher::doctor {
 
-enum class Grade : std::uint8_t { ok, note, warning, failed, skipped };
+enum class CheckStatus : std::uint8_t { ok, note, warning, failed, skipped };
 
-struct Verdict {
-  Grade grade = Grade::ok;
+struct CheckResult {
+  CheckStatus status = CheckStatus::ok;
   std::string code;  // the cause, unless it is ok or skipped
   std::string summary;
   std::string fix;
@@ -24,7 +24,7 @@ struct Verdict {
 struct Check {
   std::string_view id;
   std::string_view title;
-  Verdict verdict;
+  CheckResult result;
 };
 
 struct Diagnosis {
@@ -34,24 +34,22 @@ struct Diagnosis {
   std::optional<bool> counters_allowed;
 };
 
-Diagnosis diagnose(const Facts& facts);
-
 // Is CUDA working? In cuda_checks.cpp.
-Verdict check_driver(const Facts& facts);
-Verdict check_gpus(const Facts& facts);
-Verdict check_kernel(const Facts& facts);
+CheckResult check_driver(const Facts& facts);
+CheckResult check_gpus(const Facts& facts);
+CheckResult check_kernel(const Facts& facts);
 
 // Will what nvcc builds run? In toolkit_check.cpp.
-Verdict check_toolkit(const Facts& facts);
+CheckResult check_toolkit(const Facts& facts);
 
 // Can it be profiled? In profiling_checks.cpp.
-Verdict check_cupti(const Facts& facts);
-Verdict check_trace(const Facts& facts);
-Verdict check_counters(const Facts& facts);
+CheckResult check_cupti(const Facts& facts);
+CheckResult check_trace(const Facts& facts);
+CheckResult check_counters(const Facts& facts);
 std::optional<bool> counters_allowed(const Facts& facts);
 
-inline Verdict skipped(std::string_view need) {
-  return {.grade = Grade::skipped, .summary = "Needs " + std::string(need) + '.'};
+inline CheckResult skipped(std::string_view need) {
+  return {.status = CheckStatus::skipped, .summary = "Needs " + std::string(need) + '.'};
 }
 
 }  // namespace gprof_lite::launcher::doctor

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <csignal>
 
 #include "launcher/doctor/checks.h"
@@ -14,32 +13,27 @@ namespace gprof_lite::launcher::doctor {
 namespace {
 
 // Generous, since cuInit has to wake every GPU that is not in persistence mode.
-constexpr std::chrono::seconds kDefaultPatience{60};
+constexpr std::chrono::seconds kDefaultTimeout{60};
 
-constexpr std::string_view kServedOptions[] = {"--doctor", "--json", "--log-file", "--quiet",
-                                               "--timeout"};
+Diagnosis diagnose(const Facts& facts) {
+  const CheckResult trace = check_trace(facts);
+  return {.checks = {{"driver", "Driver", check_driver(facts)},
+                     {"gpus", "GPUs", check_gpus(facts)},
+                     {"toolkit", "Toolkit", check_toolkit(facts)},
+                     {"kernel", "Kernel", check_kernel(facts)},
+                     {"cupti", "CUPTI", check_cupti(facts)},
+                     {"trace", "Trace", trace},
+                     {"counters", "Counters", check_counters(facts)}},
+          .cuda_works = facts.untraced.passed(),
+          .tracing_works = trace.status == CheckStatus::ok,
+          .counters_allowed = counters_allowed(facts)};
+}
 
 }  // namespace
 
-void check_options(const Options& options, std::span<const OptionSpec* const> given) {
-  if (!options.command.empty()) {
-    throw Failure(Status::bad_option,
-                  fmt::format("--doctor runs a kernel of its own, and takes no program such as {}.",
-                              options.command.front()));
-  }
-  for (const OptionSpec* option : given) {
-    if (std::ranges::count(kServedOptions, option->long_name()) == 0) {
-      throw Failure(Status::bad_option,
-                    fmt::format("--doctor cannot be combined with {}. It takes --json, --log-file, "
-                                "--quiet and --timeout.",
-                                option->long_name()));
-    }
-  }
-}
-
-int examine(const Options& options) {
+int run_checks(const Options& options) {
   Output output = options.log_file ? Output(*options.log_file, {}) : Output(STDOUT_FILENO);
-  const Facts facts = gather_facts(options.timeout.value_or(kDefaultPatience));
+  const Facts facts = gather_facts(options.timeout.value_or(kDefaultTimeout));
   const Diagnosis diagnosis = diagnose(facts);
 
   std::signal(SIGPIPE, SIG_IGN);

@@ -5,20 +5,15 @@
 //   gprof-lite --json probe ─────┼─▶ Facts ─▶ checks ─▶ text or JSON
 //   probe, asking for counters ──┘
 //
-// A broken driver can hang or crash whoever calls it, so only probes do: child processes of this
+// A broken driver can hang or crash its caller, so only probes call it: child processes of this
 // same executable, each with a deadline.
 #pragma once
-
-#include <span>
 
 #include "launcher/cli/options.h"
 
 namespace gprof_lite::launcher::doctor {
 
-// Throws Failure for a program, or for an option that means nothing to --doctor.
-void check_options(const Options& options, std::span<const OptionSpec* const> given);
-
 // Returns 0 if tracing works, and 1 if not.
-int examine(const Options& options);
+int run_checks(const Options& options);
 
 }  // namespace gprof_lite::launcher::doctor

@@ -1,7 +1,5 @@
 #include "launcher/doctor/facts.h"
 
-#include <fmt/format.h>
-
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
@@ -21,17 +19,15 @@ Launch probe_launch(const char* task) {
           .variables = {{kProbeVariable, task}, {"CUDA_CACHE_DISABLE", "1"}}};
 }
 
-Probe read_probe(const Captured& run, std::chrono::seconds patience) {
-  Probe probe{.found = last_findings(run.err), .last_words = last_other_line(run.err)};
-  if (!probe.found.failure.empty()) {
-    probe.end = ProbeEnd::gave_up;
-    probe.trouble = probe.found.failure;
-  } else if (!run.succeeded() || probe.found.stage != Stage::done) {
-    probe.end = run.timed_out ? ProbeEnd::hung : ProbeEnd::crashed;
-    const std::string ending = describe_ending(run, patience);
-    probe.trouble = probe.found.call.empty()
-                        ? "the test program " + ending
-                        : fmt::format("the test program {} in {}", ending, probe.found.call);
+Probe read_probe(const CommandResult& run, std::chrono::seconds timeout) {
+  Probe probe{.state = last_state(run.err), .last_output = last_other_line(run.err)};
+  if (!probe.state.failure.empty()) {
+    probe.outcome = ProbeOutcome::failed;
+    probe.problem = probe.state.failure;
+  } else if (!run.succeeded() || probe.state.stage != Stage::done) {
+    probe.outcome = run.timed_out ? ProbeOutcome::hung : ProbeOutcome::crashed;
+    probe.problem = "the test program " + describe_exit(run, timeout);
+    if (!probe.state.call.empty()) probe.problem += " in " + probe.state.call;
   }
   return probe;
 }
@@ -65,27 +61,27 @@ std::optional<ProbeReport> read_report(const std::string& text) {
   }
 }
 
-void run_probes(Facts& facts, std::chrono::seconds patience) {
+void run_probes(Facts& facts, std::chrono::seconds timeout) {
   Launch kernel = probe_launch(kKernelProbe);
-  facts.bare = read_probe(capture(kernel, patience), patience);
-  if (!facts.bare.passed() || facts.bare.found.cuda_version < kOldestTracedCuda) return;
+  facts.untraced = read_probe(capture(kernel, timeout), timeout);
+  if (!facts.untraced.passed() || facts.untraced.state.cuda_version < kMinCudaVersion) return;
 
   kernel.arguments = {kernel.path, "--json", "--quiet", kernel.path};
-  const Captured profiled = capture(kernel, patience);
-  facts.traced = read_probe(profiled, patience);
+  const CommandResult profiled = capture(kernel, timeout);
+  facts.traced = read_probe(profiled, timeout);
   facts.report = read_report(profiled.out);
-  if (!facts.traced->passed() || facts.traced->found.cupti.empty()) return;
+  if (!facts.traced->passed() || facts.traced->state.cupti.empty()) return;
 
   Launch counters = probe_launch(kCounterProbe);
-  counters.variables.emplace_back(kCuptiVariable, facts.traced->found.cupti);
-  facts.counters = read_probe(capture(counters, patience), patience);
+  counters.variables.emplace_back(kCuptiVariable, facts.traced->state.cupti);
+  facts.counters = read_probe(capture(counters, timeout), timeout);
 }
 
 }  // namespace
 
-Facts gather_facts(std::chrono::seconds patience) {
-  Facts facts{.toolkit = inspect_toolkit(patience)};
-  run_probes(facts, patience);
+Facts gather_facts(std::chrono::seconds timeout) {
+  Facts facts{.toolkit = inspect_toolkit(timeout)};
+  run_probes(facts, timeout);
   // Last, since starting CUDA may load the kernel module and make the device files.
   facts.system = inspect_system();
   return facts;

@@ -15,9 +15,9 @@ std::string to_text(const Diagnosis& diagnosis, bool failures_only,
 // As docs/doctor.schema.json describes.
 std::string to_json(const Facts& facts, const Diagnosis& diagnosis);
 
-inline std::string_view grade_name(Grade grade) {
+inline std::string_view status_name(CheckStatus status) {
   constexpr std::string_view kNames[] = {"ok", "note", "warning", "failed", "skipped"};
-  return kNames[static_cast<std::size_t>(grade)];
+  return kNames[static_cast<std::size_t>(status)];
 }
 
 }  // namespace gprof_lite::launcher::doctor

@@ -1,86 +1,83 @@
+#include "base/json_writer.h"
 #include "launcher/doctor/print.h"
 #include "launcher/doctor/versions.h"
-#include "reporters/json/values.h"
 
 namespace gprof_lite::launcher::doctor {
 namespace {
 
-using reporters::json::Json;
-using reporters::json::text_or_null;
-
-template <class Value>
-Json or_null(const std::optional<Value>& value) {
-  return value ? Json(*value) : Json();
+std::optional<std::string> cuda_or_null(int version) {
+  return null_unless(version != 0, cuda_text(version));
 }
 
-Json cuda_or_null(int version) { return version != 0 ? Json(cuda_text(version)) : Json(); }
-
-Json checks_of(const Diagnosis& diagnosis) {
-  Json checks = Json::array();
-  for (const Check& check : diagnosis.checks) {
-    const Verdict& verdict = check.verdict;
-    checks.push_back({{"id", check.id},
-                      {"status", grade_name(verdict.grade)},
-                      {"code", text_or_null(verdict.code)},
-                      {"summary", verdict.summary},
-                      {"details", verdict.details},
-                      {"fix", text_or_null(verdict.fix)}});
-  }
-  return checks;
+void write_check(JsonWriter& out, const Check& check) {
+  out.member("id", check.id);
+  out.member("status", status_name(check.result.status));
+  out.member("code", or_null(check.result.code));
+  out.member("summary", check.result.summary);
+  out.member("details", check.result.details);
+  out.member("fix", or_null(check.result.fix));
 }
 
-Json driver_of(const Facts& facts) {
-  const Findings& found = facts.bare.found;
-  return {{"library", text_or_null(found.driver)},
-          {"library_version", or_null(library_version(found.driver))},
-          {"module_version", or_null(facts.system.module_version)},
-          {"cuda_version", cuda_or_null(found.cuda_version)}};
+void write_gpus(JsonWriter& out, const ProbeState& state) {
+  if (state.stage < Stage::work) return out.value(nullptr);
+  out.array([&] {
+    for (std::size_t id = 0; id < state.gpus.size(); ++id) {
+      out.object([&] {
+        out.member("id", id);
+        out.member("name", state.gpus[id].name);
+        out.member("compute_capability", capability_text(state.gpus[id].architecture));
+        out.member("memory_bytes", state.gpus[id].memory_bytes);
+      });
+    }
+  });
 }
 
-Json gpus_of(const Findings& found) {
-  if (found.stage < Stage::work) return {};
-  Json gpus = Json::array();
-  for (const Gpu& gpu : found.gpus) {
-    gpus.push_back({{"id", gpus.size()},
-                    {"name", gpu.name},
-                    {"compute_capability", capability_text(gpu.architecture)},
-                    {"memory_bytes", gpu.memory_bytes}});
-  }
-  return gpus;
+void write_trace(JsonWriter& out, const ProbeReport& report) {
+  out.member("kernel_ns", report.kernel_ns);
+  out.key("warnings").array([&] {
+    for (const ProbeReport::Warning& warning : report.warnings) {
+      out.object([&] {
+        out.member("code", warning.code);
+        out.member("message", warning.message);
+      });
+    }
+  });
 }
 
-Json toolkit_of(const Toolkit& toolkit) {
-  return {{"nvcc", text_or_null(toolkit.nvcc)},
-          {"cuda_version", cuda_or_null(toolkit.cuda_version)}};
-}
-
-Json cupti_of(const Findings& found) {
-  return {{"library", text_or_null(found.cupti)},
-          {"api_version", found.cupti_version != 0 ? Json(found.cupti_version) : Json()}};
-}
-
-Json trace_of(const ProbeReport& report) {
-  Json warnings = Json::array();
-  for (const ProbeReport::Warning& warning : report.warnings) {
-    warnings.push_back({{"code", warning.code}, {"message", warning.message}});
-  }
-  return {{"kernel_ns", or_null(report.kernel_ns)}, {"warnings", warnings}};
+void write_facts(JsonWriter& out, const Facts& facts) {
+  out.key("driver").object([&, &state = facts.untraced.state] {
+    out.member("library", or_null(state.driver));
+    out.member("library_version", library_version(state.driver));
+    out.member("module_version", facts.system.module_version);
+    out.member("cuda_version", cuda_or_null(state.cuda_version));
+  });
+  write_gpus(out.key("gpus"), facts.untraced.state);
+  out.key("toolkit").object([&, toolkit = facts.toolkit.value_or(Toolkit{})] {
+    out.member("nvcc", or_null(toolkit.nvcc));
+    out.member("cuda_version", cuda_or_null(toolkit.cuda_version));
+  });
+  out.key("cupti").object([&, state = facts.traced.value_or(Probe{}).state] {
+    out.member("library", or_null(state.cupti));
+    out.member("api_version", null_unless(state.cupti_version != 0, state.cupti_version));
+  });
+  out.key("trace").object([&] { write_trace(out, facts.report.value_or(ProbeReport{})); });
 }
 
 }  // namespace
 
 std::string to_json(const Facts& facts, const Diagnosis& diagnosis) {
-  const Json document{{"schema", 1},
-                      {"cuda_works", diagnosis.cuda_works},
-                      {"tracing_works", diagnosis.tracing_works},
-                      {"counters_allowed", or_null(diagnosis.counters_allowed)},
-                      {"checks", checks_of(diagnosis)},
-                      {"driver", driver_of(facts)},
-                      {"gpus", gpus_of(facts.bare.found)},
-                      {"toolkit", toolkit_of(facts.toolkit.value_or(Toolkit{}))},
-                      {"cupti", cupti_of(facts.traced.value_or(Probe{}).found)},
-                      {"trace", trace_of(facts.report.value_or(ProbeReport{}))}};
-  return reporters::json::dump(document, 2) + '\n';
+  JsonWriter out(JsonWriter::Layout::indented);
+  out.object([&] {
+    out.member("schema", 1);
+    out.member("cuda_works", diagnosis.cuda_works);
+    out.member("tracing_works", diagnosis.tracing_works);
+    out.member("counters_allowed", diagnosis.counters_allowed);
+    out.key("checks").array([&] {
+      for (const Check& check : diagnosis.checks) out.object([&] { write_check(out, check); });
+    });
+    write_facts(out, facts);
+  });
+  return out.text() + '\n';
 }
 
 }  // namespace gprof_lite::launcher::doctor

@@ -1,13 +1,16 @@
 #include "launcher/doctor/probe.h"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
+#include <link.h>
 
 #include <array>
 #include <cstdlib>
-#include <string_view>
 #include <vector>
 
-#include "launcher/doctor/library.h"
+#include "base/environment.h"
+#include "launcher/process/cuda_library.h"
+#include "launcher/process/paths.h"
 #include "trace/counters/host_library.h"
 
 namespace gprof_lite::launcher::doctor {
@@ -16,12 +19,7 @@ namespace {
 // From cuda.h. Contexts, modules, functions and streams are handles.
 using Handle = void*;
 using Address = unsigned long long;
-constexpr Function<int, const char**> kGetErrorName{"cuGetErrorName"};
 constexpr Function<int*> kDriverGetVersion{"cuDriverGetVersion"};
-constexpr Function<unsigned> kInit{"cuInit"};
-constexpr Function<int*> kDeviceGetCount{"cuDeviceGetCount"};
-constexpr Function<int*, int> kDeviceGet{"cuDeviceGet"};
-constexpr Function<char*, int, int> kDeviceGetName{"cuDeviceGetName"};
 constexpr Function<int*, int, int> kDeviceGetAttribute{"cuDeviceGetAttribute"};
 constexpr Function<std::size_t*, int> kDeviceTotalMem{"cuDeviceTotalMem_v2"};
 constexpr Function<Handle*, int> kPrimaryCtxRetain{"cuDevicePrimaryCtxRetain"};
@@ -88,38 +86,67 @@ constexpr const char* kPtx = R"(
 }
 )";
 
-Gpu describe_gpu(const Library& driver, int ordinal) {
+// Tells the doctor of each call before it is made.
+CudaLibrary load_library(const std::string& name, Function<int, const char**> error_name,
+                         ProbeState& state) {
+  return {name, error_name, [&state](const std::string& call) {
+            state.call = call;
+            send_state(state);
+          }};
+}
+
+// Fills in the CUPTI that this process has loaded, if any, whatever its file is called.
+void find_loaded_cupti(ProbeState& state) {
+  std::vector<std::string> names;
+  const auto add_name = [](dl_phdr_info* library, std::size_t /*size*/, void* list) {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(library->dlpi_name);
+    return 0;
+  };
+  dl_iterate_phdr(add_name, &names);
+  for (const std::string& name : names) {
+    void* library = dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+    void* subscribe = library != nullptr ? dlsym(library, "cuptiSubscribe") : nullptr;
+    Dl_info owner{};
+    if (subscribe == nullptr || dladdr(subscribe, &owner) == 0) continue;
+    state.cupti = real_path(owner.dli_fname);
+    if (void* get_version = dlsym(library, "cuptiGetVersion")) {
+      reinterpret_cast<int (*)(std::uint32_t*)>(get_version)(&state.cupti_version);
+    }
+    return;
+  }
+}
+
+Gpu describe_gpu(const CudaLibrary& driver, int ordinal) {
   int device = 0;
   driver.call(kDeviceGet, &device, ordinal);
-  std::array<char, 256> name{};
-  driver.call(kDeviceGetName, name.data(), name.size() - 1, device);
+  const std::string name = device_name(driver, device);
   int major = 0;
   int minor = 0;
   driver.call(kDeviceGetAttribute, &major, kCapabilityMajor, device);
   driver.call(kDeviceGetAttribute, &minor, kCapabilityMinor, device);
   std::size_t bytes = 0;
   driver.call(kDeviceTotalMem, &bytes, device);
-  return {name.data(), (major * 10) + minor, bytes};
+  return {name, (major * 10) + minor, bytes};
 }
 
-void start_cuda(const Library& driver, Findings& findings) {
-  findings.driver = driver.file();
-  findings.stage = Stage::start_cuda;
-  driver.call(kDriverGetVersion, &findings.cuda_version);
+void start_cuda(const CudaLibrary& driver, ProbeState& state) {
+  state.driver = driver.file();
+  state.stage = Stage::start_cuda;
+  driver.call(kDriverGetVersion, &state.cuda_version);
   driver.call(kInit, 0);
-  note_mapped_cupti(findings);
+  find_loaded_cupti(state);
 
-  findings.stage = Stage::list_gpus;
+  state.stage = Stage::list_gpus;
   int count = 0;
   driver.call(kDeviceGetCount, &count);
-  if (count == 0) throw std::runtime_error("the driver counts no GPU");
+  if (count == 0) throw CudaError("the driver reports 0 GPUs");
   for (int ordinal = 0; ordinal < count; ++ordinal) {
-    findings.gpus.push_back(describe_gpu(driver, ordinal));
+    state.gpus.push_back(describe_gpu(driver, ordinal));
   }
-  findings.stage = Stage::work;
+  state.stage = Stage::work;
 }
 
-Handle enter_first_gpu(const Library& driver) {
+Handle use_first_gpu(const CudaLibrary& driver) {
   int device = 0;
   driver.call(kDeviceGet, &device, 0);
   Handle context = nullptr;
@@ -128,9 +155,9 @@ Handle enter_first_gpu(const Library& driver) {
   return context;
 }
 
-void run_kernel(const Library& driver) {
+void run_kernel(const CudaLibrary& driver) {
   constexpr unsigned kThreads = 64;
-  enter_first_gpu(driver);
+  use_first_gpu(driver);
   Handle module = nullptr;
   Handle kernel = nullptr;
   driver.call(kModuleLoadData, &module, kPtx);
@@ -150,28 +177,28 @@ void run_kernel(const Library& driver) {
   for (unsigned thread = 0; thread < kThreads; ++thread) {
     const std::uint32_t expected = (inputs[thread] * inputs[thread]) + thread;
     if (results[thread] != expected) {
-      throw std::runtime_error(fmt::format("thread {} of the kernel computed {} in place of {}",
-                                           thread, results[thread], expected));
+      throw CudaError(fmt::format("thread {} of the kernel computed {} instead of {}", thread,
+                                  results[thread], expected));
     }
   }
 }
 
-void ask_for_counters(const Library& driver, Findings& findings) {
+void try_counters(const CudaLibrary& driver, ProbeState& state) {
   const char* path = std::getenv(kCuptiVariable);
-  if (path == nullptr) throw std::runtime_error(fmt::format("{} is not set", kCuptiVariable));
-  const Library cupti(path, kGetResultString, findings);
+  if (path == nullptr) throw CudaError(fmt::format("{} is not set", kCuptiVariable));
+  const CudaLibrary cupti = load_library(path, kGetResultString, state);
   trace::counters::load_host_library(cupti.file());
   InitializeParameters initialize;
   cupti.call(kProfilerInitialize, &initialize);
 
   // The first call gives only the size of the answer.
-  AvailabilityParameters availability{.context = enter_first_gpu(driver)};
+  AvailabilityParameters availability{.context = use_first_gpu(driver)};
   cupti.call(kGetAvailability, &availability);
   std::vector<std::uint8_t> image(availability.image_size);
   availability.image = image.data();
   cupti.call(kGetAvailability, &availability);
 
-  // Any of the calls above may refuse, but only this one is documented to.
+  // Any of the calls above may be denied, but only this one is documented to check permissions.
   EnableParameters enable{.context = availability.context};
   cupti.call(kRangeProfilerEnable, &enable);
   DisableParameters disable{.profiler = enable.profiler};
@@ -183,23 +210,23 @@ void ask_for_counters(const Library& driver, Findings& findings) {
 bool probe_requested() { return std::getenv(kProbeVariable) != nullptr; }
 
 int run_probe() {
-  const char* task = std::getenv(kProbeVariable);
-  Findings findings;
+  ProbeState state;
   try {
-    const Library driver("libcuda.so.1", kGetErrorName, findings);
-    start_cuda(driver, findings);
-    if (task != nullptr && std::string_view(task) == kCounterProbe) {
-      ask_for_counters(driver, findings);
+    const CudaLibrary driver = load_library(kDriverLibrary, kGetErrorName, state);
+    start_cuda(driver, state);
+    if (environment_variable(kProbeVariable) == kCounterProbe) {
+      try_counters(driver, state);
     } else {
       run_kernel(driver);
     }
-    findings.stage = Stage::done;
-    findings.call = "exit";
-  } catch (const std::runtime_error& error) {
-    findings.failure = error.what();
+    state.stage = Stage::done;
+    state.call = "exit";
+  } catch (const CudaError& error) {
+    state.error = error.code;
+    state.failure = error.what();
   }
-  send(findings);
-  return findings.stage == Stage::done ? EXIT_SUCCESS : EXIT_FAILURE;
+  send_state(state);
+  return state.stage == Stage::done ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 }  // namespace gprof_lite::launcher::doctor

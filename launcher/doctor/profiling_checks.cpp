@@ -10,10 +10,10 @@ namespace {
 
 using Warning = ProbeReport::Warning;
 
-// The warnings of a report that CUPTI itself is to blame for.
+// The warnings of a report that are caused by CUPTI itself.
 constexpr std::pair<std::string_view, std::string_view> kCuptiWarnings[] = {
     {"cupti_missing", "CUPTI cannot be loaded."},
-    {"cupti_mismatch", "This CUPTI does not suit the driver."},
+    {"cupti_mismatch", "This CUPTI is not compatible with the driver."},
     {"cupti_failed", "CUPTI loads, but refuses to trace."},
 };
 
@@ -21,8 +21,8 @@ constexpr std::pair<std::string_view, std::string_view> kCuptiWarnings[] = {
 constexpr int kNoPrivileges = 35;
 constexpr int kNoVirtualPrivileges = 40;
 
-// Without a last clause that sends the reader here.
-std::string relay(const Warning& warning) {
+// Leaves out a last clause that recommends --doctor.
+std::string quote_warning(const Warning& warning) {
   std::string message = warning.message;
   if (const std::size_t mention = message.find("--doctor"); mention != std::string::npos) {
     const std::size_t end = message.find_last_of(".;", mention);
@@ -42,151 +42,148 @@ std::string cupti_name(std::uint32_t version) {
 }
 
 std::string how_to_get_cupti(const Facts& facts) {
-  const int major = cuda_major(facts.bare.found.cuda_version);
+  const int major = cuda_major(facts.untraced.state.cuda_version);
   if (facts.system.chosen_cupti) {
     return fmt::format("GPROF_LITE_CUPTI is {}. Unset it, or point it at a libcupti.so.{}.",
                        *facts.system.chosen_cupti, major);
   }
   return fmt::format(
-      "Install CUPTI for CUDA {0}, with the toolkit or by pip install {1}. If it is still "
-      "not found, set GPROF_LITE_CUPTI to its libcupti.so.{0}.",
+      "Install CUPTI for CUDA {0}, with the toolkit or by pip install {1}. If it is still not "
+      "found, set GPROF_LITE_CUPTI to its libcupti.so.{0}.",
       major,
       major == 12 ? "nvidia-cuda-cupti-cu12" : fmt::format("'nvidia-cuda-cupti=={}.*'", major));
 }
 
-std::string how_to_mend_tracing(const Facts& facts) {
+std::string how_to_fix_tracing(const Facts& facts) {
   return "Run outside other profilers and debuggers. A virtual GPU needs profiling enabled by its "
          "host, and confidential computing forbids it. Otherwise try another CUPTI. " +
          how_to_get_cupti(facts);
 }
 
 // For a probe that passes alone, and not under the profiler.
-Verdict broken_by_tracing(const Facts& facts, const Probe& traced) {
-  Verdict verdict{Grade::failed,
-                  traced.end == ProbeEnd::hung ? "tracing_hung" : "tracing_broke_cuda",
-                  "The test program works alone, but not while it is traced.",
-                  how_to_mend_tracing(facts),
-                  {"Seen: " + traced.trouble}};
-  if (!traced.last_words.empty()) verdict.details.push_back("It printed: " + traced.last_words);
-  return verdict;
+CheckResult broken_by_tracing(const Facts& facts, const Probe& traced) {
+  return {CheckStatus::failed,
+          traced.outcome == ProbeOutcome::hung ? "tracing_hung" : "tracing_broke_cuda",
+          "The test program works alone, but not while it is traced.", how_to_fix_tracing(facts),
+          traced.evidence()};
 }
 
-std::optional<Verdict> find_cupti_failure(const Facts& facts, const Probe& traced) {
+std::optional<CheckResult> find_cupti_failure(const Facts& facts, const Probe& traced) {
   for (const auto& [code, summary] : kCuptiWarnings) {
     if (!facts.report) break;
     const auto warning = std::ranges::find(facts.report->warnings, code, &Warning::code);
     if (warning == facts.report->warnings.end()) continue;
-    return Verdict{Grade::failed,
-                   warning->code,
-                   std::string(summary),
-                   code == "cupti_failed" ? how_to_mend_tracing(facts) : how_to_get_cupti(facts),
-                   {relay(*warning)}};
+    return CheckResult{CheckStatus::failed,
+                       warning->code,
+                       std::string(summary),
+                       code == "cupti_failed" ? how_to_fix_tracing(facts) : how_to_get_cupti(facts),
+                       {quote_warning(*warning)}};
   }
   // CUPTI is loaded and set up inside cuInit.
-  if (traced.found.stage == Stage::start_cuda) return broken_by_tracing(facts, traced);
+  if (traced.state.stage == Stage::start_cuda) return broken_by_tracing(facts, traced);
   return std::nullopt;
 }
 
-Verdict judge_report(const Facts& facts, const ProbeReport& report) {
+CheckResult check_report(const Facts& facts, const ProbeReport& report) {
   if (!report.kernel_ns || report.copies == 0 || report.api_calls == 0) {
     return {
-        Grade::failed, "nothing_traced",
+        CheckStatus::failed, "nothing_traced",
         fmt::format("The report lacks the test program's {}.",
                     !report.kernel_ns ? "kernel" : (report.copies == 0 ? "copies" : "API calls")),
-        how_to_mend_tracing(facts)};
+        how_to_fix_tracing(facts)};
   }
   if (!report.complete) {
-    return {Grade::failed, "trace_incomplete",
+    return {CheckStatus::failed, "trace_incomplete",
             "The test kernel was traced, but the report is incomplete.",
-            "Do as the report says. If the machine is very busy, try again."};
+            "Follow the report's warnings. If the machine is very busy, try again."};
   }
   return {.summary = fmt::format(
               "gprof-lite timed the test kernel at {} ns, and saw {} copies and {} API calls.",
               *report.kernel_ns, report.copies, report.api_calls)};
 }
 
-bool cupti_refuses_counters(const Facts& facts) {
-  if (!facts.counters || !facts.counters->found.call.starts_with("cupti")) return false;
-  const int error = facts.counters->found.error;
+bool cupti_denies_counters(const Facts& facts) {
+  if (!facts.counters || !facts.counters->state.call.starts_with("cupti")) return false;
+  const int error = facts.counters->state.error;
   return error == kNoPrivileges || error == kNoVirtualPrivileges;
 }
 
 }  // namespace
 
-Verdict check_cupti(const Facts& facts) {
+CheckResult check_cupti(const Facts& facts) {
   if (!facts.traced) {
-    return skipped(facts.bare.passed() ? "a newer driver" : "a kernel that runs");
+    return skipped(facts.untraced.passed() ? "a newer driver" : "a kernel that runs");
   }
-  const Findings& found = facts.traced->found;
-  std::optional<Verdict> verdict = find_cupti_failure(facts, *facts.traced);
-  if (found.cupti.empty()) {
-    if (!verdict) return skipped("the profiler to reach the test program");
-  } else if (verdict) {
-    verdict->details.push_back(
-        fmt::format("Library: {}, {}", found.cupti, cupti_name(found.cupti_version)));
+  const ProbeState& state = facts.traced->state;
+  std::optional<CheckResult> result = find_cupti_failure(facts, *facts.traced);
+  if (state.cupti.empty()) {
+    if (!result) return skipped("the profiler to reach the test program");
+  } else if (result) {
+    result->details.push_back(
+        fmt::format("Library: {}, {}", state.cupti, cupti_name(state.cupti_version)));
   } else {
-    verdict = {.summary = cupti_name(found.cupti_version) + " is loaded.",
-               .details = {"Library: " + found.cupti}};
+    result = {.summary = cupti_name(state.cupti_version) + " is loaded.",
+              .details = {"Library: " + state.cupti}};
   }
-  verdict->details.emplace_back(
+  result->details.emplace_back(
       "A program that brings its own CUPTI, as PyTorch does, is traced with that one.");
-  return *verdict;
+  return *result;
 }
 
-Verdict check_trace(const Facts& facts) {
+CheckResult check_trace(const Facts& facts) {
   if (!facts.traced) return check_cupti(facts);
   const Probe& traced = *facts.traced;
   if (find_cupti_failure(facts, traced)) return skipped("a working CUPTI");
-  if (traced.found.call.empty() || (traced.passed() && !facts.report)) {
-    return {Grade::failed,
+  if (traced.state.call.empty() || (traced.passed() && !facts.report)) {
+    return {CheckStatus::failed,
             "profiler_failed",
             "gprof-lite cannot profile the test program.",
-            "Mend what it printed. If one of its files is missing, install it again.",
-            {"It printed: " + (traced.last_words.empty() ? "nothing" : traced.last_words)}};
+            "Fix the error that it printed. If one of gprof-lite's files is missing, reinstall it.",
+            {"It printed: " + (traced.last_output.empty() ? "nothing" : traced.last_output)}};
   }
-  Verdict verdict = traced.passed() && facts.report ? judge_report(facts, *facts.report)
-                                                    : broken_by_tracing(facts, traced);
+  CheckResult result = traced.passed() && facts.report ? check_report(facts, *facts.report)
+                                                       : broken_by_tracing(facts, traced);
   if (facts.report) {
     for (const Warning& warning : facts.report->warnings) {
-      verdict.details.push_back(relay(warning));
+      result.details.push_back(quote_warning(warning));
     }
   }
-  return verdict;
+  return result;
 }
 
 std::optional<bool> counters_allowed(const Facts& facts) {
-  if (!facts.bare.passed()) return std::nullopt;
+  if (!facts.untraced.passed()) return std::nullopt;
   if (facts.counters && facts.counters->passed()) return true;
-  if (cupti_refuses_counters(facts)) return false;
-  // The settings can only say no. A capability may be a container's own, and a sandbox or a
-  // hypervisor may refuse what the kernel module allows.
+  if (cupti_denies_counters(facts)) return false;
+  // The settings can show a denial, but not a permission. A capability may be a container's own,
+  // and a sandbox or a hypervisor may refuse what the kernel module allows.
   if (facts.system.counters_admin_only == true && !facts.system.counter_capability) return false;
   return std::nullopt;
 }
 
-Verdict check_counters(const Facts& facts) {
-  if (!facts.bare.passed()) return skipped("a kernel that runs");
+CheckResult check_counters(const Facts& facts) {
+  if (!facts.untraced.passed()) return skipped("a kernel that runs");
   const std::optional<bool> allowed = counters_allowed(facts);
   if (allowed == true) return {.summary = "This user may read the GPU's performance counters."};
 
-  Verdict verdict{Grade::note, "counters_unknown",
-                  "It is unknown whether this user may read performance counters. Tracing needs "
-                  "none."};
+  CheckResult result{
+      CheckStatus::note, "counters_unknown",
+      "It is unknown whether this user may read performance counters. Tracing does not need them."};
   if (allowed.has_value()) {
-    verdict = {
-        Grade::note, "counters_denied",
-        "This user may not read performance counters (ERR_NVGPUCTRPERM). Tracing needs none.",
-        "To read them, use sudo, or start the container with --cap-add SYS_ADMIN. The "
-        "host's owner can allow everyone: put \"options nvidia "
-        "NVreg_RestrictProfilingToAdminUsers=0\" in /etc/modprobe.d and reboot."};
+    result = {CheckStatus::note, "counters_denied",
+              "This user may not read performance counters (ERR_NVGPUCTRPERM). Tracing does not "
+              "need them.",
+              "To read them, use sudo, or start the container with --cap-add SYS_ADMIN. The host's "
+              "owner can allow everyone: put \"options nvidia "
+              "NVreg_RestrictProfilingToAdminUsers=0\" in /etc/modprobe.d and reboot."};
   }
-  if (facts.counters) verdict.details.push_back("Seen: " + facts.counters->trouble);
+  if (facts.counters) result.details.push_back("Seen: " + facts.counters->problem);
   if (facts.system.counters_admin_only.has_value()) {
-    verdict.details.emplace_back(*facts.system.counters_admin_only
-                                     ? "The kernel module keeps them for administrators."
-                                     : "The kernel module opens them to every user.");
+    result.details.emplace_back(*facts.system.counters_admin_only
+                                    ? "The kernel module restricts them to administrators."
+                                    : "The kernel module allows every user to read them.");
   }
-  return verdict;
+  return result;
 }
 
 }  // namespace gprof_lite::launcher::doctor

@@ -7,22 +7,20 @@
 
 namespace gprof_lite::launcher::doctor {
 
-struct Captured {
+struct CommandResult {
   std::string out;  // of each stream, the last megabyte at least
   std::string err;
-  Ending ending;
+  ExitInfo exit;
   bool timed_out = false;
 
-  [[nodiscard]] bool succeeded() const {
-    return !timed_out && ending.code == 0 && ending.signal == 0;
-  }
+  [[nodiscard]] bool succeeded() const { return !timed_out && exit.code == 0 && exit.signal == 0; }
 };
 
-// Runs a command with no input. When patience runs out it is killed with its descendants, and left
-// behind if even that does not end it, as happens to a process that is stuck inside a driver.
-Captured capture(const Launch& launch, std::chrono::seconds patience);
+// Runs a command with no input. After the timeout it is killed with its descendants, and abandoned
+// if even that does not end it, as happens to a process that is stuck inside a driver.
+CommandResult capture(const Launch& launch, std::chrono::seconds timeout);
 
 // As "crashed (Segmentation fault)".
-std::string describe_ending(const Captured& run, std::chrono::seconds patience);
+std::string describe_exit(const CommandResult& run, std::chrono::seconds timeout);
 
 }  // namespace gprof_lite::launcher::doctor

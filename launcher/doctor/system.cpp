@@ -1,27 +1,22 @@
-#include "launcher/doctor/system.h"
-
 #include <linux/capability.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
-#include <fstream>
-#include <sstream>
 #include <vector>
 
+#include "base/environment.h"
+#include "base/proc_file.h"
+#include "base/words.h"
+#include "launcher/doctor/facts.h"
 #include "launcher/doctor/probe.h"
+#include "launcher/process/cuda_library.h"
+#include "launcher/process/paths.h"
 
 namespace gprof_lite::launcher::doctor {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::optional<std::string> variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
-}
-
-bool is_there(const fs::path& path) { return access(path.c_str(), F_OK) == 0; }
 
 std::vector<fs::path> entries(const fs::path& folder) {
   std::vector<fs::path> paths;
@@ -34,9 +29,8 @@ std::vector<fs::path> entries(const fs::path& folder) {
 }
 
 // The rest of the first line that starts with `key`.
-std::optional<std::string> field(const fs::path& path, std::string_view key = "") {
-  std::ifstream file(path);
-  for (std::string line; std::getline(file, line);) {
+std::optional<std::string> field(const fs::path& path, std::string_view key) {
+  for (const std::string& line : split(read_proc_file(path), "\n")) {
     if (line.starts_with(key)) return line.substr(key.size());
   }
   return std::nullopt;
@@ -48,8 +42,8 @@ bool consists_of(std::string_view text, std::string_view letters) {
 
 // The open and the proprietary module put it at different places in the line.
 std::optional<std::string> module_version(const fs::path& root) {
-  std::istringstream words(field(root / "proc/driver/nvidia/version", "NVRM").value_or(""));
-  for (std::string word; words >> word;) {
+  const std::string line = field(root / "proc/driver/nvidia/version", "NVRM").value_or("");
+  for (const std::string& word : split_words(line)) {
     if (consists_of(word, "0123456789.")) return word;
   }
   return std::nullopt;
@@ -64,22 +58,21 @@ std::optional<bool> gpu_on_bus(const fs::path& root) {
   });
 }
 
-// access() also sees a refusal by the devices cgroup, and unlike open() it wakes no GPU.
+// access() also sees a denial by the devices cgroup, and unlike open() it wakes no GPU.
 bool is_denied(const fs::path& path) {
-  return is_there(path) && access(path.c_str(), R_OK | W_OK) != 0;
+  return path_exists(path) && access(path.c_str(), R_OK | W_OK) != 0;
 }
 
 void inspect_device_files(const fs::path& folder, System& system) {
-  // Linux, WSL and Jetson.
-  for (const char* name : {"nvidiactl", "dxg", "nvmap"}) {
-    system.has_device_files = system.has_device_files || is_there(folder / name);
+  for (const char* name : kGpuDeviceFiles) {
+    system.has_device_files = system.has_device_files || path_exists(folder / name);
     if (is_denied(folder / name)) system.denied_file = folder / name;
   }
-  system.lacks_uvm_file = is_there(folder / "nvidiactl") && !is_there(folder / "nvidia-uvm");
+  system.lacks_uvm_file = path_exists(folder / "nvidiactl") && !path_exists(folder / "nvidia-uvm");
   if (system.denied_file) return;
   if (is_denied(folder / "nvidia-uvm")) system.denied_file = folder / "nvidia-uvm";
 
-  // A scheduler denies a job the GPUs of other jobs, so one that is open is enough.
+  // A scheduler denies a job the GPUs of other jobs, so one accessible GPU is enough.
   std::vector<fs::path> gpus = entries(folder);
   std::erase_if(gpus, [](const fs::path& path) {
     constexpr std::string_view kStem = "nvidia";
@@ -98,16 +91,16 @@ bool has_counter_capability(const fs::path& root) {
 
 }  // namespace
 
-fs::path system_root() { return variable("GPROF_LITE_DOCTOR_ROOT").value_or("/"); }
+fs::path system_root() { return environment_variable("GPROF_LITE_DOCTOR_ROOT").value_or("/"); }
 
 System inspect_system() {
   const fs::path root = system_root();
   System system{.module_version = module_version(root),
-                .nouveau = is_there(root / "sys/module/nouveau"),
+                .nouveau = path_exists(root / "sys/module/nouveau"),
                 .gpu_on_bus = gpu_on_bus(root),
                 .counter_capability = has_counter_capability(root),
-                .visible_devices = variable("CUDA_VISIBLE_DEVICES"),
-                .chosen_cupti = variable(kCuptiVariable)};
+                .visible_devices = environment_variable("CUDA_VISIBLE_DEVICES"),
+                .chosen_cupti = environment_variable(kCuptiVariable)};
   if (system.chosen_cupti == "") system.chosen_cupti.reset();
   inspect_device_files(root / "dev", system);
   if (const auto value = field(root / "proc/driver/nvidia/params", "RmProfilingAdminOnly: ")) {

@@ -1,26 +1,23 @@
-#include "launcher/doctor/toolkit.h"
-
 #include <unistd.h>
 
-#include <cstdlib>
 #include <sstream>
 #include <vector>
 
-#include "launcher/doctor/findings.h"
+#include "base/environment.h"
+#include "base/words.h"
+#include "launcher/doctor/facts.h"
 #include "launcher/doctor/subprocess.h"
-#include "launcher/doctor/system.h"
 #include "launcher/failure.h"
-#include "launcher/process/program_path.h"
+#include "launcher/process/paths.h"
 
 namespace gprof_lite::launcher::doctor {
 namespace {
 
-std::optional<Toolkit> find_beyond_path() {
+std::optional<Toolkit> find_outside_path() {
   std::vector<std::filesystem::path> homes;
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-    if (const char* home = std::getenv(variable); home != nullptr && *home == '/') {
-      homes.emplace_back(home);
-    }
+    const std::string home = environment_variable(variable).value_or("");
+    if (home.starts_with('/')) homes.emplace_back(home);
   }
   for (const char* home : {"usr/local/cuda", "opt/cuda"}) homes.push_back(system_root() / home);
   for (const std::filesystem::path& home : homes) {
@@ -35,7 +32,7 @@ std::optional<Toolkit> find_nvcc() {
   try {
     return Toolkit{.nvcc = find_program("nvcc"), .on_path = true};
   } catch (const Failure&) {
-    return find_beyond_path();
+    return find_outside_path();
   }
 }
 
@@ -54,8 +51,7 @@ int parse_version(const std::string& text) {
 // From "sm_75 sm_80".
 std::set<int> parse_architectures(const std::string& text) {
   std::set<int> architectures;
-  std::istringstream words(text);
-  for (std::string word; words >> word;) {
+  for (const std::string& word : split_words(text)) {
     if (int number = 0; word.starts_with("sm_") && std::istringstream(word.substr(3)) >> number) {
       architectures.insert(number);
     }
@@ -65,22 +61,22 @@ std::set<int> parse_architectures(const std::string& text) {
 
 }  // namespace
 
-std::optional<Toolkit> inspect_toolkit(std::chrono::seconds patience) {
+std::optional<Toolkit> inspect_toolkit(std::chrono::seconds timeout) {
   std::optional<Toolkit> toolkit = find_nvcc();
   if (!toolkit) return toolkit;
-  const auto ask = [&nvcc = toolkit->nvcc, patience](const char* option) {
-    return capture({.path = nvcc, .arguments = {nvcc, option}}, patience);
+  const auto ask = [&nvcc = toolkit->nvcc, timeout](const char* option) {
+    return capture({.path = nvcc, .arguments = {nvcc, option}}, timeout);
   };
-  const Captured version = ask("--version");
+  const CommandResult version = ask("--version");
   if (!version.succeeded()) {
-    const std::string said = last_other_line(version.err);
-    toolkit->failure = describe_ending(version, patience) + (said.empty() ? "" : ": " + said);
+    const std::string output = last_other_line(version.err);
+    toolkit->failure = describe_exit(version, timeout) + (output.empty() ? "" : ": " + output);
     return toolkit;
   }
   toolkit->cuda_version = parse_version(version.out);
   if (toolkit->cuda_version == 0) {
-    toolkit->failure = "names no release";
-  } else if (const Captured list = ask("--list-gpu-code"); list.succeeded()) {
+    toolkit->failure = "printed no release number";
+  } else if (const CommandResult list = ask("--list-gpu-code"); list.succeeded()) {
     toolkit->architectures = parse_architectures(list.out);
   }
   return toolkit;

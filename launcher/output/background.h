@@ -2,16 +2,16 @@
 
 #include <chrono>
 #include <csignal>
+#include <functional>
 #include <future>
 #include <system_error>
 
 namespace gprof_lite::launcher {
 
-// Runs a job that may block on its output while the program runs. Its thread takes no signal, and
-// with SIGTTOU blocked its writes to a terminal cannot stop the process group that the program is
-// in. If no thread can be had, the job is done when this returns.
-template <class Job>
-std::future<void> in_background(const Job& job) {
+// Runs a job that may block on its output while the program runs. Its thread blocks all signals;
+// with SIGTTOU blocked, its writes to a terminal cannot stop the process group that the program is
+// in. If no thread can be created, the job runs before this returns.
+inline std::future<void> in_background(const std::function<void()>& job) {
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
@@ -20,9 +20,8 @@ std::future<void> in_background(const Job& job) {
   try {
     done = std::async(std::launch::async, job);
   } catch (const std::system_error&) {
-    std::packaged_task<void()> task(job);
-    done = task.get_future();
-    task();
+    done = std::async(std::launch::deferred, job);
+    done.wait();
   }
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   return done;

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <future>
 #include <string>
 #include <string_view>
 #include <utility>
 
-#include "reporters/print.h"
+#include "base/io.h"
 
 namespace gprof_lite::launcher {
 
@@ -22,8 +23,8 @@ class BackgroundWriter {
     wait();
     writing_.swap(filling_);
     filling_.clear();
-    // With no thread to be had, this runs in wait().
-    written_ = std::async([this] { write_(writing_); });
+    // If no thread can be created, this runs in wait().
+    written_ = std::async(std::function<void()>([this] { write_(writing_); }));
   }
 
   void finish() {
@@ -41,7 +42,7 @@ class BackgroundWriter {
   Write write_;
   std::string filling_;
   std::string writing_;
-  std::future<void> written_;  // last, so that it is waited for before the rest goes
+  std::future<void> written_;  // last, so that it is waited for before the others are destroyed
 };
 
 }  // namespace gprof_lite::launcher

@@ -4,48 +4,46 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <string_view>
 #include <utility>
 
+#include "base/environment.h"
 #include "base/io.h"
 #include "launcher/output/background.h"
-#include "launcher/output/output.h"
 
 namespace gprof_lite::launcher {
 namespace {
 
-// All of these are the VT100's.
+// VT100 escape sequences.
 constexpr std::string_view kSaveCursor = "\0337";  // with its colours
 constexpr std::string_view kRestoreCursor = "\0338";
-constexpr std::string_view kWholeScreenScrolls = "\033[r";
+constexpr std::string_view kResetScrollRegion = "\033[r";
 constexpr std::string_view kDownOrScroll = "\033D";  // unlike a newline, it keeps the column
 constexpr std::string_view kPlain = "\033[m";
 constexpr std::string_view kInverse = "\033[7m";
 constexpr std::string_view kEraseBelowLine = "\033[B\r\033[J";
 
-std::string keeping_cursor(std::string_view commands) {
+std::string preserving_cursor(std::string_view commands) {
   return fmt::format("{}{}{}{}", kSaveCursor, kPlain, commands, kRestoreCursor);
 }
 
-// Leaves no scroll region, and at least so many empty rows below the cursor. It does not matter
-// where a resize has put the old lines, as they are still below it.
+// Resets the scroll region, and leaves at least `rows` empty rows below the cursor. It does not
+// matter where a resize has put the old lines, as they are still below it.
 std::string make_room(std::size_t rows) {
-  std::string commands = keeping_cursor(kWholeScreenScrolls);
+  std::string commands = preserving_cursor(kResetScrollRegion);
   for (std::size_t row = 0; row < rows; ++row) commands += kDownOrScroll;
-  return commands + fmt::format("\033[{}A", rows) + keeping_cursor(kEraseBelowLine);
+  return commands + fmt::format("\033[{}A", rows) + preserving_cursor(kEraseBelowLine);
 }
 
 }  // namespace
 
 bool Footer::is_possible() {
-  const char* kind = std::getenv("TERM");
-  return isatty(STDERR_FILENO) != 0 && kind != nullptr && *kind != '\0' &&
-         std::string_view(kind) != "dumb";
+  const std::string kind = environment_variable("TERM").value_or("");
+  return isatty(STDERR_FILENO) != 0 && !kind.empty() && kind != "dumb";
 }
 
 std::optional<Footer::Size> Footer::screen() {
-  // This fails for a terminal that does not control us, which has no jobs to take turns with.
+  // This fails if it is not our controlling terminal, and then job control does not apply.
   const pid_t foreground = tcgetpgrp(STDERR_FILENO);
   winsize size{};
   if ((foreground >= 0 && foreground != getpgrp()) ||
@@ -60,7 +58,8 @@ void Footer::show(const std::vector<std::string>& lines, Size screen) {
   const std::size_t last_scrolling = screen.rows - lines.size();
   std::string commands;
   if (std::exchange(must_make_room_, false) || shown_on_ != screen || height_ != lines.size()) {
-    commands = make_room(lines.size()) + keeping_cursor(fmt::format("\033[1;{}r", last_scrolling));
+    commands =
+        make_room(lines.size()) + preserving_cursor(fmt::format("\033[1;{}r", last_scrolling));
   }
   shown_on_ = screen;
   height_ = lines.size();
@@ -69,7 +68,7 @@ void Footer::show(const std::vector<std::string>& lines, Size screen) {
     rows += fmt::format("\033[{};1H\033[2K{}{}{}", last_scrolling + 1 + index,
                         index == 0 ? kInverse : "", lines[index], kPlain);
   }
-  commands += keeping_cursor(rows);
+  commands += preserving_cursor(rows);
   written_ = in_background([commands] { write_all(STDERR_FILENO, commands); });
 }
 

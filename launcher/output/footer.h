@@ -1,4 +1,4 @@
-// Keeps some lines at the foot of the terminal on stderr, which the program writes to as well.
+// Keeps some lines at the bottom of the terminal on stderr, which the program writes to as well.
 //
 //   ┌──────────────────┐
 //   │ program's output │  the scroll region, which holds the cursor
@@ -29,7 +29,7 @@ class Footer {
 
   // Whether stderr is a terminal that can move its cursor.
   static bool is_possible();
-  // None while another job has the terminal.
+  // Empty while another job is in the foreground.
   static std::optional<Size> screen();
 
   Footer() = default;
@@ -38,13 +38,13 @@ class Footer {
   ~Footer() { remove(); }
 
   // The lines are printable and narrower than the screen, and leave it two rows or more. Does
-  // nothing if the terminal has yet to take the last ones.
+  // nothing while the previous update is still being written.
   void show(const std::vector<std::string>& lines, Size screen);
 
   // Terminals drop the scroll region when they are resized.
-  void note_resize() { must_make_room_ = true; }
+  void on_resize() { must_make_room_ = true; }
 
-  // Gives the whole screen back. Waits a second at most.
+  // Erases the lines and resets the scroll region. Waits a second at most.
   void remove();
 
  private:

@@ -25,7 +25,7 @@ void LiveReport::finish(const Receiver::Streams& streams, const trace::RunEnd& e
 }
 
 void LiveReport::print() {
-  const PrintLock turn(!options_.quiet && !options_.log_file);
+  const PrintLock lock(!options_.quiet && !options_.log_file);
   for (std::size_t index = 0; index < outcomes_.size(); ++index) {
     print_process(run_.processes[index], outcomes_[index]);
   }
@@ -64,7 +64,7 @@ void LiveReport::add_process(ProcessStream& stream) {
   } catch (const trace::ProfileError& error) {
     outcome.error = error.what();
   }
-  // A temporary file lasts while it is open, and so cannot be left behind.
+  // Unlinks a temporary profile, so that it cannot be left behind. It stays readable while open.
   stream.drop_profile();
   if (outcome.error) {
     failed_ = true;

@@ -14,19 +14,19 @@
 
 namespace gprof_lite::launcher {
 
-// What a live run comes to: its saved profiles, and its one final report.
+// The results of a live run: its saved profiles, and its final report.
 class LiveReport {
  public:
-  // No file that it writes may be one of `kept`. Throws Failure.
+  // No file that it writes may be one of `protected_paths`. Throws Failure.
   LiveReport(const Options& options, ProfileFiles& files, Printer& printer,
-             std::span<const std::string> kept)
+             std::span<const std::string> protected_paths)
       : options_(options),
         files_(files),
         printer_(printer),
         regression_check_(options),
-        timelines_(options, kept) {}
+        timelines_(options, protected_paths) {}
 
-  // About no one process.
+  // For a warning about the run as a whole.
   void warn(analysis::Warning warning) { run_.warnings.push_back(std::move(warning)); }
 
   // Ends the streams and saves their profiles.
@@ -34,11 +34,11 @@ class LiveReport {
 
   void print();
 
-  // Ours, where the program's is 0.
+  // Our exit status, used if the program's is 0.
   [[nodiscard]] int exit_status() const;
 
  private:
-  // What became of a process's profile.
+  // Where a process's profile was saved, or why it could not be.
   struct Outcome {
     std::optional<std::string> saved_as;
     std::optional<std::string> error;

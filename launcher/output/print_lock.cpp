@@ -30,20 +30,20 @@ bool has_unread_text(int stream) {
 
 PrintLock::PrintLock(bool prints) {
   if (!prints || trace::own_rank() == trace::kNoRank) return;
-  // An abstract address is a lock that leaves no file and ends with its holder. Nothing listens.
+  // The lock is an abstract address, bound but not listened on: it leaves no file and dies with us.
   sockaddr_un address{.sun_family = AF_UNIX};
-  fmt::format_to(&address.sun_path[1], "gprof-lite-turn-{}", getuid());
-  token_ = Descriptor(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  const auto take = [&] {
-    return bind(token_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 ||
+  fmt::format_to(&address.sun_path[1], "gprof-lite-print-{}", getuid());
+  socket_ = Descriptor(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const auto try_lock = [&] {
+    return bind(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 ||
            errno != EADDRINUSE;
   };
-  if (!poll_until(take, 750ms, 1ms)) token_.close();
+  if (!poll_until(try_lock, 750ms, 1ms)) socket_.close();
 }
 
 PrintLock::~PrintLock() {
-  if (!token_) return;
-  // What is still in our pipe could be joined with the next rank's text.
+  if (!socket_) return;
+  // Text that is still in our pipe could be interleaved with the next rank's text.
   poll_until([] { return !has_unread_text(STDERR_FILENO) && !has_unread_text(STDOUT_FILENO); },
              200ms, 1ms);
 }

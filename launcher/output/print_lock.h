@@ -4,9 +4,9 @@
 
 namespace gprof_lite::launcher {
 
-// Inside mpirun or srun each rank has a gprof-lite of its own, and their output is joined in pieces
-// of any size. While one of them holds the turn, the others on its host wait to print. Outside such
-// a job this does nothing. Every wait is bounded.
+// Inside mpirun or srun each rank has a gprof-lite of its own, and their output is interleaved at
+// arbitrary points. While one of them holds this lock, the others on its host wait to print.
+// Outside such a job this does nothing. Every wait is bounded.
 class PrintLock {
  public:
   explicit PrintLock(bool prints);
@@ -15,7 +15,7 @@ class PrintLock {
   ~PrintLock();
 
  private:
-  Descriptor token_;
+  Descriptor socket_;
 };
 
 }  // namespace gprof_lite::launcher

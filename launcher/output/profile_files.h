@@ -1,5 +1,4 @@
-// The files behind -o and behind live traces. A profile appears whole or not at all: it is written
-// under another name and renamed when it is complete.
+// The profiles of -o, and the temporary ones that live traces are read from.
 #pragma once
 
 #include <cstdint>
@@ -10,43 +9,40 @@
 #include <string>
 
 #include "launcher/cli/name_pattern.h"
+#include "launcher/output/partial_file.h"
 #include "trace/profile/writer.h"
 
 namespace gprof_lite::launcher {
 
-// A profile that is being written. Its file is removed with it, unless it was moved.
+// A profile that is being written. Its file is removed with it, unless it was renamed.
 class PartialProfile {
  public:
-  // Takes over an empty file. Throws trace::ProfileError.
-  explicit PartialProfile(std::string path);
-  PartialProfile(const PartialProfile&) = delete;
-  PartialProfile& operator=(const PartialProfile&) = delete;
-  ~PartialProfile();
+  // Without a name it is temporary. Throws trace::ProfileError.
+  PartialProfile(const std::optional<std::string>& name, std::uint32_t pid);
 
-  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] const std::string& path() const { return file_.path(); }
   trace::ProfileWriter& writer() { return *writer_; }
 
-  // For one that will be saved, after so many more bytes of events. Now and then this has the disk
-  // start on what is written, so that little is left to wait for at the end.
-  void write_ahead(std::size_t event_bytes);
+  // For a profile that will be saved, after each `event_bytes` of events. Starts writeback every
+  // few megabytes, so that the final fsync has little to wait for.
+  void start_writeback(std::size_t event_bytes);
 
   // Once the writer has finished. False if the name is taken and may not be replaced.
   // Throws trace::ProfileError.
-  bool move_to(const std::string& name, bool replace);
+  bool rename_to(const std::string& name, bool replace);
 
  private:
-  std::string path_;
-  bool moved_ = false;
+  PartialFile file_;
   std::unique_ptr<trace::ProfileWriter> writer_;
   std::size_t event_bytes_ = 0;
-  std::future<void> written_ahead_;
+  std::future<void> writeback_;
 };
 
 // Chooses the names of a run's profiles.
 class ProfileFiles {
  public:
-  // Without a pattern the profiles are temporary. Throws Failure if it is plain that a profile
-  // could not be saved.
+  // Without a pattern the profiles are temporary. Throws Failure if it is already clear that a
+  // profile cannot be saved.
   ProfileFiles(const std::optional<std::string>& pattern, bool overwrite);
 
   [[nodiscard]] bool saves() const { return pattern_.has_value(); }

@@ -20,18 +20,18 @@ constexpr std::size_t kMinColumns = 20;
 
 void Progress::begin(Child& child) {
   start_ = Clock::now();
-  child.keep(options_.summary_signal, [this] { summary_wanted_ = !options_.quiet; });
+  child.intercept(options_.summary_signal, [this] { summary_wanted_ = !options_.quiet; });
   if (!options_.live) return;
   next_refresh_ = start_;
-  child.keep(SIGWINCH, [this] {
-    footer_.note_resize();
+  child.intercept(SIGWINCH, [this] {
+    footer_.on_resize();
     next_refresh_ = start_;
   });
-  child.keep(SIGTSTP, [this] { suspend(); });
-  child.keep(SIGCONT, [this] { next_refresh_ = start_; });
+  child.intercept(SIGTSTP, [this] { suspend(); });
+  child.intercept(SIGCONT, [this] { next_refresh_ = start_; });
 }
 
-Progress::Clock::time_point Progress::update() {
+Clock::time_point Progress::update() {
   const Clock::time_point now = Clock::now();
   if (summary_wanted_ && !printer_.is_busy()) {
     summary_wanted_ = false;
@@ -60,7 +60,7 @@ void Progress::refresh_table(Clock::time_point now) {
   footer_.show(kernels_.lines(rows, screen.columns - 1, options_.style.demangle), screen);
 }
 
-// The shell takes the terminal when we stop, and must find it whole.
+// The shell takes the terminal when we stop, so the scroll region must be reset first.
 void Progress::suspend() {
   footer_.remove();
   sigset_t signals;

@@ -12,8 +12,6 @@ namespace gprof_lite::launcher {
 // What is shown while the program runs: a partial summary on a signal, and the table of --live.
 class Progress {
  public:
-  using Clock = Receiver::Clock;
-
   Progress(const Options& options, const Receiver::Streams& streams, Printer& printer)
       : options_(options), streams_(streams), printer_(printer) {}
 
@@ -23,7 +21,7 @@ class Progress {
   // Shows what is due, without waiting for any output. Returns when to call it again at the latest.
   Clock::time_point update();
 
-  // Takes the table away. No update may follow.
+  // Erases the table. No update may follow.
   void end() { footer_.remove(); }
 
  private:
@@ -35,7 +33,7 @@ class Progress {
   Printer& printer_;
   Clock::time_point start_;
   bool summary_wanted_ = false;
-  Clock::time_point next_refresh_ = Clock::time_point::max();
+  Clock::time_point next_refresh_ = kNever;
   reporters::text::TopKernels kernels_;
   Footer footer_;
 };

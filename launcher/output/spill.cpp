@@ -1,6 +1,5 @@
 #include "launcher/output/spill.h"
 
-#include "base/io.h"
 #include "launcher/failure.h"
 
 namespace gprof_lite::launcher {
@@ -10,7 +9,7 @@ void Spill::append(std::string_view bytes) {
     texts_.back().push_back({.offset = file_bytes_, .size = bytes.size()});
     file_bytes_ += bytes.size();
   } else {
-    texts_.back().push_back({.kept = std::string(bytes)});
+    texts_.back().push_back({.in_memory = std::string(bytes)});
   }
 }
 
@@ -27,7 +26,7 @@ void Spill::print(std::size_t text, const Write& write) const {
     if (!read_all_at(file_.get(), std::as_writable_bytes(std::span(bytes)), piece.offset)) {
       throw system_failure("read a temporary file");
     }
-    write(piece.size > 0 ? bytes : piece.kept);
+    write(piece.size > 0 ? bytes : piece.in_memory);
   }
 }
 

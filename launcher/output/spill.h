@@ -8,11 +8,10 @@
 
 #include "base/descriptor.h"
 #include "base/io.h"
-#include "reporters/print.h"
 
 namespace gprof_lite::launcher {
 
-// Texts that must wait to be printed, in a file without a name in $TMPDIR or /tmp. What cannot be
+// Holds texts until they can be printed, in an unnamed file in $TMPDIR or /tmp. What cannot be
 // written there stays in memory.
 class Spill {
  public:
@@ -27,7 +26,7 @@ class Spill {
   struct Piece {
     std::uint64_t offset = 0;
     std::size_t size = 0;
-    std::string kept;  // if it is not in the file
+    std::string in_memory;  // if it is not in the file
   };
 
   bool write_to_file(std::string_view bytes);

@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "launcher/failure.h"
-#include "launcher/process/program_path.h"
+#include "launcher/process/paths.h"
 #include "reporters/gzip.h"
 #include "reporters/html/page.h"
 #include "reporters/trace_event/trace_event.h"
@@ -17,8 +17,8 @@ struct TimelineFormat {
   std::string_view option;
   std::optional<std::string> Options::* name;
   std::string_view noun;
-  std::string_view opening;
-  std::string_view advice;
+  std::string_view signature;
+  std::string_view hint;
   void (*write)(const analysis::RunReport& run, const analysis::timeline::Timeline& timeline,
                 const Options& options, const Write& out);
 };
@@ -37,11 +37,12 @@ constexpr TimelineFormat kTimelineFormats[] = {
      }},
 };
 
-// With 0 for %p, as `kept` has it.
-std::vector<std::string> names_in_use(const Options& options, std::span<const std::string> kept) {
-  std::vector<std::string> names(kept.begin(), kept.end());
+// With 0 for %p, as `protected_paths` has it.
+std::vector<std::string> names_in_use(const Options& options,
+                                      std::span<const std::string> protected_paths) {
+  std::vector<std::string> names(protected_paths.begin(), protected_paths.end());
   for (const std::string& word : options.command) {
-    if (access(word.c_str(), F_OK) == 0) names.push_back(word);
+    if (path_exists(word)) names.push_back(word);
   }
   if (options.log_file == "%1" || options.log_file == "%2") return names;
   if (options.log_file) names.push_back(NamePattern(*options.log_file, "--log-file").for_pid(0));
@@ -59,23 +60,22 @@ std::string write_compressed_or_not(AtomicFile& file, std::uint32_t pid, const a
 
 }  // namespace
 
-TimelineFiles::TimelineFiles(const Options& options, std::span<const std::string> kept)
+TimelineFiles::TimelineFiles(const Options& options, std::span<const std::string> protected_paths)
     : options_(options) {
   if (!options.html_file && !options.trace_file) return;
-  std::vector<std::string> in_use = names_in_use(options, kept);
+  std::vector<std::string> in_use = names_in_use(options, protected_paths);
   for (const TimelineFormat& format : kTimelineFormats) {
     const std::optional<std::string>& given = options.*format.name;
     if (!given) continue;
     const NamePattern pattern(*given, format.option);
     for (const std::string& other : in_use) {
       if (!same_path(pattern.for_pid(0), other)) continue;
-      throw Failure(Status::bad_option,
-                    fmt::format("the {} would replace {}. Choose another name.", format.noun,
-                                pattern.has_pid() ? *given : other));
+      throw bad_option("the {} would replace {}. Choose another name.", format.noun,
+                       pattern.has_pid() ? *given : other);
     }
     in_use.push_back(pattern.for_pid(0));
-    // With %p the name is not known before the processes are, so a name like it is tried.
-    AtomicFile file(pattern.for_pid(static_cast<std::uint32_t>(getpid())), format.opening,
+    // With %p the name is not known before the processes start, so our own pid is used as a test.
+    AtomicFile file(pattern.for_pid(static_cast<std::uint32_t>(getpid())), format.signature,
                     options.overwrite);
     wanted_.push_back({&format, pattern});
     if (!pattern.has_pid()) wanted_.back().file = std::move(file);
@@ -91,22 +91,23 @@ bool TimelineFiles::write(const analysis::RunReport& run, Printer& printer) {
     const TimelineFormat& format = *wanted.format;
     const std::string name = wanted.pattern.for_pid(pid);
     try {
-      // -f is for a name that was checked against the inputs.
+      // -f does not apply to a name with %p, which could not be checked against the inputs.
       AtomicFile& file =
-          wanted.file ? *wanted.file : wanted.file.emplace(name, format.opening, false);
+          wanted.file ? *wanted.file : wanted.file.emplace(name, format.signature, false);
       if (!timeline) timeline = analysis::timeline::survey(run);
       const std::string written = write_compressed_or_not(
           file, pid, [&](const Write& out) { format.write(run, *timeline, options_, out); });
       if (written != name) {
-        printer.say(std::nullopt,
-                    fmt::format("Warning: {} was taken meanwhile, so this {} has the process id in "
-                                "its name. Use %p to choose the names.",
-                                name, format.noun));
+        printer.say(
+            std::nullopt,
+            fmt::format("Warning: {} was created by another process during the run, so this {} has "
+                        "the process id in its name. Use %p to choose the names.",
+                        name, format.noun));
       }
       std::error_code unknown;
       printer.say(std::nullopt,
                   fmt::format("Generated {}: {}{}", format.noun,
-                              std::filesystem::absolute(written, unknown).string(), format.advice));
+                              std::filesystem::absolute(written, unknown).string(), format.hint));
       continue;
     } catch (const Failure& failure) {
       printer.error(failure.what());

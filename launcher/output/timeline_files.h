@@ -18,8 +18,8 @@ struct TimelineFormat;
 
 class TimelineFiles {
  public:
-  // Before the program runs: throws Failure if a file cannot be written or is one of `kept`.
-  TimelineFiles(const Options& options, std::span<const std::string> kept);
+  // Before the program runs: throws Failure if a file cannot be written or is a protected path.
+  TimelineFiles(const Options& options, std::span<const std::string> protected_paths);
 
   // False, after an error line, if one could not be written.
   bool write(const analysis::RunReport& run, Printer& printer);

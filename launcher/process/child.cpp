@@ -12,58 +12,64 @@
 #include "launcher/failure.h"
 
 namespace gprof_lite::launcher {
-namespace {
 
-constexpr int kPassedOn[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
-
-// Returns only if it fails.
-void become(const Launch& launch) {
+void exec_program(const Launch& launch) {
   for (const auto& [name, value] : launch.variables) setenv(name.c_str(), value.c_str(), 1);
   if (launch.stdout_to_stderr) dup2(STDERR_FILENO, STDOUT_FILENO);
   std::vector<std::string> words = launch.arguments;
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
+  std::vector<char*> arguments(words.size() + 1);
+  for (std::size_t index = 0; index < words.size(); ++index) arguments[index] = words[index].data();
   // The path has a slash, so nothing is searched; but a script with no "#!" gets a shell.
   execvp(launch.path.c_str(), arguments.data());
 }
 
-}  // namespace
+std::optional<ExitInfo> try_reap(pid_t pid) {
+  int status = 0;
+  if (waitpid(pid, &status, WNOHANG) != pid) return std::nullopt;
+  return WIFSIGNALED(status) ? ExitInfo{.signal = WTERMSIG(status)}
+                             : ExitInfo{.code = WEXITSTATUS(status)};
+}
+
+Pipe::Pipe(std::string_view action) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw system_failure(action);
+  read_end = Descriptor(ends[0]);
+  write_end = Descriptor(ends[1]);
+}
 
 Child::Child(const Launch& launch) {
+  constexpr int kForwarded[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
   sigemptyset(&handled_);
   sigaddset(&handled_, SIGCHLD);
-  sigaddset(&handled_, launch.own_signal);
-  for (const int signal : kPassedOn) sigaddset(&handled_, signal);
+  sigaddset(&handled_, launch.summary_signal);
+  for (const int signal : kForwarded) sigaddset(&handled_, signal);
   sigprocmask(SIG_BLOCK, &handled_, &original_mask_);
   signals_ = Descriptor(signalfd(-1, &handled_, SFD_CLOEXEC | SFD_NONBLOCK));
-  // Were it ignored, the exit status would be thrown away.
+  // If SIGCHLD were ignored, the kernel would discard the exit status.
   const auto original_sigchld = std::signal(SIGCHLD, SIG_DFL);
-  // It still arrives while it is blocked, and later it cannot cut the final report short.
-  const auto original_own = std::signal(launch.own_signal, SIG_IGN);
+  // An ignored signal still reaches signalfd while blocked, and cannot kill us once unblocked.
+  const auto original_summary = std::signal(launch.summary_signal, SIG_IGN);
 
-  witness_ = std::make_unique<SignalWitness>();
+  monitor_ = std::make_unique<SignalMonitor>();
 
-  std::array<int, 2> ends{};
-  if (!signals_ || pipe2(ends.data(), O_CLOEXEC) != 0) throw system_failure("start the program");
-  const Descriptor error_in(ends[0]);
-  Descriptor error_out(ends[1]);
+  if (!signals_) throw system_failure("start the program");
+  Pipe exec_error("start the program");
   pid_ = fork();
   if (pid_ < 0) throw system_failure("start the program");
   if (pid_ == 0) {
     std::signal(SIGCHLD, original_sigchld);
-    std::signal(launch.own_signal, original_own);
+    std::signal(launch.summary_signal, original_summary);
     sigprocmask(SIG_SETMASK, &original_mask_, nullptr);
-    become(launch);
+    exec_program(launch);
     const int error = errno;
-    [[maybe_unused]] const ssize_t written = write(error_out.get(), &error, sizeof error);
+    [[maybe_unused]] const ssize_t written =
+        write(exec_error.write_end.get(), &error, sizeof error);
     _exit(EXIT_FAILURE);
   }
 
-  error_out.close();
+  exec_error.write_end.close();
   int error = 0;
-  if (read(error_in.get(), &error, sizeof error) == sizeof error) {
+  if (read(exec_error.read_end.get(), &error, sizeof error) == sizeof error) {
     waitpid(pid_, nullptr, 0);
     throw Failure(Status::not_executable,
                   fmt::format("cannot run {}: {}.", launch.path,
@@ -74,40 +80,36 @@ Child::Child(const Launch& launch) {
 }
 
 Child::~Child() {
-  // From here on a signal ends us as it would any program; those that came too late to be passed on
-  // must not.
+  // Drops the signals that came too late to be forwarded. Later ones have their usual effect on us.
   handle_signals();
   sigprocmask(SIG_SETMASK, &original_mask_, nullptr);
 }
 
-void Child::keep(int signal, std::function<void()> handler) {
-  kept_[signal] = std::move(handler);
+void Child::intercept(int signal, std::function<void()> handler) {
+  intercepted_[signal] = std::move(handler);
   sigaddset(&handled_, signal);
   sigprocmask(SIG_BLOCK, &handled_, nullptr);
   signalfd(signals_.get(), &handled_, 0);
 }
 
 void Child::send(int signal) const {
-  if (!ending_) kill(pid_, signal);
+  if (!exit_) kill(pid_, signal);
 }
 
 void Child::handle_signals() {
   signalfd_siginfo signal{};
   while (read(signals_.get(), &signal, sizeof signal) == sizeof signal) {
     const auto number = static_cast<int>(signal.ssi_signo);
-    if (const auto kept = kept_.find(number); kept != kept_.end()) {
-      kept->second();
+    if (const auto handler = intercepted_.find(number); handler != intercepted_.end()) {
+      handler->second();
       continue;
     }
-    if (ending_ || number == SIGCHLD) continue;
-    const bool has_its_own = witness_->saw(number) && getpgid(pid_) == getpgrp();
-    // What the program sends to its parent is not for itself.
-    if (!has_its_own && signal.ssi_pid != pid()) send(number);
+    if (exit_ || number == SIGCHLD) continue;
+    const bool already_delivered = monitor_->saw(number) && getpgid(pid_) == getpgrp();
+    // A signal that the program sent to its parent is not sent back to it.
+    if (!already_delivered && signal.ssi_pid != pid()) send(number);
   }
-  if (int status = 0; !ending_ && waitpid(pid_, &status, WNOHANG) == pid_) {
-    ending_ = WIFSIGNALED(status) ? Ending{.signal = WTERMSIG(status)}
-                                  : Ending{.code = WEXITSTATUS(status)};
-  }
+  if (!exit_) exit_ = try_reap(pid_);
 }
 
 }  // namespace gprof_lite::launcher

@@ -9,32 +9,49 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "base/descriptor.h"
-#include "launcher/process/signal_witness.h"
+#include "launcher/process/signal_monitor.h"
 
 namespace gprof_lite::launcher {
+
+using Variables = std::vector<std::pair<std::string, std::string>>;
 
 struct Launch {
   std::string path;
   std::vector<std::string> arguments;
-  std::vector<std::pair<std::string, std::string>> variables;  // added to our own
+  Variables variables;  // added to our own
   bool stdout_to_stderr = false;
-  int own_signal = SIGURG;  // held for keep() from before the program starts
+  int summary_signal = SIGURG;  // blocked before the program starts, for intercept()
 };
 
-struct Ending {
+// Replaces this process, after a fork. Returns only on failure, with errno set.
+void exec_program(const Launch& launch);
+
+struct ExitInfo {
   int code = 0;    // if it exited
   int signal = 0;  // if it was killed
 };
 
+// Does not wait. Empty if the child process is still running.
+std::optional<ExitInfo> try_reap(pid_t pid);
+
+// Both ends are closed on exec. Throws Failure, as "cannot ACTION".
+struct Pipe {
+  explicit Pipe(std::string_view action);
+
+  Descriptor read_end;
+  Descriptor write_end;
+};
+
 // The user's program. It shares our streams, terminal and process group, and starts with the signal
-// mask and dispositions that we were given. While it runs, signals meant for it do not end us.
+// mask and dispositions that we were given. While it runs, signals meant for it do not kill us.
 class Child {
  public:
-  // Throws Failure if it cannot be started. For a process with one thread.
+  // Throws Failure if it cannot be started. The caller must be single-threaded.
   explicit Child(const Launch& launch);
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
@@ -45,25 +62,26 @@ class Child {
   // Readable when handle_signals() has something to do.
   [[nodiscard]] int signal_descriptor() const { return signals_.get(); }
 
-  // Passes on the signals that were sent to us, and notices the program's end. Does not wait.
+  // Forwards the signals that were sent to us, and notices the program's exit. Does not wait.
   void handle_signals();
 
-  // From now on handle_signals() calls the handler for this signal, and does not pass it on.
-  void keep(int signal, std::function<void()> handler);
+  // From now on handle_signals() calls the handler for this signal, and does not forward it.
+  void intercept(int signal, std::function<void()> handler);
 
-  // Unless it has ended.
+  // Does nothing once it has exited.
   void send(int signal) const;
 
-  [[nodiscard]] const std::optional<Ending>& ending() const { return ending_; }
+  [[nodiscard]] bool has_exited() const { return exit_.has_value(); }
+  [[nodiscard]] const std::optional<ExitInfo>& exit_info() const { return exit_; }
 
  private:
   pid_t pid_ = -1;
   sigset_t original_mask_{};
   sigset_t handled_{};
-  std::map<int, std::function<void()>> kept_;
+  std::map<int, std::function<void()>> intercepted_;
   Descriptor signals_;
-  std::unique_ptr<SignalWitness> witness_;
-  std::optional<Ending> ending_;
+  std::unique_ptr<SignalMonitor> monitor_;
+  std::optional<ExitInfo> exit_;
 };
 
 }  // namespace gprof_lite::launcher

@@ -5,14 +5,13 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 #include <memory>
 #include <optional>
 #include <set>
-#include <sstream>
 #include <thread>
 
 #include "base/proc_file.h"
+#include "base/words.h"
 #include "trace/settings.h"
 
 namespace gprof_lite::launcher {
@@ -25,32 +24,28 @@ std::string proc_file(pid_t pid, std::string_view name) {
 struct Stat {
   std::string name;
   std::uint64_t start = 0;   // in ticks since boot
-  std::uint64_t memory = 0;  // none for a kernel thread, or as it ends
+  std::uint64_t memory = 0;  // 0 for a kernel thread, or a process that is exiting
 };
 
 std::optional<Stat> status_of(pid_t pid) {
-  constexpr int kFieldsBeforeStart = 19;
+  constexpr std::size_t kStartField = 19;  // counted from the one after the name
   const std::string line = proc_file(pid, "stat");
   const std::size_t open = line.find('(');
   const std::size_t close = line.rfind(')');
   if (close == std::string::npos || open > close) return std::nullopt;
-  Stat status{line.substr(open + 1, close - open - 1)};
-  std::istringstream fields(line.substr(close + 1));
-  std::string skipped;
-  for (int field = 0; field < kFieldsBeforeStart; ++field) fields >> skipped;
-  fields >> status.start >> status.memory;
-  return status;
+  const std::vector<std::string> fields = split_words(line.substr(close + 1));
+  const auto number = [&fields](std::size_t index) {
+    return index < fields.size() ? parse_number<std::uint64_t>(fields[index]).value_or(0) : 0;
+  };
+  return Stat{line.substr(open + 1, close - open - 1), number(kStartField),
+              number(kStartField + 1)};
 }
 
 std::vector<std::pair<pid_t, ino_t>> all_processes() {
   std::vector<std::pair<pid_t, ino_t>> processes;
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir("/proc"), closedir);
   while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
-    const std::string_view name = entry->d_name;
-    pid_t pid = 0;
-    if (std::from_chars(name.data(), name.data() + name.size(), pid).ec == std::errc()) {
-      processes.emplace_back(pid, entry->d_ino);
-    }
+    if (auto pid = parse_number<pid_t>(entry->d_name)) processes.emplace_back(*pid, entry->d_ino);
   }
   std::ranges::sort(processes);
   return processes;
@@ -72,26 +67,26 @@ std::string environment_of(pid_t pid) {
 
 }  // namespace
 
-Descendants::Descendants() : strangers_(all_processes()) {}
+Descendants::Descendants() : preexisting_(all_processes()) {}
 
 std::vector<LiveProcess> Descendants::alive(const std::string& socket) const {
   const std::string variable = fmt::format("{}={}{}", trace::kSocketVariable, socket, '\0');
   const std::uint64_t our_start = status_of(getpid()).value_or(Stat{}).start;
   std::vector<LiveProcess> found;
-  // A daemon's parent can fork and go between the listing and our look at it.
+  // A daemon's parent can fork and exit between the listing of /proc and the read of its files.
   constexpr int kMaxListings = 4;
   std::set<pid_t> seen;
-  bool any_went = true;
-  for (int listing = 0; listing < kMaxListings && std::exchange(any_went, false); ++listing) {
+  bool any_exited = true;
+  for (int listing = 0; listing < kMaxListings && std::exchange(any_exited, false); ++listing) {
     for (const auto& process : all_processes()) {
       const pid_t pid = process.first;
-      if (std::ranges::binary_search(strangers_, process) || !seen.insert(pid).second) continue;
-      // Reading the environment of a process that hangs in the kernel can hang too, so older ones
-      // are left alone.
+      if (std::ranges::binary_search(preexisting_, process) || !seen.insert(pid).second) continue;
+      // Reading the environment of a process that hangs in the kernel can hang too, so processes
+      // older than us are skipped.
       const std::optional<Stat> status = status_of(pid);
       if (status && status->start < our_start) continue;
       const std::string environment = status ? environment_of(pid) : "";
-      any_went = any_went || environment.empty();
+      any_exited = any_exited || environment.empty();
       if (status && environment.find(variable) != std::string::npos)
         found.push_back({pid, status->name});
     }

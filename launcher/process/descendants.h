@@ -17,14 +17,14 @@ struct LiveProcess {
 // still start CUDA under us. Adopting orphans would find them too, but would change their parent.
 class Descendants {
  public:
-  // Before the program starts. Those that are there now need not be read when a report is awaited.
+  // Before the program starts. Lists the processes that exist now, for alive() to skip.
   Descendants();
 
   [[nodiscard]] std::vector<LiveProcess> alive(const std::string& socket) const;
 
  private:
-  // A process that takes over an id gets a folder in /proc with a new inode.
-  std::vector<std::pair<pid_t, ino_t>> strangers_;  // sorted
+  // A process that reuses a pid gets a folder in /proc with a new inode.
+  std::vector<std::pair<pid_t, ino_t>> preexisting_;  // sorted
 };
 
 }  // namespace gprof_lite::launcher

@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
-#include <cstdlib>
 #include <filesystem>
 
-#include "launcher/process/program_path.h"
+#include "base/environment.h"
+#include "launcher/process/paths.h"
 #include "trace/endings.h"
 #include "trace/identity.h"
 
@@ -14,16 +14,16 @@ namespace {
 
 constexpr const char* kPreload = "libgprof-lite-preload.so";
 
-// Ours comes last, so that the user's own entries mean what they did.
+// Our entry goes last, so that the user's own entries keep their precedence.
 void append(const char* name, const std::string& entry, Variables& variables) {
-  const char* old = std::getenv(name);
-  variables.emplace_back(name, old != nullptr && *old != '\0' ? old + (':' + entry) : entry);
+  const std::string old = environment_variable(name).value_or("");
+  variables.emplace_back(name, old.empty() ? entry : old + ':' + entry);
 }
 
 void add_preload(Variables& variables) {
   const std::filesystem::path library = find_library(kPreload);
   const std::string folder = library.parent_path();
-  // LD_PRELOAD cannot quote a space, a colon or a dollar, and LD_LIBRARY_PATH takes only the first.
+  // LD_PRELOAD cannot quote a space, a colon or a dollar; LD_LIBRARY_PATH allows only the space.
   if (folder.find_first_of(" :$") == std::string::npos) {
     append("LD_PRELOAD", library, variables);
   } else if (folder.find_first_of(":;$") == std::string::npos) {
@@ -32,7 +32,7 @@ void add_preload(Variables& variables) {
   } else {
     return;
   }
-  // For a program whose own defaults take the place of the library's.
+  // For a program whose __asan_default_options overrides the preload library's.
   append("ASAN_OPTIONS", trace::kAsanOptions, variables);
 }
 

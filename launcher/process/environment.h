@@ -1,18 +1,15 @@
 #pragma once
 
 #include <string>
-#include <utility>
-#include <vector>
 
 #include "launcher/cli/options.h"
+#include "launcher/process/child.h"
 
 namespace gprof_lite::launcher {
 
-using Variables = std::vector<std::pair<std::string, std::string>>;
-
-// The variables that bring our libraries into the program and its descendants, and lead them to
-// the socket. `opens_at` is as in Settings. Throws Failure if a library is missing.
+// The variables that load our libraries into the program and its descendants, and tell them the
+// path of the socket. `opens_at` is as in Settings. Throws Failure if a library is missing.
 Variables profiling_variables(const Options& options, const std::string& socket,
-                              std::uint64_t opens_at = 0);
+                              std::uint64_t opens_at);
 
 }  // namespace gprof_lite::launcher

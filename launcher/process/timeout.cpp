@@ -8,8 +8,8 @@ namespace gprof_lite::launcher {
 namespace {
 
 constexpr std::chrono::seconds kTimeToTerminate{3};
-// Kernels before 5.3 have no handles. So soon after a process was seen, its id is still safe.
-constexpr std::chrono::seconds kLifeOfAnId{2};
+// Kernels before 5.3 have no pidfds. A pid is trusted for this long after its process was seen.
+constexpr std::chrono::seconds kMaxPidAge{2};
 // The headers of such kernels lack the calls, which have these numbers on x86-64, Arm and POWER.
 constexpr long kPidfdSendSignal = 424;
 constexpr long kPidfdOpen = 434;
@@ -26,24 +26,22 @@ CudaProcesses::CudaProcesses(Receiver& receiver, const Child& child) {
 }
 
 void CudaProcesses::signal(int number) const {
-  for (const auto& [pid, handle] : processes_) {
-    if (handle) {
-      syscall(kPidfdSendSignal, handle.get(), number, nullptr, 0);
-    } else if (Receiver::Clock::now() < seen_ + kLifeOfAnId) {
+  for (const auto& [pid, pidfd] : processes_) {
+    if (pidfd) {
+      syscall(kPidfdSendSignal, pidfd.get(), number, nullptr, 0);
+    } else if (Clock::now() < seen_ + kMaxPidAge) {
       kill(pid, number);
     }
   }
 }
 
 void CudaProcesses::stop(Child& child, Receiver& receiver) const {
-  const auto ended = [&child] { return child.ending().has_value(); };
+  const auto exited = [&child] { return child.has_exited(); };
   for (const int number : {SIGTERM, SIGKILL}) {
     child.send(number);
     signal(number);
-    receiver.run_until(child, ended,
-                       number == SIGTERM ? Receiver::Clock::now() + kTimeToTerminate
-                                         : Receiver::Clock::time_point::max());
-    if (ended()) break;
+    receiver.run_until(child, exited, number == SIGTERM ? Clock::now() + kTimeToTerminate : kNever);
+    if (exited()) break;
   }
 }
 

@@ -8,8 +8,8 @@
 namespace gprof_lite::launcher {
 
 // The CUDA processes below the program, which --timeout must signal itself: a shell between us and
-// them would not pass a signal on. They are known by their connections, so this is made before they
-// hand over their records.
+// them would not forward a signal. They are found through their connections, so construct this
+// before they flush and disconnect.
 class CudaProcesses {
  public:
   CudaProcesses(Receiver& receiver, const Child& child);
@@ -18,16 +18,16 @@ class CudaProcesses {
   void stop(Child& child, Receiver& receiver) const;
 
  private:
-  // An id could pass to another process once this one has ended.
+  // The pidfd is used where there is one, since a pid can be reused once its process has exited.
   struct Process {
     pid_t pid;
-    Descriptor handle;
+    Descriptor pidfd;
   };
 
   void signal(int number) const;
 
   std::vector<Process> processes_;
-  Receiver::Clock::time_point seen_ = Receiver::Clock::now();
+  Clock::time_point seen_ = Clock::now();
 };
 
 }  // namespace gprof_lite::launcher

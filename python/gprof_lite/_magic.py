@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ._process import execute, literal, program
+from ._process import execute, escape_path, program
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
@@ -39,15 +39,15 @@ def load_ipython_extension(ipython: "InteractiveShell") -> None:
         The line is what would follow `!gprof-lite`. The exit status is left in `_exit_code`.
         """
         page = Path(folder.name, f"report-{next(numbers)}.html")
-        option = "" if line.startswith("--doctor") else f"--html {shlex.quote(literal(page))}"
+        option = "" if line.startswith("--doctor") else f"--html {shlex.quote(escape_path(page))}"
         command = f"{WAIT_THEN_EXIT}; {shlex.quote(program())} {option} {line}"
-        ending = execute([shutil.which("bash") or "sh", "-c", command])
-        ipython.user_ns["_exit_code"] = ending.status
+        result = execute([shutil.which("bash") or "sh", "-c", command])
+        ipython.user_ns["_exit_code"] = result.status
         if page.exists():
             frame = FRAME.format(html.escape(page.read_text(encoding="utf-8")))
-            text = f"The page is in {page} until this Python ends."
+            text = f"The page is in {page} until this Python process exits."
             ipython.display_pub.publish({"text/html": frame, "text/plain": text})
-        if ending.interrupted:
+        if result.interrupted:
             raise KeyboardInterrupt
 
     ipython.magics_manager.register_function(gprof, "line")

@@ -15,16 +15,16 @@ import tty
 from pathlib import Path
 from typing import Dict, List, Mapping, NamedTuple, Optional, Sequence, Union
 
-Word = Union[str, "os.PathLike[str]"]
+Argument = Union[str, "os.PathLike[str]"]
 
 
-class Ending(NamedTuple):
+class ExitInfo(NamedTuple):
     status: int
     interrupted: bool
 
 
 def program() -> str:
-    """The gprof-lite that was installed with this module. A kernel's PATH often lacks it."""
+    """The gprof-lite that was installed with this module. A Jupyter kernel's PATH often lacks it."""
     near = [str(folder / "bin") for folder in list(Path(__file__).absolute().parents)[1:5]]
     found = shutil.which("gprof-lite", path=os.pathsep.join(near)) or shutil.which("gprof-lite")
     if found is None:
@@ -32,14 +32,16 @@ def program() -> str:
     return found
 
 
-def literal(path: Path) -> str:
-    """A file's name as an option takes it."""
+def escape_path(path: Path) -> str:
+    """Escapes the percent signs in a path, which options would read as placeholders."""
     return str(path).replace("%", "%%")
 
 
 def execute(
-    command: Sequence[Word], cwd: Optional[Word] = None, env: Optional[Mapping[str, str]] = None
-) -> Ending:
+    command: Sequence[Argument],
+    cwd: Optional[Argument] = None,
+    env: Optional[Mapping[str, str]] = None,
+) -> ExitInfo:
     sys.stdout.flush()
     if sys.stdout is sys.__stdout__:
         return _wait(subprocess.Popen(command, cwd=cwd, env=env))
@@ -59,45 +61,48 @@ def execute(
         )
     finally:
         os.close(writer)
-    ending = _wait(process)
-    relay.join(timeout=1)  # a daemon that the program left may hold the terminal for good
-    return ending
+    result = _wait(process)
+    relay.join(timeout=1)  # a daemon that the program left may hold the terminal forever
+    return result
 
 
 def _relay(reader: int) -> None:
     decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
-    # A terminal tells of its end with an error.
+    # A pseudo-terminal reports end-of-file as EIO.
     with open(reader, "rb", buffering=0) as source, contextlib.suppress(OSError):
         for piece in iter(lambda: source.read(65536), b""):
             print(decoder.decode(piece), end="", flush=True)
 
 
-def _wait(process: "subprocess.Popen[bytes]") -> Ending:
+def _wait(process: "subprocess.Popen[bytes]") -> ExitInfo:
     """Ctrl-C and a notebook's stop button reach the program too, so a report will come."""
     interrupts = 0
     while True:
         try:
-            return Ending(process.wait(), interrupts > 0)
+            return ExitInfo(process.wait(), interrupts > 0)
         except KeyboardInterrupt:
             interrupts += 1
             if process.poll() is not None:
                 continue
             if interrupts == 1:
-                print("\nWaiting for the report. Interrupt again to insist.", file=sys.stderr)
+                print(
+                    "\nWaiting for the report. Interrupt again to terminate the program.",
+                    file=sys.stderr,
+                )
             else:
-                _signal_family(process.pid, signal.SIGTERM if interrupts == 2 else signal.SIGKILL)
+                _signal_tree(process.pid, signal.SIGTERM if interrupts == 2 else signal.SIGKILL)
 
 
-def _signal_family(pid: int, number: int) -> None:
-    """Signals a process and its descendants. Their group is ours, so that they end when we do."""
+def _signal_tree(pid: int, number: int) -> None:
+    """Signals a process and its descendants. They share our group, so killpg would hit us."""
     children: Dict[int, List[int]] = {}
     for name in filter(str.isdigit, os.listdir("/proc")):
         with contextlib.suppress(OSError, IndexError):
             parent = Path("/proc", name, "stat").read_bytes().rpartition(b")")[2].split()[1]
             children.setdefault(int(parent), []).append(int(name))
-    family = [pid]
-    while family:
-        member = family.pop()
-        family += children.pop(member, [])
+    pending = [pid]
+    while pending:
+        descendant = pending.pop()
+        pending += children.pop(descendant, [])
         with contextlib.suppress(OSError):
-            os.kill(member, number)
+            os.kill(descendant, number)

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import Any, Dict, Mapping, Optional, Sequence
 
-from ._process import Word, execute, literal, program
+from ._process import Argument, execute, escape_path, program
 
 Report = Dict[str, Any]
 
@@ -28,7 +28,7 @@ class Error(RuntimeError):
 
 
 class Interrupted(KeyboardInterrupt):
-    """The run was interrupted. `report` is that of the work until then, if there is one."""
+    """The run was interrupted. `report` covers the work until then, if there is one."""
 
     def __init__(self, report: Optional[Report]) -> None:
         super().__init__()
@@ -36,10 +36,10 @@ class Interrupted(KeyboardInterrupt):
 
 
 def run(
-    arguments: Sequence[Word],
+    arguments: Sequence[Argument],
     *,
     check: bool = False,
-    cwd: Optional[Word] = None,
+    cwd: Optional[Argument] = None,
     env: Optional[Mapping[str, str]] = None,
 ) -> Report:
     """Runs `gprof-lite --json` with these options and this command, and returns the report.
@@ -50,16 +50,18 @@ def run(
     `env` are as for subprocess.run.
     """
     if isinstance(arguments, (str, bytes, os.PathLike)):
-        raise TypeError('gprof_lite.run takes a list of words, such as ["python", "train.py"].')
+        raise TypeError('gprof_lite.run takes a list of arguments, such as ["python", "train.py"].')
     with tempfile.TemporaryDirectory(prefix="gprof-lite-") as folder:
         file = Path(folder, "report.json")
-        ending = execute([program(), "--json", "--log-file", literal(file), *arguments], cwd, env)
+        result = execute(
+            [program(), "--json", "--log-file", escape_path(file), *arguments], cwd, env
+        )
         try:
             report: Optional[Report] = json.loads(file.read_bytes())
         except (FileNotFoundError, ValueError):
             report = None
-    if ending.interrupted:
+    if result.interrupted:
         raise Interrupted(report)
-    if report is None or (check and ending.status != 0):
-        raise Error(ending.status, report)
+    if report is None or (check and result.status != 0):
+        raise Error(result.status, report)
     return report

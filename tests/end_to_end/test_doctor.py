@@ -175,7 +175,7 @@ def test_the_text_shows_a_failure_with_its_fix(machine, env, title, conclusion):
         ("cuLaunchKernel:crash", "kernel", "cuda_crashed"),
     ],
 )
-def test_a_failing_call_is_blamed_once_and_what_needs_it_is_skipped(machine, fault, check, code):
+def test_a_failing_call_fails_one_check_and_what_needs_it_is_skipped(machine, fault, check, code):
     found = machine.examine(STAND_IN_FAULT=fault)
     assert found.having("failed") == {check: code}
     assert fault.split(":")[0] in found.text(check)
@@ -188,7 +188,7 @@ def test_a_failing_call_is_blamed_once_and_what_needs_it_is_skipped(machine, fau
 def test_a_kernel_that_computes_nothing_fails(machine):
     found = machine.examine(STAND_IN_FAULT="cuLaunchKernel:0")
     assert found.having("failed") == {"kernel": "kernel_failed"}
-    assert "thread 0 of the kernel computed 2 in place of 4" in found.text("kernel")
+    assert "thread 0 of the kernel computed 2 instead of 4" in found.text("kernel")
 
 
 @pytest.mark.parametrize(
@@ -258,7 +258,7 @@ def test_hidden_gpus_are_blamed_on_the_variable_and_not_on_another_jobs_gpu(mach
     machine.deny("dev/nvidia1")
     found = machine.examine(CUDA_VISIBLE_DEVICES="")
     assert found.having("failed") == {"gpus": "gpus_hidden"}
-    assert "cuInit gave CUDA_ERROR_NO_DEVICE (100)" in found.text("gpus")
+    assert "cuInit returned CUDA_ERROR_NO_DEVICE (100)" in found.text("gpus")
 
 
 def test_a_driver_that_counts_no_gpu_fails(machine):
@@ -319,7 +319,7 @@ def test_an_nvcc_that_is_not_on_path_is_found(machine):
 
 @pytest.mark.parametrize(
     ("body", "seen"),
-    [("echo hello", "names no release"), ("echo oh no >&2; exit 3", "status 3: oh no")],
+    [("echo hello", "printed no release number"), ("echo oh no >&2; exit 3", "status 3: oh no")],
 )
 def test_a_broken_nvcc_is_a_warning(machine, body, seen):
     machine.script("bin/nvcc", body)
@@ -338,7 +338,7 @@ def test_a_broken_nvcc_is_a_warning(machine, body, seen):
         ({"STAND_IN_TRACED_FAULT": "cuInit:crash"}, "tracing_broke_cuda", "(Aborted) in cuInit"),
     ],
 )
-def test_trouble_with_cupti_is_told_apart_from_trouble_with_cuda(machine, env, code, seen):
+def test_a_cupti_failure_is_told_apart_from_a_cuda_failure(machine, env, code, seen):
     found = machine.examine(**env)
     assert found.having("failed") == {"cupti": code}
     assert seen in found.text("cupti")
@@ -352,11 +352,11 @@ def test_trouble_with_cupti_is_told_apart_from_trouble_with_cuda(machine, env, c
     [
         ({"STAND_IN_SILENT_GPU": 1}, "nothing_traced", "lacks the test program's kernel"),
         ({"STAND_IN_DROP": 7}, "trace_incomplete", "Dropped 7 records"),
-        ({"STAND_IN_TRACED_FAULT": "cuLaunchKernel:0"}, "tracing_broke_cuda", "in place of"),
+        ({"STAND_IN_TRACED_FAULT": "cuLaunchKernel:0"}, "tracing_broke_cuda", "instead of"),
         ({"STAND_IN_TRACED_FAULT": "cuCtxSynchronize:crash"}, "tracing_broke_cuda", "crashed"),
     ],
 )
-def test_the_trace_must_be_whole(machine, env, code, seen):
+def test_the_trace_must_be_complete(machine, env, code, seen):
     found = machine.examine(**env)
     assert found.having("failed") == {"trace": code}
     assert seen in found.text("trace")
@@ -388,7 +388,7 @@ def test_a_hung_probe_is_killed_and_its_call_named(machine, variable, failure):
     found = machine.examine("-t", "8", **{variable: "cuCtxSynchronize:hang"})
     assert found.having("failed") == failure
     text = found.text(*failure)
-    assert "gave no answer for 8 s in cuCtxSynchronize" in text
+    assert "did not respond for 8 s in cuCtxSynchronize" in text
     assert not Path("/proc", re.search(r"process (\d+) hangs", text)[1]).exists()
 
 
@@ -432,7 +432,7 @@ def test_the_counters_are_tried_with_the_library_that_is_beside_cupti(machine, t
     assert sum(f"calling init: {library}\n" in log for log in logs) == 1
 
 
-def test_text_from_the_machine_cannot_command_a_terminal(machine):
+def test_text_from_the_machine_cannot_control_a_terminal(machine):
     name = "A\x1b[2J\nB"
     assert "0: A?[2J?B, compute" in machine.run(env={"STAND_IN_GPU_NAME": name}).stdout
     assert machine.examine(STAND_IN_GPU_NAME=name).document["gpus"][0]["name"] == name

@@ -20,7 +20,7 @@ def long_options(table):
 
 
 ALL = long_options(FLAGS)
-SERVED = long_options(FLAGS.partition("## Old spellings")[0])
+SUPPORTED = long_options(FLAGS.partition("## Old spellings")[0])
 
 
 def test_the_help_starts_with_examples_and_fits_one_screen():
@@ -43,9 +43,9 @@ def test_the_examples_work_in_their_order(tmp_path):
         assert (result.returncode, "Error" in result.stderr) == (0, False), words
 
 
-def test_the_full_help_has_every_served_option():
+def test_the_full_help_has_every_supported_option():
     text = run("--help-all").stdout
-    assert set(re.findall(r"(?m)^  (?:-\w, )?(--[\w-]+)", text)) == SERVED
+    assert set(re.findall(r"(?m)^  (?:-\w, )?(--[\w-]+)", text)) == SUPPORTED
     assert max(map(len, text.splitlines())) <= 80
     assert run("--help", launcher=BUILD / "libexec/gprof-lite/nvprof").stdout == text
 
@@ -92,7 +92,7 @@ def offered(line):
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
-        ("-", SERVED),
+        ("-", SUPPORTED),
         ("--csv --print-gpu-", {"--print-gpu-summary", "--print-gpu-trace"}),
         ("--demangling ", {"on", "off"}),
         ("--demangling=", {"on", "off"}),

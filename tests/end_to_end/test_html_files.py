@@ -41,7 +41,7 @@ def test_the_reports_stay_as_they_are():
 @BOTH
 @pytest.mark.parametrize(
     ("name", "why"),
-    [("missing/out", "No such file"), (".", "not an ordinary file"), ("notes", "Add -f")],
+    [("missing/out", "No such file"), (".", "not a regular file"), ("notes", "Add -f")],
 )
 def test_a_file_that_cannot_be_written_fails_before_the_program_runs(tmp_path, option, name, why):
     (tmp_path / "notes").write_text("mine")
@@ -134,7 +134,7 @@ def test_launchers_that_share_a_name_lose_nothing(tmp_path, existed):
         run(*words, "launch quick 10 1")
         _, messages = slow.communicate("\n")
     pid = re.search(r"profiling process (\d+)", messages)[1]
-    assert "run.json was taken meanwhile" in messages
+    assert "run.json was created by another process" in messages
     assert '"name":"quick"' in (tmp_path / "run.json").read_text()
     assert '"name":"slow"' in (tmp_path / f"run.{pid}.json").read_text()
     assert len(listed()) == 2

@@ -137,7 +137,7 @@ def test_a_wrong_name_is_told_first_and_the_program_still_runs(options, words):
     [
         ("--kernels a:b", "CONTEXT:STREAM:NAME:INVOCATION"),
         ("--kernels :::(a", "regular expressions"),
-        ("--devices first", "numbers of devices"),
+        ("--devices first", "device numbers"),
         ("--query-metrics", "no program"),
     ],
 )

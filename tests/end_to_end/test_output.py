@@ -80,7 +80,7 @@ def test_a_full_disk_sends_the_report_to_stderr():
     assert "GPU activities" in result.stderr
 
 
-def test_a_reader_that_left_does_not_change_the_status():
+def test_a_closed_pipe_does_not_change_the_status():
     reader, writer = os.pipe()
     os.close(reader)
     assert run("--json", *WORK, stdout=writer).returncode == 0
@@ -107,9 +107,12 @@ def test_quiet_prints_nothing():
 @pytest.mark.parametrize(
     ("option", "line"),
     [
-        (["-a", "branch"], "--source-level-analysis is not supported. For counters by line"),
+        (["-a", "branch"], "--source-level-analysis is not supported. For counters by source"),
         (["--replay-mode", "application"], "--replay-mode application is not supported."),
-        (["--track-memory-allocations", "on"], "--track-memory-allocations records what only -o"),
+        (
+            ["--track-memory-allocations", "on"],
+            "--track-memory-allocations records data that only -o",
+        ),
     ],
 )
 def test_an_option_without_effect_says_so_and_the_run_goes_on(option, line):
@@ -127,7 +130,7 @@ def test_an_option_without_effect_says_so_and_the_run_goes_on(option, line):
         (["-csv", *WORK], 5, "unknown option -csv. Did you mean --csv?"),
         (["--process-name", "%i", *WORK], 5, "The placeholders are"),
         (["-o", "/absent/%p", *WORK], 4, "cannot write /absent/%p: No such file or directory"),
-        (["-fo", "/dev/null", *WORK], 4, "not an ordinary file"),
+        (["-fo", "/dev/null", *WORK], 4, "not a regular file"),
         (["--profile-from-start", "maybe", *WORK], 5, 'one of on, off, not "maybe"'),
         (["--log-file"], 6, "--log-file needs a value"),
         (["--log-file", "/absent/log", *WORK], 4, "/absent/log: No such file or directory"),

@@ -81,7 +81,7 @@ def test_a_failure_is_an_error_with_the_status_and_any_report(python, call, expe
 
 def test_one_string_is_refused(python):
     with start(python, 'gprof_lite.run("./app.out")') as process:
-        assert "TypeError: gprof_lite.run takes a list of words" in process.communicate()[1]
+        assert "TypeError: gprof_lite.run takes a list of arguments" in process.communicate()[1]
 
 
 def test_a_redirected_stdout_gets_all_the_output(python):

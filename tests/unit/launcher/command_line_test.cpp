@@ -10,7 +10,7 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-std::optional<Status> refusal(const Words& words) {
+std::optional<Status> failure_status(const Words& words) {
   try {
     parse_command_line(words);
     return std::nullopt;
@@ -63,12 +63,12 @@ TEST(CommandLine, EveryWordAfterAnImportIsAProfileOrAnOption) {
       parse_command_line({"-i", "a.nvvp", "b.nvvp", "--csv", "-i", "c.nvvp", "--", "-d.nvvp"});
   EXPECT_EQ(options.imports, (Words{"a.nvvp", "b.nvvp", "c.nvvp", "-d.nvvp"}));
   EXPECT_TRUE(options.style.csv);
-  EXPECT_EQ(refusal({"-i", "a.nvvp", "sh"}), Status::bad_option);
+  EXPECT_EQ(failure_status({"-i", "a.nvvp", "sh"}), Status::bad_option);
 }
 
-TEST(CommandLine, EveryUnservedOptionGivesOneNotice) {
+TEST(CommandLine, EveryUnsupportedOptionGivesOneNotice) {
   for (const OptionSpec& option : option_table()) {
-    if (option.group != OptionGroup::unserved) continue;
+    if (option.group != OptionGroup::unsupported) continue;
     Words words{std::string(option.long_name())};
     if (!option.value.empty()) words.emplace_back("1");
     words.emplace_back("app");
@@ -79,7 +79,7 @@ TEST(CommandLine, EveryUnservedOptionGivesOneNotice) {
   }
 }
 
-TEST(Suggestions, FindWhatWasMeant) {
+TEST(Suggestions, FindTheIntendedOption) {
   EXPECT_EQ(suggest_option("--print-gpu-trase"), "--print-gpu-trace");
   EXPECT_EQ(suggest_option("--print_gpu_trace"), "--print-gpu-trace");
   EXPECT_EQ(suggest_option("\u2013print\u2011gpu\u2011trace"), "--print-gpu-trace");
@@ -91,25 +91,25 @@ TEST(Suggestions, FindWhatWasMeant) {
 }
 
 TEST(CommandLine, MistakesGetNvprofsStatuses) {
-  EXPECT_EQ(refusal({"--json"}), Status::no_application);
-  EXPECT_EQ(refusal({"--"}), Status::no_application);
-  EXPECT_EQ(refusal({"--jso", "a"}), Status::bad_option);
-  EXPECT_EQ(refusal({"--json", "-x", "--json", "a"}), Status::bad_option);
-  EXPECT_EQ(refusal({"--json=false", "a"}), Status::bad_option);
-  EXPECT_EQ(refusal({"--profile-from-start", "./app"}), Status::bad_option);
-  EXPECT_EQ(refusal({"-output-profile", "x", "a"}), Status::bad_option);
-  EXPECT_EQ(refusal({"--json", "--csv", "a"}), Status::bad_option);
-  EXPECT_EQ(refusal({"-i", "x", "-o", "y"}), Status::bad_option);
-  EXPECT_EQ(refusal({"-t", "0", "a"}), Status::bad_option);
-  EXPECT_EQ(refusal({"--trace", "gpu,", "a"}), Status::bad_option);
-  EXPECT_EQ(refusal({"--unified-memory-profiling", "on", "a"}), Status::bad_option);
-  EXPECT_EQ(refusal({"--print-pci-topology"}), Status::bad_option);
-  EXPECT_EQ(refusal({"-o", "--csv", "a"}), Status::missing_value);
-  EXPECT_EQ(refusal({"-o", "-f", "a"}), Status::missing_value);
-  EXPECT_EQ(refusal({"--log-file"}), Status::missing_value);
-  EXPECT_EQ(refusal({"--log-file", "--json", "a"}), Status::missing_value);
-  EXPECT_EQ(refusal({"--log-file", "", "a"}), Status::missing_value);
-  EXPECT_EQ(refusal({"--log-file=", "a", "b"}), Status::missing_value);
+  EXPECT_EQ(failure_status({"--json"}), Status::no_application);
+  EXPECT_EQ(failure_status({"--"}), Status::no_application);
+  EXPECT_EQ(failure_status({"--jso", "a"}), Status::bad_option);
+  EXPECT_EQ(failure_status({"--json", "-x", "--json", "a"}), Status::bad_option);
+  EXPECT_EQ(failure_status({"--json=false", "a"}), Status::bad_option);
+  EXPECT_EQ(failure_status({"--profile-from-start", "./app"}), Status::bad_option);
+  EXPECT_EQ(failure_status({"-output-profile", "x", "a"}), Status::bad_option);
+  EXPECT_EQ(failure_status({"--json", "--csv", "a"}), Status::bad_option);
+  EXPECT_EQ(failure_status({"-i", "x", "-o", "y"}), Status::bad_option);
+  EXPECT_EQ(failure_status({"-t", "0", "a"}), Status::bad_option);
+  EXPECT_EQ(failure_status({"--trace", "gpu,", "a"}), Status::bad_option);
+  EXPECT_EQ(failure_status({"--unified-memory-profiling", "on", "a"}), Status::bad_option);
+  EXPECT_EQ(failure_status({"--print-pci-topology"}), Status::bad_option);
+  EXPECT_EQ(failure_status({"-o", "--csv", "a"}), Status::missing_value);
+  EXPECT_EQ(failure_status({"-o", "-f", "a"}), Status::missing_value);
+  EXPECT_EQ(failure_status({"--log-file"}), Status::missing_value);
+  EXPECT_EQ(failure_status({"--log-file", "--json", "a"}), Status::missing_value);
+  EXPECT_EQ(failure_status({"--log-file", "", "a"}), Status::missing_value);
+  EXPECT_EQ(failure_status({"--log-file=", "a", "b"}), Status::missing_value);
 }
 
 }  // namespace

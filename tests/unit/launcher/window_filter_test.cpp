@@ -45,7 +45,7 @@ TEST_F(Windows, LastUntilTheirWorkEndsWhicheverRecordComesFirst) {
   EXPECT_EQ(kept, (Times{25, 35}));
 }
 
-TEST_F(Windows, LastUntilTheirWorkEndsThoughLaterOnesCameAndWent) {
+TEST_F(Windows, LastUntilTheirWorkEndsEvenIfLaterOnesOpenedAndClosed) {
   open(10);
   close(20);
   open(30);
@@ -56,7 +56,7 @@ TEST_F(Windows, LastUntilTheirWorkEndsThoughLaterOnesCameAndWent) {
   EXPECT_EQ(kept, (Times{25, 45, 55}));
 }
 
-TEST_F(Windows, SayWhenAnEventBelongsToOneThatWasForgotten) {
+TEST_F(Windows, ReportLossWhenAnEventBelongsToAnEvictedOne) {
   for (trace::Nanoseconds window = 1; window <= WindowFilter::kMaxWindows + 1; ++window) {
     open(10 * window);
     close((10 * window) + 5);
