@@ -40,9 +40,10 @@ inline std::string_view take_wrapped_line(std::string_view& text, std::size_t wi
 template <class Number>
 std::optional<Number> parse_number(std::string_view text, auto... format) {
   Number number{};
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number, format...);
-  return error == std::errc() && stop == end ? std::optional(number) : std::nullopt;
+  const auto [stop, error] =
+      std::from_chars(text.data(), text.data() + text.size(), number, format...);
+  if (error != std::errc() || stop != text.data() + text.size()) return std::nullopt;
+  return number;
 }
 
 }  // namespace gprof_lite

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ._process import execute, escape_path, program
+from ._process import escape_path, execute, program
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell

@@ -24,7 +24,7 @@ class ExitInfo(NamedTuple):
 
 
 def program() -> str:
-    """The gprof-lite that was installed with this module. A Jupyter kernel's PATH often lacks it."""
+    """The gprof-lite installed with this module. A Jupyter kernel's PATH often lacks it."""
     near = [str(folder / "bin") for folder in list(Path(__file__).absolute().parents)[1:5]]
     found = shutil.which("gprof-lite", path=os.pathsep.join(near)) or shutil.which("gprof-lite")
     if found is None:

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import Any, Dict, Mapping, Optional, Sequence
 
-from ._process import Argument, execute, escape_path, program
+from ._process import Argument, escape_path, execute, program
 
 Report = Dict[str, Any]
 
