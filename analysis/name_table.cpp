@@ -15,14 +15,14 @@ void ObjectNames::add(const trace::ObjectName& name) {
       threads_[second] = name.text;
       break;
     case trace::ObjectKind::device:
-      given_[{first, 0, 0}] = name.text;
+      assigned_[{first, 0, 0}] = name.text;
       break;
     case trace::ObjectKind::context:
-      given_[{first, second, 0}] = name.text;
+      assigned_[{first, second, 0}] = name.text;
       longest_context_ = std::max(longest_context_, name.text.size());
       break;
     case trace::ObjectKind::stream:
-      given_[{first, second, third}] = name.text;
+      assigned_[{first, second, third}] = name.text;
       longest_stream_ = std::max(longest_stream_, name.text.size());
       break;
     case trace::ObjectKind::process:
@@ -32,10 +32,10 @@ void ObjectNames::add(const trace::ObjectName& name) {
 }
 
 std::string ObjectNames::device(std::uint32_t id) const {
-  const auto given = given_.find({id, 0, 0});
+  const auto assigned = assigned_.find({id, 0, 0});
   const auto model = models_.find(id);
-  if (given == given_.end() && model == models_.end()) return std::to_string(id);
-  const std::string& name = given != given_.end() ? given->second : model->second;
+  if (assigned == assigned_.end() && model == models_.end()) return std::to_string(id);
+  const std::string& name = assigned != assigned_.end() ? assigned->second : model->second;
   return std::string(first_bytes(name + " (" + std::to_string(id) + ")", kLongestLabel));
 }
 
@@ -55,8 +55,8 @@ std::string_view ObjectNames::thread(std::uint32_t id) const {
 std::string ObjectNames::name_or(const Id& id, std::uint32_t number) const {
   // nvprof keeps the three kinds in one table, so a number 0 takes the name of its owner.
   if (id[1] == 0 && id[2] == 0) return device(id[0]);
-  const auto name = given_.find(id);
-  return name != given_.end() ? name->second : std::to_string(number);
+  const auto name = assigned_.find(id);
+  return name != assigned_.end() ? name->second : std::to_string(number);
 }
 
 void NameTable::add(const trace::ApiName& name) {

@@ -1,4 +1,4 @@
-// Remembers the names that a stream of events gives.
+// Stores the names that a stream of events defines.
 #pragma once
 
 #include <array>
@@ -13,7 +13,7 @@
 
 namespace gprof_lite::analysis {
 
-// What text calls devices, contexts, streams and threads. The last name given counts.
+// The printed names of devices, contexts, streams and threads. The last name assigned wins.
 class ObjectNames {
  public:
   void add_device(std::uint32_t id, std::string_view model) { models_[id] = model; }
@@ -37,7 +37,7 @@ class ObjectNames {
   [[nodiscard]] std::string name_or(const Id& id, std::uint32_t number) const;
 
   std::map<std::uint32_t, std::string> models_;
-  std::map<Id, std::string> given_;
+  std::map<Id, std::string> assigned_;
   std::map<std::uint32_t, std::string> threads_;
   std::size_t longest_context_ = 0;
   std::size_t longest_stream_ = 0;

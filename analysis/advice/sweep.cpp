@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "analysis/names.h"
+#include "base/text.h"
+
 namespace gprof_lite::analysis::advice {
 namespace {
 
@@ -9,19 +12,19 @@ constexpr Nanoseconds kSlowFirstCall = 2'000'000;
 constexpr std::size_t kMaxUntimed = 1 << 18;
 constexpr std::uint8_t kAsynchronousCopy = 1;  // in a copy's flags
 
-// The busiest GPU's part of all the work: 1 for one GPU, a quarter for four that do the same.
+// The busiest GPU's share of all the work: 1 for one GPU, a quarter for four that do the same.
 double busiest_share(const ProcessReport& process) {
-  double most = 0;
-  double all = 0;
+  double busiest = 0;
+  double total = 0;
   for (const auto& [id, device] : process.per_device) {
     double time = 0;
     for (const auto& [operation, tally] : device.work) {
       time += static_cast<double>(tally.durations.total());
     }
-    most = std::max(most, time);
-    all += time;
+    busiest = std::max(busiest, time);
+    total += time;
   }
-  return all > 0 ? most / all : 1;
+  return total > 0 ? busiest / total : 1;
 }
 
 bool is_slow_launch(const Row& calls) {
@@ -37,15 +40,15 @@ Sweep::Sweep(const ProcessReport& process, const Rules& rules)
 }
 
 void Sweep::add(const trace::Device& device) {
-  if (const std::optional<DeviceLimits> card = DeviceLimits::of(device))
-    cards_.emplace(device.id, *card);
+  if (const std::optional<DeviceLimits> limits = DeviceLimits::of(device))
+    device_limits_.emplace(device.id, *limits);
 }
 
 void Sweep::add(const trace::Window& window) {
   if (window.open != 0 && windows_++ == 0) now_ = std::max(now_, window.time);
   if (windows_ > 1 || window.open == 0) begun_ = true;
   advance(window.time);
-  open_ = window.open != 0;
+  window_open_ = window.open != 0;
   // What happened between two windows is unknown, so no gap spans them.
   (before_ ? breakdown_.idle_after_work : breakdown_.idle_before_work) += gap_.length;
   gap_ = {};
@@ -61,7 +64,7 @@ void Sweep::add(const trace::DetailedKernel& kernel) {
 void Sweep::add(const trace::Copy& copy) {
   add_work(copy, {});
   if (copy.kind == trace::CopyKind::device_to_host && (copy.flags & kAsynchronousCopy) != 0) {
-    results_under_way_ = true;
+    results_in_flight_ = true;
   }
 }
 
@@ -69,7 +72,7 @@ void Sweep::add(const trace::Memset& memset) { add_work(memset, {}); }
 
 void Sweep::add(const trace::ApiCall& event) {
   if (!is_timed(event)) return;
-  Call call = interpret(event);
+  Call call = classify(event);
   begin(call.time.start, call.name);
   advance(call.time.start);
   end_ = std::max(end_, call.time.end);
@@ -83,7 +86,7 @@ void Sweep::add(const trace::ApiCall& event) {
 
 void Sweep::add(const trace::Marker& marker) {
   if (begun_) advance(marker.time);
-  host_.add(marker);
+  ranges_.add(marker);
 }
 
 void Sweep::add(const trace::UnifiedMemory& event) {
@@ -103,10 +106,11 @@ void Sweep::add(const trace::UnifiedMemory& event) {
 Breakdown Sweep::finish() {
   add(trace::Window{end_, 0});
   for (auto& [id, gpu] : gpus_) {
-    hand_over(gpu.kernels, UINT64_MAX);
-    hand_over(gpu.copies, UINT64_MAX);
-    const auto card = cards_.find(id);
-    if (gpu.kernels.busy_until != 0 && (card == cards_.end() || !card->second.has_occupancy())) {
+    flush_lane(gpu.kernels, UINT64_MAX);
+    flush_lane(gpu.copies, UINT64_MAX);
+    const auto limits = device_limits_.find(id);
+    if (gpu.kernels.busy_until != 0 &&
+        (limits == device_limits_.end() || !limits->second.has_occupancy())) {
       breakdown_.has_unknown_card = true;
     }
   }
@@ -114,10 +118,10 @@ Breakdown Sweep::finish() {
   return breakdown_;
 }
 
-// The driver's start is no call in the profile: it is the time up to the first event.
+// The driver's start-up is not a call in the profile: it is the time up to the first event.
 void Sweep::begin(Nanoseconds time, std::string_view call) {
   if (std::exchange(begun_, true)) return;
-  if (!open_ || !start_up_.began_with_driver(now_, time, call)) return;
+  if (!window_open_ || !start_up_.began_with_driver(now_, time, call)) return;
   breakdown_.from_start = true;
   if (process_.run && process_.run->origin != 0) {
     breakdown_.before_cuda = less(process_.start, process_.run->origin);
@@ -136,39 +140,39 @@ void Sweep::advance(Nanoseconds time) {
     } else if (copies_until_ > now_) {
       until = std::min(time, copies_until_);
       breakdown_.copies += until - now_;
-    } else if (open_) {
-      const Host::Doing doing = host_.at(now_);
-      until = std::min(time, doing.until);
-      spend_idle(until - now_, doing);
+    } else if (window_open_) {
+      const Host::State host = host_.at(now_);
+      until = std::min(time, host.until);
+      add_idle(until - now_, host);
     }
     if (const Call& wait = host_.wait(); wait.time.end > now_ && wait.time.end <= until) {
       gap_.wait = wait;
-      if (std::exchange(results_under_way_, false)) gap_.got_results = true;
+      if (std::exchange(results_in_flight_, false)) gap_.got_results = true;
     }
     now_ = until;
   }
 }
 
-void Sweep::spend_idle(Nanoseconds length, const Host::Doing& doing) {
-  if (doing.activity == Activity::starting) {
+void Sweep::add_idle(Nanoseconds length, const Host::State& host) {
+  if (host.activity == Activity::starting) {
     breakdown_.start_up += length;
     return;
   }
   breakdown_.idle += length;
   gap_.length += length;
-  if (doing.activity == Activity::unmeasured) return;
+  if (host.activity == Activity::unmeasured) return;
   // The host is waiting for work that is not running, so the GPU is busy with another process's.
-  if (doing.activity == Activity::waiting && length >= kLongGap) {
+  if (host.activity == Activity::waiting && length >= kLongGap) {
     breakdown_.idle_in_waits += length;
     return;
   }
-  const auto activity = static_cast<std::size_t>(doing.activity);
+  const auto activity = static_cast<std::size_t>(host.activity);
   gap_.unclaimed[activity] += length;
-  if (length > gap_.longest[activity].length) gap_.longest[activity] = {length, doing.call};
-  // Only long gaps are reported by their place, and most gaps are short.
+  if (length > gap_.longest[activity].length) gap_.longest[activity] = {length, host.call};
+  // Only long gaps are reported with their NVTX range, and most gaps are short.
   if (length > std::max(gap_.longest_of_all, kLongGap / 20)) {
     gap_.longest_of_all = length;
-    gap_.range = host_.range();
+    gap_.range = first_bytes(ranges_.latest(), kLongestLabel);
   }
 }
 
@@ -181,20 +185,20 @@ void Sweep::add_work(const auto& event, std::string_view symbol) {
   begin(start, {});
   advance(start);
   end_ = std::max(end_, end);
-  const auto card = cards_.find(event.queue.device);
+  const auto limits = device_limits_.find(event.queue.device);
   const Work work{event, event.time, event.graph != 0, symbol,
-                  card != cards_.end() ? &card->second : nullptr};
+                  limits != device_limits_.end() ? &limits->second : nullptr};
   close_gap(work);
 
   Gpu& gpu = gpus_[event.queue.device];
   const bool is_kernel = work.kernel() != nullptr;
   Lane& lane = is_kernel ? gpu.kernels : gpu.copies;
-  hand_over(lane, start);
+  flush_lane(lane, start);
   // A kernel hides a copy beside it, but is not itself hidden by one.
-  lane.alone = {std::max({start, lane.busy_until, gpu.kernels.busy_until}), end};
+  lane.exposed = {std::max({start, lane.busy_until, gpu.kernels.busy_until}), end};
   if (is_kernel) {
-    breakdown_.kernels_by_gpu[event.queue.device] += less(end, lane.alone.start);
-    gpu.copies.alone.end = std::min(gpu.copies.alone.end, start);
+    breakdown_.kernels_by_gpu[event.queue.device] += less(end, lane.exposed.start);
+    gpu.copies.exposed.end = std::min(gpu.copies.exposed.end, start);
   }
   lane.busy_until = std::max(lane.busy_until, end);
   lane.last = work;
@@ -211,15 +215,15 @@ void Sweep::close_gap(const Work& after) {
   if (!before_ || after.time.end > before_->time.end) before_ = after;
 }
 
-void Sweep::hand_over(Lane& lane, Nanoseconds next_start) {
+void Sweep::flush_lane(Lane& lane, Nanoseconds next_start) {
   if (!lane.last) return;
   Work& work = *lane.last;
   work.unclaimed =
-      share_of(less(std::min(lane.alone.end, next_start), lane.alone.start), wall_share_);
+      share_of(less(std::min(lane.exposed.end, next_start), lane.exposed.start), wall_share_);
   for (const auto& rule : rules_) rule->on_work(work);
 }
 
-Call Sweep::interpret(const trace::ApiCall& event) {
+Call Sweep::classify(const trace::ApiCall& event) {
   const auto [function, is_first] = functions_.try_emplace(Operation::call(event.function));
   if (is_first) {
     const std::string& name = function_name(event.function);

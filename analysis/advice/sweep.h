@@ -1,5 +1,5 @@
-// Goes through a run once, in the order of time. It gives each nanosecond to one part of the
-// breakdown, and shows the rules the work and the gaps. Its memory follows the distinct names.
+// Goes through a run once, in time order. It assigns each nanosecond to one part of the breakdown,
+// and passes the work and the gaps to the rules. Its memory grows only with the distinct names.
 #pragma once
 
 #include <cstdint>
@@ -16,6 +16,7 @@
 #include "analysis/advice/rule.h"
 #include "analysis/advice/start_up.h"
 #include "analysis/attribution/launch_index.h"
+#include "analysis/attribution/open_ranges.h"
 #include "analysis/name_table.h"
 
 namespace gprof_lite::analysis::advice {
@@ -31,7 +32,7 @@ struct Breakdown {
   Nanoseconds idle_in_waits = 0;  // and so is this
   std::string start_up_detail;
   std::map<std::uint32_t, Nanoseconds> kernels_by_gpu;
-  bool from_start = false;  // or else of windows only
+  bool from_start = false;  // false if only the tracing windows are covered
   bool has_unknown_card = false;
 
   [[nodiscard]] Nanoseconds after_start_up() const { return kernels + copies + idle; }
@@ -59,8 +60,8 @@ class Sweep : public NameTable {
  private:
   // The kernels of one GPU, or its copies.
   struct Lane {
-    std::optional<Work> last;  // which the rules have yet to see
-    trace::Span alone{};       // when nothing hid that one
+    std::optional<Work> last;  // not yet passed to the rules
+    trace::Span exposed{};     // the part of `last` that no other work overlapped
     Nanoseconds busy_until = 0;
   };
   struct Gpu {
@@ -74,36 +75,37 @@ class Sweep : public NameTable {
 
   void begin(Nanoseconds time, std::string_view call);
   void advance(Nanoseconds time);
-  void spend_idle(Nanoseconds length, const Host::Doing& doing);
+  void add_idle(Nanoseconds length, const Host::State& host);
   void add_work(const auto& event, std::string_view symbol);
   void close_gap(const Work& after);
-  void hand_over(Lane& lane, Nanoseconds next_start);
-  Call interpret(const trace::ApiCall& event);
+  void flush_lane(Lane& lane, Nanoseconds next_start);
+  Call classify(const trace::ApiCall& event);
 
   const ProcessReport& process_;
   const Rules& rules_;
-  double wall_share_;  // of a saving on one GPU, when several work side by side
+  double wall_share_;  // the part of one GPU's saving that shortens the wall time
   Breakdown breakdown_;
   StartUp start_up_;
   Host host_;
+  attribution::OpenRanges ranges_;
   std::shared_ptr<attribution::LaunchIndex> launches_;  // null if no launch was slow
 
   Nanoseconds now_ = 0;
   Nanoseconds end_ = 0;
   bool begun_ = false;
-  bool open_ = false;
+  bool window_open_ = false;
   unsigned windows_ = 0;
   Nanoseconds kernels_until_ = 0;
   Nanoseconds copies_until_ = 0;
 
   Gap gap_;
   std::optional<Work> before_;  // the work that ends last
-  bool results_under_way_ = false;
+  bool results_in_flight_ = false;
 
-  std::map<std::uint32_t, DeviceLimits> cards_;
+  std::map<std::uint32_t, DeviceLimits> device_limits_;
   std::map<std::uint32_t, Gpu> gpus_;
   std::unordered_map<Operation, Function, Operation::Hash> functions_;
-  std::unordered_set<trace::NameId> ids_run_;  // spares hashing a long symbol at every launch
+  std::unordered_set<trace::NameId> ids_run_;  // avoids hashing a long symbol at every launch
   std::unordered_set<std::string_view> symbols_run_;
   std::unordered_set<trace::CorrelationId> untimed_;
 };

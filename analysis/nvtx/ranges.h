@@ -5,6 +5,7 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -24,34 +25,35 @@ struct Range {
   trace::Nanoseconds first_end = UINT64_MAX;
   Durations durations;
   Tallies work;
-  std::uint64_t last_credit = 0;  // so that a range within itself owns an operation once
 };
 
-// The distinct ranges and their figures, within limits. What does not fit is refused.
+// The distinct ranges and their statistics, within limits. What does not fit is refused.
 class Ranges {
  public:
   static constexpr std::size_t kMaxRanges = 65'536;
   static constexpr std::size_t kMaxNameBytes = std::size_t{8} << 20;
   static constexpr std::size_t kMaxFigureBytes = std::size_t{40} << 20;
 
-  // Null if the range is new and there is no room. The pointer lasts as long as this does.
-  Range* find_or_add(const trace::Marker& start, std::string_view domain);
+  // Its index, or none if the range is new and there is no room.
+  std::optional<std::uint32_t> find_or_add(const trace::Marker& start, std::string_view domain);
+  Range& operator[](std::uint32_t index) { return ranges_[index]; }
 
   // A copy of a name that may become the range's, or nothing if there is no need or no room.
   std::string hold_name(const Range& range, std::string_view name);
-  void release_name(std::string& held);
+  std::string release_name(std::string held);
 
   // Each returns false if it needed more memory and there was none.
   bool add_duration(Range& range, trace::Nanoseconds duration);
   bool add_work(Tallies& tallies, const Sample& sample);
 
-  // Each leaves `from` empty. Returns the number of operations for which there was no room.
+  // These return the number of operations for which there was no room.
+  std::uint64_t merge_work(const Tallies& from, Tallies& to);
   std::uint64_t move_work(Tallies& from, Tallies& to);
   void discard_work(Tallies& from);
 
   [[nodiscard]] const std::deque<Range>& all() const { return ranges_; }
 
-  // What all() has now. Nothing can be added to it.
+  // A read-only copy of all().
   [[nodiscard]] std::shared_ptr<const Ranges> snapshot() const {
     const auto copy = std::make_shared<Ranges>();
     copy->ranges_ = ranges_;
@@ -72,12 +74,14 @@ class Ranges {
     }
   };
 
-  [[nodiscard]] bool full() const { return figure_bytes_ >= kMaxFigureBytes; }
+  [[nodiscard]] bool full() const { return statistics_bytes_ >= kMaxFigureBytes; }
+  Tally* begin_update(Tallies& tallies, Operation operation, bool timed, trace::Nanoseconds min,
+                      trace::Nanoseconds max);
 
   std::deque<Range> ranges_;
-  std::unordered_map<Key, Range*, Hash> index_;
+  std::unordered_map<Key, std::uint32_t, Hash> index_;
   std::size_t name_bytes_ = 0;
-  std::size_t figure_bytes_ = 0;
+  std::size_t statistics_bytes_ = 0;
 };
 
 }  // namespace gprof_lite::analysis::nvtx

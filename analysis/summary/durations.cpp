@@ -17,13 +17,13 @@ unsigned bucket_of(trace::Nanoseconds duration) {
 
 unsigned shift_of(unsigned bucket) { return std::max(bucket >> kPrecisionBits, 1U) - 1; }
 
-trace::Nanoseconds least_of(unsigned bucket) {
+trace::Nanoseconds lower_bound_of(unsigned bucket) {
   const unsigned shift = shift_of(bucket);
   return trace::Nanoseconds{bucket - (shift << kPrecisionBits)} << shift;
 }
 
 trace::Nanoseconds middle_of(unsigned bucket) {
-  return least_of(bucket) + ((trace::Nanoseconds{1} << shift_of(bucket)) / 2);
+  return lower_bound_of(bucket) + ((trace::Nanoseconds{1} << shift_of(bucket)) / 2);
 }
 
 }  // namespace
@@ -63,8 +63,10 @@ void Durations::merge(const Durations& other) {
   total_ = saturating_add(total_, other.total_);
   min_ = std::min(min_, other.min_);
   max_ = std::max(max_, other.max_);
-  unsigned bucket = other.lowest_bucket_;
-  for (const std::uint64_t in_bucket : other.buckets_) count_in_bucket(bucket++, in_bucket);
+  count_in_bucket(bucket_of(other.min_), 0);
+  count_in_bucket(bucket_of(other.max_), 0);
+  auto bucket = buckets_.begin() + (other.lowest_bucket_ - lowest_bucket_);
+  for (const std::uint64_t in_bucket : other.buckets_) *bucket++ += in_bucket;
 }
 
 bool Durations::has_room_for(trace::Nanoseconds duration) const {
@@ -103,14 +105,14 @@ trace::Nanoseconds Durations::percentile(unsigned percent) const {
   return std::clamp(middle_of(bucket), min_, max_);
 }
 
-std::vector<Durations::Bin> Durations::histogram(std::size_t most_bins) const {
-  const std::size_t buckets_in_bin = (buckets_.size() + most_bins - 1) / most_bins;
+std::vector<Durations::Bin> Durations::histogram(std::size_t max_bins) const {
+  const std::size_t buckets_in_bin = (buckets_.size() + max_bins - 1) / max_bins;
   std::vector<Bin> bins;
   for (unsigned index = 0; index < buckets_.size(); ++index) {
     if (index % buckets_in_bin == 0) {
-      const trace::Nanoseconds least = std::max(least_of(lowest_bucket_ + index), min_);
-      if (!bins.empty()) bins.back().most = least - 1;
-      bins.push_back({least, max_, 0});
+      const trace::Nanoseconds lower = std::max(lower_bound_of(lowest_bucket_ + index), min_);
+      if (!bins.empty()) bins.back().most = lower - 1;
+      bins.push_back({lower, max_, 0});
     }
     bins.back().count += buckets_[index];
   }

@@ -8,8 +8,8 @@
 
 namespace gprof_lite::analysis {
 
-// Statistics of any number of durations, in memory that follows only their spread.
-// The figures other than count() and total() need at least one.
+// Statistics of any number of durations, in memory that grows only with their spread.
+// All but count() and total() need at least one duration.
 class Durations {
  public:
   void add(trace::Nanoseconds duration);
@@ -33,7 +33,7 @@ class Durations {
     std::uint64_t count;
   };
   // From min() to max(), about evenly spaced on a logarithmic scale.
-  [[nodiscard]] std::vector<Bin> histogram(std::size_t most_bins) const;
+  [[nodiscard]] std::vector<Bin> histogram(std::size_t max_bins) const;
 
   [[nodiscard]] std::size_t heap_bytes() const { return buckets_.capacity() * sizeof(buckets_[0]); }
   // Whether adding it would take no more memory.

@@ -34,12 +34,12 @@ enum Error : std::uint16_t {
   kPeerAccessAlreadyEnabled = 704,
 };
 
-// Errors that are answers to a question, and failures of nothing.
-struct Answer {
+// Error codes that only answer a query, and are not failures.
+struct BenignError {
   std::string_view call;  // empty for any
   Error error;
 };
-constexpr Answer kAnswers[] = {
+constexpr BenignError kBenignErrors[] = {
     {"", kNotReady},
     {"", kShuttingDown},
     {"", kPeerAccessAlreadyEnabled},
@@ -57,13 +57,13 @@ struct Advice {
   bool for_launches_only;
   std::string_view text;
 };
-constexpr std::string_view kShape =
+constexpr std::string_view kCheckLaunchConfiguration =
     "Check its grid, block (1024 threads at most) and shared memory sizes.";
 constexpr std::string_view kRebuild =
     "The program has no code for this GPU: build it with nvcc -arch=native.";
 constexpr Advice kAdvice[] = {
-    {kInvalidValue, true, kShape},
-    {kInvalidConfiguration, false, kShape},
+    {kInvalidValue, true, kCheckLaunchConfiguration},
+    {kInvalidConfiguration, false, kCheckLaunchConfiguration},
     {kOutOfResources, false, "Its block needs too many registers: use fewer threads."},
     {kNoCodeForDevice, false, kRebuild},
     {kInvalidDeviceFunction, false, kRebuild},
@@ -73,10 +73,10 @@ constexpr Advice kAdvice[] = {
     {kOutOfMemory, false, "Memory ran out."},
 };
 
-bool is_answer(std::string_view call, std::uint32_t result) {
-  return std::ranges::any_of(kAnswers, [&](const Answer& answer) {
-    return (answer.call.empty() || answer.call == call) &&
-           (answer.error == kAny || answer.error == result);
+bool is_benign(std::string_view call, std::uint32_t result) {
+  return std::ranges::any_of(kBenignErrors, [&](const BenignError& benign) {
+    return (benign.call.empty() || benign.call == call) &&
+           (benign.error == kAny || benign.error == result);
   });
 }
 
@@ -123,7 +123,7 @@ void FailedCalls::add(const trace::FailedCall& event, const std::string& call,
                       const std::string& symbol) {
   const Failure failure{call, symbol, event.function.layer, event.result, event.time, 0};
   if (trace::is_kernel_fault(event.result)) {
-    // Every later call returns it too. The program's first counts, or else ours.
+    // Every later call returns it too. Report the program's first such call, or else our own probe.
     const bool ours = event.count == 0;
     if (!fault_ || (!ours && (fault_->count == 0 || event.time < fault_->first))) {
       fault_ = failure;
@@ -131,7 +131,7 @@ void FailedCalls::add(const trace::FailedCall& event, const std::string& call,
     }
     return;
   }
-  if (is_answer(call, event.result)) return;
+  if (is_benign(call, event.result)) return;
   const auto key = std::tuple(call, event.result, symbol);
   if (failures_.size() == kMaxKept && !failures_.contains(key)) {
     unlisted_ = saturating_add(unlisted_, event.count);

@@ -12,7 +12,7 @@
 
 namespace gprof_lite::analysis {
 
-// Folds the CUDA calls of one process that returned an error, and words the warnings about them.
+// Counts the CUDA calls of one process that returned an error, and builds the warnings about them.
 class FailedCalls {
  public:
   // `call` is the function's name, and `symbol` its kernel's if it is a launch.

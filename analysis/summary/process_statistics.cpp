@@ -12,7 +12,7 @@ template <class Work>
 void ProcessStatistics::add_gpu_work(const Work& work) {
   const Sample sample = sample_of(work);
   gpu_work_[work.queue.device][sample.operation].add(sample);
-  nvtx_.add(work.correlation, sample);
+  attribution_.add(work.correlation, sample, nvtx_);
 }
 
 void ProcessStatistics::add(const trace::Kernel& kernel) {
@@ -28,7 +28,14 @@ void ProcessStatistics::add(const trace::Memset& memset) { add_gpu_work(memset);
 void ProcessStatistics::add(const trace::ApiCall& call) {
   const Sample sample = sample_of(call);
   api_calls_[sample.operation].add(sample);
-  nvtx_.add(call);
+  attribution_.add(call, nvtx_);
+}
+
+void ProcessStatistics::add(const trace::Marker& marker) {
+  if (!summarises_ranges_) return;
+  has_markers_ = true;
+  if (marker.kind == trace::MarkerKind::mark) has_marks_ = true;
+  attribution_.add(marker, text(marker.domain), nvtx_);
 }
 
 void ProcessStatistics::add(const trace::ObjectName& name) {
@@ -51,17 +58,19 @@ const std::string& ProcessStatistics::command() const {
   return text(start_ ? start_->command : trace::kNoName);
 }
 
-ProcessReport ProcessStatistics::report() const { return report_with(nvtx_.ranges()); }
+ProcessReport ProcessStatistics::report() const { return make_report(false); }
 
 ProcessReport ProcessStatistics::report_so_far() const {
-  ProcessReport report = report_with(nvtx_.ranges() ? nvtx_.ranges()->snapshot() : nullptr);
+  ProcessReport report = make_report(true);
   if (report.nvtx) report.nvtx->unpaired = 0;
   std::erase_if(report.warnings,
                 [](const Warning& warning) { return warning.code == warnings::kUnpairedRanges; });
   return report;
 }
 
-ProcessReport ProcessStatistics::report_with(std::shared_ptr<const nvtx::Ranges> ranges) const {
+ProcessReport ProcessStatistics::make_report(bool snapshot) const {
+  attribution_.flush(nvtx_);
+  nvtx_.flush();
   ProcessReport report{.pid = pid(),
                        .command = command(),
                        .traced = ready_.has_value(),
@@ -77,7 +86,8 @@ ProcessReport ProcessStatistics::report_with(std::shared_ptr<const nvtx::Ranges>
   }
   if (ready_ && ready_->traces_unified_memory != 0) report.unified_memory = unified_memory_;
   fill_rows(report);
-  if (ranges && !is(trace::StateKind::replayed)) fill_ranges(report, std::move(ranges));
+  if (has_markers_ && !is(trace::StateKind::replayed))
+    fill_ranges(report, snapshot ? nvtx_.ranges()->snapshot() : nvtx_.ranges());
   fill_warnings(report);
   counters_.fill(report, [this](trace::NameId id) -> const std::string& { return text(id); });
   return report;
@@ -145,8 +155,8 @@ void ProcessStatistics::fill_ranges(ProcessReport& report,
                                     std::shared_ptr<const nvtx::Ranges> ranges) const {
   NvtxReport& block = report.nvtx.emplace();
   block.owner = std::move(ranges);
-  block.unpaired = nvtx_.unpaired();
-  block.has_marks = nvtx_.has_marks();
+  block.unpaired = attribution_.ranges().unpaired();
+  block.has_marks = has_marks_;
   for (const nvtx::Range& range : block.owner->all()) {
     if (range.durations.count() == 0) continue;
     block.ranges.push_back(&range);
@@ -165,7 +175,7 @@ void ProcessStatistics::fill_warnings(ProcessReport& report) const {
   for (const auto& [problem, count] : problems_) {
     report.warnings.push_back(warnings::for_problem(problem.first, problem.second, count));
   }
-  const auto explain_emptiness = [&](Warning warning) {
+  const auto warn_of_empty_report = [&](Warning warning) {
     warning.makes_incomplete = !is(trace::StateKind::bystander);
     report.warnings.push_back(std::move(warning));
   };
@@ -175,10 +185,11 @@ void ProcessStatistics::fill_warnings(ProcessReport& report) const {
                                 ? warnings::within_delay()
                                 : warnings::profiling_never_started();
   if (!ready_) {
-    if (ended_ && problems_.empty()) explain_emptiness(too_late ? no_window : warnings::no_gpu());
+    if (ended_ && problems_.empty())
+      warn_of_empty_report(too_late ? no_window : warnings::no_gpu());
     return;
   }
-  if (!window_opened_) explain_emptiness(no_window);
+  if (!window_opened_) warn_of_empty_report(no_window);
 
   std::uint64_t untimed = unified_memory_.untimed();
   for (const std::vector<Row>* rows : {&report.kernels, &report.copies, &report.api_calls}) {
@@ -191,9 +202,13 @@ void ProcessStatistics::fill_warnings(ProcessReport& report) const {
   for (const Operation call : muted_) muted.insert(function_name(call.function()));
   if (!muted.empty()) report.warnings.push_back(warnings::muted(muted));
 
-  if (nvtx_.over_limit() > 0) report.warnings.push_back(warnings::range_limit(nvtx_.over_limit()));
-  if (nvtx_.lost() > 0) report.warnings.push_back(warnings::range_work_lost(nvtx_.lost()));
-  if (nvtx_.unpaired() > 0) report.warnings.push_back(warnings::unpaired_ranges(nvtx_.unpaired()));
+  const attribution::RangeTracker& ranges = attribution_.ranges();
+  const std::uint64_t lost = attribution_.lost() + nvtx_.lost();
+  if (ranges.over_limit() > 0)
+    report.warnings.push_back(warnings::range_limit(ranges.over_limit()));
+  if (lost > 0) report.warnings.push_back(warnings::range_work_lost(lost));
+  if (ranges.unpaired() > 0)
+    report.warnings.push_back(warnings::unpaired_ranges(ranges.unpaired()));
 }
 
 }  // namespace gprof_lite::analysis

@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "analysis/attribution/attribution.h"
 #include "analysis/counters/statistics.h"
 #include "analysis/name_table.h"
 #include "analysis/nvtx/statistics.h"
@@ -17,13 +18,13 @@
 
 namespace gprof_lite::analysis {
 
-// Folds one process's events as they come, in memory that follows the distinct names and not the
-// length of the run.
+// Aggregates one process's events as they arrive. Its memory grows with the number of distinct
+// names, not with the length of the run.
 class ProcessStatistics final : public NameTable {
  public:
-  // Where no summary will be printed, NVTX ranges need not be folded, nor warned of.
+  // Where no summary will be printed, NVTX ranges need no statistics and no warnings.
   ProcessStatistics() = default;
-  explicit ProcessStatistics(bool folds_ranges) : folds_ranges_(folds_ranges) {}
+  explicit ProcessStatistics(bool summarises_ranges) : summarises_ranges_(summarises_ranges) {}
 
   using NameTable::add;
   void add(const trace::ProcessStart& start) override { start_ = start; }
@@ -41,9 +42,7 @@ class ProcessStatistics final : public NameTable {
   void add(const trace::ApiMuted& muted) override {
     muted_.insert(Operation::call(muted.function));
   }
-  void add(const trace::Marker& marker) override {
-    if (folds_ranges_) nvtx_.add(marker, text(marker.domain));
-  }
+  void add(const trace::Marker& marker) override;
   void add(const trace::ObjectName& name) override;
   void add(const trace::UnifiedMemory& event) override;
   void add(const trace::Window& window) override {
@@ -61,9 +60,9 @@ class ProcessStatistics final : public NameTable {
   [[nodiscard]] std::uint32_t pid() const { return start_ ? start_->pid : 0; }
   [[nodiscard]] const std::string& command() const;
 
-  // Take it after the last event: it shares the NVTX ranges, which can be large, with this.
+  // Call it after the last event: the report shares the NVTX ranges, which can be large.
   [[nodiscard]] ProcessReport report() const;
-  // One that later events leave alone. Ranges that are still open are no fault in it.
+  // A snapshot that later events do not change. It does not warn of ranges that are still open.
   [[nodiscard]] ProcessReport report_so_far() const;
 
   // Calls visit(operation, durations) for each device that ran the operation. It costs far less
@@ -77,7 +76,7 @@ class ProcessStatistics final : public NameTable {
 
  private:
   [[nodiscard]] bool is(trace::StateKind state) const { return states_.contains(state); }
-  [[nodiscard]] ProcessReport report_with(std::shared_ptr<const nvtx::Ranges> ranges) const;
+  [[nodiscard]] ProcessReport make_report(bool snapshot) const;
   template <class Work>
   void add_gpu_work(const Work& work);
   [[nodiscard]] Row empty_row(Operation operation) const;
@@ -91,7 +90,7 @@ class ProcessStatistics final : public NameTable {
   std::optional<trace::RunEnd> run_;
   std::string process_name_;
   std::uint32_t job_size_ = 0;
-  bool folds_ranges_ = true;
+  bool summarises_ranges_ = true;
   bool ended_ = false;
   bool window_opened_ = false;
   std::set<trace::StateKind> states_;
@@ -102,7 +101,11 @@ class ProcessStatistics final : public NameTable {
   std::vector<std::uint64_t> last_launches_;  // by symbol: one more than its highest correlation id
   UnifiedMemoryStatistics unified_memory_;
   std::map<std::uint32_t, UnifiedMemoryStatistics> unified_memory_by_device_;
-  nvtx::Statistics nvtx_;
+  bool has_markers_ = false;
+  bool has_marks_ = false;
+  // Both buffer their latest events, which a report flushes.
+  mutable attribution::Attribution attribution_;
+  mutable nvtx::Statistics nvtx_;
   counters::Statistics counters_;
   std::map<std::pair<trace::ProblemKind, std::string>, std::uint64_t> problems_;
 };

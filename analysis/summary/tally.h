@@ -1,4 +1,4 @@
-// What summaries count, before it has a name.
+// The keys and totals of summary rows, before names are looked up.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 
 namespace gprof_lite::analysis {
 
-// What the operations of one row have in common.
+// The key of a summary row: a kernel, a kind of copy, memset, or an API function.
 class Operation {
  public:
   enum class Kind : std::uint8_t { kernel, copy, memset, call };
@@ -43,7 +43,7 @@ class Operation {
   std::uint64_t key_ = 0;
 };
 
-// A call can be quicker than the host's clock ticks, so unlike GPU work it may take no time.
+// A call can be shorter than a tick of the host's clock, so unlike GPU work it may take no time.
 inline bool is_timed(const trace::ApiCall& call) {
   return call.time.start != 0 && call.time.end >= call.time.start;
 }

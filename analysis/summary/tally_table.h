@@ -10,12 +10,12 @@
 namespace gprof_lite::analysis {
 
 // A tally for each operation. Every event is looked up here, and the division and chains of a hash
-// table would be the largest part of its cost, so the latest finds are remembered by their low
-// bits.
+// table would be the largest part of its cost, so a direct-mapped cache holds the latest
+// lookups.
 class TallyTable {
  public:
   TallyTable() = default;
-  // A copy would remember the tallies of its original.
+  // A copy's cache would point into the original.
   TallyTable(const TallyTable&) = delete;
   TallyTable& operator=(const TallyTable&) = delete;
   TallyTable(TallyTable&&) = default;
@@ -23,14 +23,14 @@ class TallyTable {
   ~TallyTable() = default;
 
   Tally& operator[](Operation operation) {
-    if (!recent_) {
-      // Many small tables must not each take the memory.
-      if (++lookups_ < kLookupsBeforeRemembering) return tallies_[operation];
-      recent_ = std::make_unique<Recent>();
+    if (!cache_) {
+      // Many small tables must not each allocate a cache.
+      if (++lookups_ < kLookupsBeforeCaching) return tallies_[operation];
+      cache_ = std::make_unique<Cache>();
     }
     // Kernels count up from the first slot, and other kinds start further on.
     const auto kind = static_cast<std::size_t>(operation.kind());
-    Entry*& entry = (*recent_)[(operation.symbol() + (kind * kSlots * 7 / 16)) % kSlots];
+    Entry*& entry = (*cache_)[(operation.symbol() + (kind * kSlots * 7 / 16)) % kSlots];
     if (entry == nullptr || entry->first != operation)
       entry = &*tallies_.try_emplace(operation).first;
     return entry->second;
@@ -41,12 +41,12 @@ class TallyTable {
 
  private:
   static constexpr std::size_t kSlots = 1024;
-  static constexpr std::size_t kLookupsBeforeRemembering = 4096;
+  static constexpr std::size_t kLookupsBeforeCaching = 4096;
   using Entry = std::pair<const Operation, Tally>;
-  using Recent = std::array<Entry*, kSlots>;
+  using Cache = std::array<Entry*, kSlots>;
 
   std::unordered_map<Operation, Tally, Operation::Hash> tallies_;
-  std::unique_ptr<Recent> recent_;
+  std::unique_ptr<Cache> cache_;
   std::size_t lookups_ = 0;
 };
 

@@ -11,7 +11,7 @@ using Kind = trace::UnifiedMemoryKind;
 
 constexpr std::uint32_t kCpu = trace::UnifiedMemory::kCpu;
 
-// Places in kRows and in kCpuTotals.
+// Indexes into kRows and kCpuTotals.
 enum : std::uint8_t {
   kToDevice,
   kToHost,

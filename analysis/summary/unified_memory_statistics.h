@@ -24,10 +24,10 @@ inline bool involves_cpu(const trace::UnifiedMemory& event) {
 // The devices that took part, source first, with UnifiedMemory::kCpu for the CPU.
 std::vector<std::uint32_t> processors_of(const trace::UnifiedMemory& event);
 
-// The device in whose summary nvprof puts the event: 0 for a kind that has no one device.
+// The device in whose summary nvprof puts the event: 0 for a kind that has no single device.
 std::uint32_t owning_device(const trace::UnifiedMemory& event);
 
-// Folds unified memory events into the rows of each device and the totals of the CPU.
+// Aggregates unified memory events into the rows of each device and the totals of the CPU.
 class UnifiedMemoryStatistics {
  public:
   struct Tally {

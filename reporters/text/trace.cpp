@@ -6,9 +6,9 @@
 #include <map>
 #include <unordered_map>
 
+#include "analysis/attribution/open_ranges.h"
 #include "analysis/name_table.h"
 #include "analysis/names.h"
-#include "analysis/nvtx/open_names.h"
 #include "analysis/shorten.h"
 #include "analysis/summary/unified_memory_statistics.h"
 #include "base/text.h"
@@ -254,7 +254,7 @@ class Printer final : public NameTable {
   Table table_;
   std::unordered_map<std::string, std::string> kernel_names_;
   std::unordered_map<trace::NameId, const std::string*> names_by_id_;
-  nvtx::OpenNames range_names_;
+  attribution::OpenRanges range_names_;
   EventFilter filter_;
   BufferedOutput& out_;
 

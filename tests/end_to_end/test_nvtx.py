@@ -9,7 +9,7 @@ from stand_in import APP, START, STOP, WINDOWS_ONLY, checked, profile, run
 EVENTS = ["--print-gpu-trace", "--print-api-trace"]
 
 
-def test_a_range_has_its_work_and_so_have_those_around_it():
+def test_work_counts_in_its_range_and_in_the_enclosing_ranges():
     inner = ["push inner", "launch b 10 2", "pop"]
     report = profile("launch out 10 1", "push outer", "launch a 10 1", *inner * 3, "pop", "pop")
     assert report.ranges() == {"outer": (1, {"a": 1, "b": 6}), "inner": (3, {"b": 6})}
@@ -17,7 +17,7 @@ def test_a_range_has_its_work_and_so_have_those_around_it():
     assert report.warnings == []
 
 
-def test_nvtx_can_be_left_alone():
+def test_nvtx_can_be_switched_off():
     report = profile("push a", "launch k 10 1", "pop", options=["--nvtx", "off"])
     assert (report.ranges(), report.calls("kernels")) == ({}, {"k": 1})
 
@@ -60,13 +60,13 @@ def test_a_window_holds_the_ranges_that_start_in_it():
     assert (report.ranges(), report.warnings) == ({"in": (1, {"k": 1})}, [])
 
 
-def test_names_from_nvtx_come_before_those_from_options():
-    names = ["name-device card", "name-stream 7 compute", "threads 1 name-main-thread boss"]
+def test_names_from_nvtx_override_those_from_options():
+    names = ["name-device main", "name-stream 7 compute", "threads 1 name-main-thread boss"]
     options = ["--stream-name", "s%i", "--context-name", "c%i-%p", "--process-name", "job %q{N}"]
     steps = ["init", *names, "push r", "launch k 10 1", "pop"]
     text = run("-s", "--print-gpu-trace", *options, APP, *steps, env={"N": 5}).stderr
     pid = re.match(r"==(\d+)==", text)[1]
-    assert re.search(rf" card(?: \(0\))? +c1-{pid} +compute +k \[", text)
+    assert re.search(rf" main(?: \(0\))? +c1-{pid} +compute +k \[", text)
     assert 'Thread "boss"' in text
     assert "Profiling application: job 5\n" in text
 

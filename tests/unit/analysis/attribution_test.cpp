@@ -1,10 +1,115 @@
 #include <gtest/gtest.h>
 
+#include <set>
+#include <vector>
+
+#include "analysis/attribution/attribution.h"
 #include "analysis/attribution/launch_index.h"
+#include "analysis/attribution/open_ranges.h"
+#include "analysis/attribution/work_batch.h"
 #include "reporter_testing.h"
 
 namespace gprof_lite::reporters {
 namespace {
+
+using attribution::RangeId;
+using attribution::RangeInstance;
+
+// Numbers each range by its marker's id, and keeps the call of each piece of work.
+struct Recorder final : attribution::Listener {
+  attribution::Attribution stage;
+  std::vector<attribution::Call> calls;
+
+  void add(const trace::Marker& marker) { stage.add(marker, "", *this); }
+  void add(const trace::ApiCall& call) { stage.add(call, *this); }
+  void add(const trace::Kernel& work) { stage.add(work.correlation, sample_of(work), *this); }
+
+  std::optional<RangeId> on_start(const trace::Marker& marker, std::string_view /*domain*/,
+                                  std::uint64_t /*sequence*/) override {
+    return marker.id;
+  }
+  bool on_end(RangeId /*id*/, const RangeInstance& /*instance*/,
+              trace::Nanoseconds /*end*/) override {
+    return true;
+  }
+  void on_drop(RangeId /*id*/, const RangeInstance& /*instance*/) override {}
+  void on_work(const attribution::Call& call, const Sample& /*work*/, bool /*first*/) override {
+    calls.push_back(call);
+  }
+};
+
+std::vector<RangeId> ranges_around(const attribution::Call& call) {
+  std::vector<RangeId> ids;
+  for (const auto* scope = call.scope.get(); scope != nullptr; scope = scope->parent.get()) {
+    if (scope->instance->contains(call.time.start)) ids.push_back(scope->instance->marker_id);
+  }
+  return ids;
+}
+
+TEST(Attribution, GivesWorkItsCallThreadAndRangesInnermostFirst) {
+  Recorder run;
+  run.add(range_start(10, 1, "outer", 5));
+  run.add(range_start(11, 2, "ends on another thread", 5));
+  run.add(range_start(12, 3, "of another thread", 6));
+  run.add(launch(20, 1, 5));
+  run.add(range_start(20, 4, "starts with the call", 5));
+  run.add(range_end(15, 2, 6));
+  run.add(kernel(30, 1));
+  ASSERT_EQ(run.calls.size(), 1U);
+  EXPECT_EQ(run.calls[0].function, kLaunch);
+  EXPECT_EQ(run.calls[0].thread, 5U);
+  EXPECT_EQ(ranges_around(run.calls[0]), (std::vector<RangeId>{4, 1}));
+}
+
+TEST(Attribution, OnceEnabledNeedsNoRangesAndJoinsWorkThatPrecedesItsCall) {
+  Recorder run;
+  run.stage.enable();
+  run.add(kernel(30, 1));
+  run.add(launch(20, 1));
+  run.stage.flush(run);
+  ASSERT_EQ(run.calls.size(), 1U);
+  EXPECT_EQ(run.calls[0].time.start, 20U);
+  EXPECT_EQ(run.calls[0].scope, nullptr);
+}
+
+// The oldest range ends at every step, which a plain stack would have to copy for.
+TEST(Attribution, ScopesAndSlicesGrowWithTheMarkersAndNotWithTheOpenRanges) {
+  constexpr std::uint32_t kOpen = 1000;
+  constexpr std::uint32_t kRanges = 5000;
+  Recorder run;
+  for (std::uint32_t id = 1; id <= kRanges; ++id) {
+    const trace::Nanoseconds time = std::uint64_t{id} * 10;
+    if (id > kOpen) run.add(range_end(time, id - kOpen));
+    run.add(range_start(time + 1, id, "job"));
+    run.add(launch(time + 2, id));
+    run.add(kernel(time + 5, id));
+  }
+  EXPECT_EQ(ranges_around(run.calls.back()).size(), kOpen);
+  std::set<const attribution::Scope*> nodes;
+  attribution::WorkBatch batch;
+  for (const attribution::Call& call : run.calls) {
+    batch.add(call, {});
+    const attribution::Scope* scope = call.scope.get();
+    while (scope != nullptr && nodes.insert(scope).second) scope = scope->parent.get();
+  }
+  EXPECT_LE(nodes.size(), 2 * kRanges);
+  const auto slices = batch.slices();
+  ASSERT_EQ(slices.size(), kRanges);
+  for (const auto& slice : slices) {
+    EXPECT_EQ(slice.begin, slice.range - 1);
+    EXPECT_EQ(slice.end, std::min(slice.range - 1 + kOpen, kRanges));
+  }
+}
+
+TEST(OpenRanges, NamesEachEndAndKnowsTheLatestStart) {
+  attribution::OpenRanges ranges;
+  ranges.add(range_start(1, 9, "first"));
+  ranges.add(range_start(2, 3, "second"));
+  EXPECT_EQ(ranges.latest(), "second");
+  EXPECT_EQ(ranges.name_of(range_end(3, 3)), "second");
+  EXPECT_EQ(ranges.latest(), "first");
+  EXPECT_EQ(ranges.name_of(range_end(4, 3)), std::nullopt);
+}
 
 TEST(LaunchIndex, FindsTheLastKernelWithEachId) {
   attribution::LaunchIndex index;

@@ -13,7 +13,7 @@ trace::FailedCall failure(std::uint32_t result, trace::Nanoseconds time = 1,
   return {time, count, {211, trace::ApiLayer::runtime}, result};
 }
 
-TEST(FailedCalls, AnswersAreNotFailures) {
+TEST(FailedCalls, BenignErrorsAreNotFailures) {
   FailedCalls calls;
   calls.add(failure(1), "cudaGetLastError", "");
   calls.add(failure(4), "cudaFree", "");

@@ -121,7 +121,7 @@ TEST(Nvtx, LongNamesWithOneStemAreOneRangeNamedAfterTheFirstToEnd) {
   EXPECT_EQ(ranges_of(report)[0]->name, stem + "inner");
 }
 
-TEST(Nvtx, RangesThatAreNotFoldedAreNotReported) {
+TEST(Nvtx, RangesThatAreNotSummarisedAreNotReported) {
   ProcessStatistics statistics(false);
   statistics.add(range_start(10, 1, "step"));
   EXPECT_FALSE(statistics.report().nvtx.has_value());
@@ -243,6 +243,64 @@ TEST(Nvtx, ALiveOrderAndAReplayedOrderGiveTheSameRightResult) {
   }
 }
 
+// Hundreds of ranges are open at once, end in any order or never, and get their work late.
+TEST(Nvtx, ManyOverlappingRangesMatchTheDefinitionDespiteSnapshots) {
+  struct Interval {
+    std::string name;
+    trace::Nanoseconds start;
+    trace::Nanoseconds end = 0;
+  };
+  constexpr std::uint32_t kSteps = 9000;
+  const auto duration_at = [](std::uint64_t time) { return 1 + (time * 7919 % 1000); };
+  for (const std::uint32_t delay : {0U, 700U, kSteps}) {
+    std::mt19937 random(delay);
+    std::vector<Interval> intervals;
+    std::vector<std::uint32_t> open;
+    std::vector<bool> launched(kSteps + 1);
+    ProcessStatistics statistics;
+    ScriptedProcess([](EventSink&) {}, "k").replay(statistics);
+    for (std::uint32_t now = 1; now <= kSteps + delay; ++now) {
+      const auto roll = now <= kSteps ? random() % 16 : 16;
+      if (roll < 2) {
+        open.push_back(static_cast<std::uint32_t>(intervals.size()));
+        intervals.push_back({std::to_string(random() % 150), now});
+        statistics.add(range_start(now, open.back(), intervals.back().name));
+      } else if (roll == 2 && !open.empty()) {
+        std::swap(open[random() % open.size()], open.back());
+        intervals[open.back()].end = now;
+        statistics.add(range_end(now, open.back()));
+        open.pop_back();
+      } else if (roll < 16) {
+        launched[now] = true;
+        statistics.add(launch(now, now));
+      }
+      if (now > delay && launched[now - delay])
+        statistics.add(kernel(now, now - delay, duration_at(now - delay)));
+      if (now % 5000 == 0) {
+        EXPECT_EQ(codes_of(statistics.report_so_far()), "");
+      }
+    }
+    const ProcessReport report = statistics.report();
+    ASSERT_GT(ranges_of(report).size(), 100U);
+    for (const nvtx::Range* range : ranges_of(report)) {
+      Durations expected;
+      trace::Nanoseconds time = 0;
+      for (const Interval& interval : intervals) {
+        if (interval.name != range->name) continue;
+        for (time = std::max(time, interval.start); time <= interval.end; ++time) {
+          if (launched[time]) expected.add(duration_at(time));
+        }
+      }
+      ASSERT_EQ(kernels_in(*range), expected.count()) << delay;
+      ASSERT_EQ(launches_in(*range), expected.count()) << delay;
+      if (expected.count() == 0) continue;
+      const Durations& actual = range->work.at(Operation::kernel(kKernel)).durations;
+      EXPECT_EQ(actual.total(), expected.total());
+      EXPECT_EQ(actual.percentile(50), expected.percentile(50));
+    }
+  }
+}
+
 // Each range has a new name, padded to `name_bytes`, and one kernel. All are within one more.
 ProcessReport report_of_new_names(std::uint32_t count, std::size_t name_bytes) {
   return report_of([=](EventSink& sink) {
@@ -290,7 +348,7 @@ TEST(NvtxLimits, RangesThatNeverEndDoNotKeepLaterOnesOut) {
   EXPECT_TRUE(report.warnings[0].message.starts_with("Left 10 NVTX ranges"));
 }
 
-TEST(NvtxLimits, FiguresThatOutgrowTheirMemoryAreAWarning) {
+TEST(NvtxLimits, StatisticsThatOutgrowTheirMemoryAreAWarning) {
   const ProcessReport report = report_of([](EventSink& sink) {
     for (std::uint32_t id = 1; id < 4000; ++id) {
       sink.add(range_start(id * 10ULL, id, std::to_string(id)));
@@ -321,11 +379,11 @@ TEST(NvtxLimits, AJoinThatOverflowsEitherWayIsAWarning) {
       sink.add(range_end(UINT32_MAX, 1));
     });
     EXPECT_EQ(codes_of(report), "range_work_lost");
-    EXPECT_GE(kernels_in(*ranges_of(report).at(0)), nvtx::EarlyWork::kMaxOperations);
+    EXPECT_GE(kernels_in(*ranges_of(report).at(0)), attribution::EarlyWork::kMaxOperations);
   }
 }
 
-TEST(NvtxLimits, PollingDoesNotPushOutTheLaunchThatItWaitsFor) {
+TEST(NvtxLimits, PollingDoesNotEvictTheLaunchThatItWaitsFor) {
   const ProcessReport report = report_of([](EventSink& sink) {
     sink.add(range_start(1, 1, "wait"));
     sink.add(launch(2, 1));

@@ -1,0 +1,79 @@
+// Says where each piece of GPU work came from: which API call queued it, on which thread, and
+// inside which NVTX ranges. For the reverse, the kernel that a call launched, see launch_index.h.
+//
+//   markers ─▶ RangeTracker ─▶ a call's Scope ─┐
+//                                              ├─ joined by correlation id ─▶ Listener
+//                                  GPU work ───┘
+//
+// - Events may come live or from a replay, in any order that trace/events.h allows. Call flush()
+//   before reading the results.
+// - Work is reported once both it and its call have arrived. Every marker earlier than the call has
+//   arrived by then, so RangeInstance::contains() is final for that call. A range that has no end
+//   yet may still never get one.
+// - Outside all ranges, only the work of launches, copies and memsets is reported.
+// - The cost of an event does not depend on the number of open ranges, and memory is bounded.
+//   Whatever a limit drops is counted.
+// - To add up work by range at such a cost, collect it in a WorkBatch.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <unordered_map>
+
+#include "analysis/attribution/pending.h"
+#include "analysis/attribution/range_tracker.h"
+
+namespace gprof_lite::analysis::attribution {
+
+class Listener : public RangeListener {
+ public:
+  // `first` is set for the first timed work of the call; a graph launch has many.
+  virtual void on_work(const Call& call, const Sample& work, bool first) = 0;
+};
+
+class Attribution {
+ public:
+  // Until this or the first marker, events are ignored at the cost of a few instructions.
+  void enable() { enabled_ = true; }
+
+  void add(const trace::Marker& marker, std::string_view domain, Listener& listener);
+  void add(const trace::ApiCall& call, Listener& listener) {
+    if (!is_timed(call)) return;
+    if (call.time.start != held_[0].time.start || held_count_ == held_.size()) flush(listener);
+    held_[held_count_++] = call;
+  }
+  void add(trace::CorrelationId correlation, const Sample& work, Listener& listener) {
+    if (enabled_) add_work(correlation, work, listener);
+  }
+  void flush(Listener& listener) {
+    for (std::size_t i = 0; enabled_ && i < held_count_; ++i) add_call(held_[i], listener);
+    held_count_ = 0;
+  }
+
+  [[nodiscard]] const RangeTracker& ranges() const { return ranges_; }
+  // Calls and GPU operations that may be missing from a range.
+  [[nodiscard]] std::uint64_t lost() const { return lost_ + ranges_.cut_short(); }
+
+ private:
+  void add_call(const trace::ApiCall& event, Listener& listener);
+  void add_work(trace::CorrelationId correlation, const Sample& work, Listener& listener);
+  RecentCalls& table_for(trace::ApiFunction function);
+
+  bool enabled_ = false;
+  RangeTracker ranges_;
+
+  // A range includes a call made at its very start, but a replay sends that call first. So the
+  // latest calls, which share a start time, are held back until a later event.
+  std::array<trace::ApiCall, 32> held_{};
+  std::size_t held_count_ = 0;
+
+  // Separate, so that polling cannot evict the launches that it waits for.
+  RecentCalls launches_{std::size_t{20} << 20};
+  RecentCalls other_calls_{std::size_t{2} << 20};
+  std::unordered_map<Operation, bool, Operation::Hash> is_launch_;
+  EarlyWork early_work_;
+  std::uint64_t lost_ = 0;
+};
+
+}  // namespace gprof_lite::analysis::attribution
