@@ -46,22 +46,15 @@ class ClosedProfile final : public trace::EventSource {
 
   void replay(trace::EventSink& sink) override {
     try {
-      open_ = trace::open_profile(path_);
-      open_->replay(sink);
+      trace::open_profile(path_)->replay(sink);
     } catch (const trace::ProfileError& error) {
       on_error_(error);
     }
-    open_.reset();
-  }
-
-  std::string_view last_kernel(trace::CorrelationId correlation) override {
-    return open_ ? open_->last_kernel(correlation) : "";
   }
 
  private:
   std::string path_;
   OnError on_error_;
-  std::unique_ptr<trace::EventSource> open_;
 };
 
 // One profile is in memory at a time, unless the whole run is needed. A JSON document opens with

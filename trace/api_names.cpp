@@ -30,7 +30,7 @@ constexpr Entry kDriverErrors[] = {
 
 using Table = std::span<const Entry>;
 
-bool is_ending(std::string_view word) {
+bool is_suffix(std::string_view word) {
   const bool version = word.size() > 1 && word[0] == 'v' &&
                        word.find_first_not_of("0123456789", 1) == std::string_view::npos;
   return version || word == "ptsz" || word == "ptds";
@@ -53,7 +53,7 @@ std::string_view error_name(ApiLayer layer, std::uint32_t result) {
 std::string_view plain_name(std::string_view callback_name) {
   for (;;) {
     const std::size_t cut = callback_name.rfind('_');
-    if (cut == std::string_view::npos || !is_ending(callback_name.substr(cut + 1))) {
+    if (cut == std::string_view::npos || !is_suffix(callback_name.substr(cut + 1))) {
       return callback_name;
     }
     callback_name = callback_name.substr(0, cut);

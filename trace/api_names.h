@@ -8,10 +8,10 @@
 namespace gprof_lite::trace {
 
 // CUPTI's name, such as "cudaMemcpy_ptds_v7000"; empty for an id that the table lacks.
-// The text is followed by a null.
+// The text is null-terminated.
 std::string_view callback_name(ApiFunction function);
 
-// The name as programs write it: less the _vN, _ptsz and _ptds endings.
+// The name as programs write it: without the _vN, _ptsz and _ptds suffixes.
 std::string_view plain_name(std::string_view callback_name);
 
 // Such as "cudaErrorInvalidValue"; empty for a result that the table lacks.

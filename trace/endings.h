@@ -2,13 +2,13 @@
 //
 //   program ── _exit, exec, a fatal signal ──▶ preload ── EndingHooks ──▶ injector
 //
-// The preloaded library does nothing until the injector, once CUDA has started, gives it these.
+// The preloaded library does nothing until the injector, once CUDA has started, registers these.
 #pragma once
 
 namespace gprof_lite::trace {
 
-// Each is safe in a signal handler, returns in bounded time, and is called only in the process that
-// gave it.
+// Each is async-signal-safe, returns in bounded time, and is called only in the process that
+// registered it.
 struct EndingHooks {
   // The process ends now.
   void (*finish)();
@@ -16,10 +16,10 @@ struct EndingHooks {
   void (*catch_up)();
   // It did not end.
   void (*resume)();
-  // We will not be told: if it is still there in a moment, it did not end.
+  // No further hook will be called: if the process is still alive shortly after, it did not end.
   void (*resume_unless_ended)();
   // The signal is about to end it. False if the thread was interrupted inside CUDA and must first
-  // go on, to let go of CUDA's locks; the signal is then sent again when the records are out.
+  // continue, to release CUDA's locks; the signal is then raised again after the flush.
   bool (*finish_before_signal)(int signal, bool may_wait);
 };
 

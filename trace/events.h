@@ -1,12 +1,16 @@
 // Everything that is known about one process, as a stream of plain values.
 //
-// The order is loose: a kernel may come before or long after the call that launched it. What holds:
+// A kernel may come before or long after the call that launched it. The only guarantees of order:
 // - Names come before the events that refer to them.
 // - A thread's markers and calls come in the order of their times.
 // - GPU work comes after every marker, of any thread, that is earlier than the call that queued it.
 //
 // An event's `text` is valid only while the event is being handled. Enumerations that mirror
-// CUPTI's keep its numbers.
+// CUPTI's keep its numbers, and last_of() gives the highest valid value of each.
+//
+// An event is declared by its struct, whose fields() calls visit(column, field, constraint) for
+// every field, and by one line in GPROF_LITE_EVENTS below. Encoding, validation, saving, loading
+// and replay all follow from these two.
 #pragma once
 
 #include <array>
@@ -23,24 +27,71 @@ using NameId = std::uint32_t;  // the nth Name of the stream, from 1
 inline constexpr NameId kNoName = 0;
 inline constexpr std::uint32_t kNoRank = UINT32_MAX;
 
+// What a field list says about a field, beyond its type.
+struct Constraint {
+  enum class Meaning : std::uint8_t { value, amount, time, name, device };
+  enum class Column : std::uint8_t { required, optional, none };
+
+  Meaning meaning;
+  Column column = Column::required;
+  std::uint32_t max = 0;  // 0 for no limit
+};
+
+namespace as {
+
+// Checked by its type alone: an integer, an array of integers, an enumeration that has last_of(), a
+// double that passes is_sound_value(), or the event's `text`.
+inline constexpr Constraint kValue{Constraint::Meaning::value};
+// A profile's row is damaged if one of these two is negative.
+inline constexpr Constraint kAmount{Constraint::Meaning::amount};
+inline constexpr Constraint kTime{Constraint::Meaning::time};
+// A NameId. It must refer to an earlier Name, and is saved as an id in StringTable.
+inline constexpr Constraint kName{Constraint::Meaning::name};
+// A device id, which counts against the quota.
+inline constexpr Constraint kDevice{Constraint::Meaning::device};
+// Older profiles lack the column, which then reads as 0. Use these for a field added later.
+inline constexpr Constraint kOptional{Constraint::Meaning::value, Constraint::Column::optional};
+inline constexpr Constraint kOptionalName{Constraint::Meaning::name, Constraint::Column::optional};
+// It has no column of its own, so the writer and the loader each need an overload for the event.
+inline constexpr Constraint kMapped{Constraint::Meaning::value, Constraint::Column::none};
+
+constexpr Constraint at_most(std::uint32_t max) {
+  return {Constraint::Meaning::amount, Constraint::Column::required, max};
+}
+
+}  // namespace as
+
 struct Span {
   Nanoseconds start;
   Nanoseconds end;
 
-  // CUPTI leaves one or both times at zero when it could not take them.
+  // CUPTI leaves one or both timestamps at zero when it could not measure them.
   [[nodiscard]] bool timed() const { return start != 0 && end > start; }
   [[nodiscard]] Nanoseconds duration() const { return end - start; }
+
+  constexpr void fields(auto&& visit) {
+    visit("start", start, as::kTime);
+    visit("end", end, as::kTime);
+  }
 };
 
 struct Queue {
   std::uint32_t device;
   std::uint32_t context;
   std::uint32_t stream;
+
+  constexpr void fields(auto&& visit) {
+    visit("deviceId", device, as::kDevice);
+    visit("contextId", context, as::kValue);
+    visit("streamId", stream, as::kValue);
+  }
 };
 
-// Takes the next NameId.
+// Defines the next NameId.
 struct Name {
   std::string_view text;
+
+  constexpr void fields(auto&& visit) { visit("text", text, as::kMapped); }
 };
 
 struct ProcessStart {
@@ -49,28 +100,41 @@ struct ProcessStart {
   std::uint32_t rank;
   NameId host;
   NameId command;
+
+  constexpr void fields(auto&& visit) {
+    visit("timestamp", time, as::kTime);
+    visit("processId", pid, as::kValue);
+    visit("rank", rank, as::kValue);
+    visit("host", host, as::kName);
+    visit("command", command, as::kName);
+  }
 };
 
-// The job that the process's rank belongs to, where its launcher told.
+// The job that the process's rank belongs to, if torchrun, MPI or Slurm gave its size.
 struct Job {
   std::uint32_t ranks;
+
+  constexpr void fields(auto&& visit) { visit("ranks", ranks, as::kValue); }
 };
 
-// The process has handed over all that it had.
+// The process has flushed all its records.
 struct ProcessEnd {
   Nanoseconds time;
+
+  constexpr void fields(auto&& visit) { visit("timestamp", time, as::kTime); }
 };
 
-// The same for now: the process is about to exec or abort, which may fail or be survived. If this
-// is the last event of a stream that closes, the launcher takes it for a ProcessEnd.
+// A provisional ProcessEnd: the process is about to exec or abort, and may yet survive. If the
+// stream closes after this event, the launcher treats it as a ProcessEnd.
 struct CaughtUp {
-  Nanoseconds time;  // 0 takes it back
+  Nanoseconds time;  // 0 cancels the previous CaughtUp
+
+  constexpr void fields(auto&& visit) { visit("timestamp", time, as::kTime); }
 };
 
 // The run that the process was part of. The launcher adds this last; nvprof's profiles lack it.
 struct RunEnd {
-  static constexpr std::int32_t kStillRunning =
-      -1;  // as the code, when --duration ended the report
+  static constexpr std::int32_t kStillRunning = -1;  // the code if --duration ended the report
 
   Nanoseconds origin;   // when the program was started
   std::int32_t code;    // if it exited
@@ -80,14 +144,24 @@ struct RunEnd {
     if (signal != 0) return 128 + signal;
     return code != kStillRunning ? std::optional(code) : std::nullopt;
   }
+
+  constexpr void fields(auto&& visit) {
+    visit("origin", origin, as::kTime);
+    visit("exitCode", code, as::kValue);
+    visit("signal", signal, as::at_most(127));
+  }
 };
 
 // The driver found a GPU and tracing has begun.
 struct DriverReady {
   std::uint8_t traces_unified_memory;
+
+  constexpr void fields(auto&& visit) {
+    visit("tracesUnifiedMemory", traces_unified_memory, as::kValue);
+  }
 };
 
-// As CUPTI's device record has them.
+// From CUPTI's device record.
 struct DeviceProperties {
   std::uint64_t flags;
   std::uint64_t memory_bandwidth;  // kilobytes per second
@@ -110,6 +184,34 @@ struct DeviceProperties {
   std::array<std::uint64_t, 3> max_grid;
   std::uint64_t compute_capability_major;
   std::uint64_t compute_capability_minor;
+
+  constexpr void fields(auto&& visit) {
+    visit("flags", flags, as::kOptional);
+    visit("globalMemoryBandwidth", memory_bandwidth, as::kOptional);
+    visit("globalMemorySize", memory_bytes, as::kOptional);
+    visit("constantMemorySize", constant_memory_bytes, as::kOptional);
+    visit("l2CacheSize", l2_cache_bytes, as::kOptional);
+    visit("numThreadsPerWarp", threads_per_warp, as::kOptional);
+    visit("coreClockRate", core_clock, as::kOptional);
+    visit("numMemcpyEngines", copy_engines, as::kOptional);
+    visit("numMultiprocessors", multiprocessors, as::kOptional);
+    visit("maxIPC", max_ipc, as::kOptional);
+    visit("maxWarpsPerMultiprocessor", max_warps_per_multiprocessor, as::kOptional);
+    visit("maxBlocksPerMultiprocessor", max_blocks_per_multiprocessor, as::kOptional);
+    visit("maxSharedMemoryPerMultiprocessor", max_shared_bytes_per_multiprocessor, as::kOptional);
+    visit("maxRegistersPerMultiprocessor", max_registers_per_multiprocessor, as::kOptional);
+    visit("maxRegistersPerBlock", max_registers_per_block, as::kOptional);
+    visit("maxSharedMemoryPerBlock", max_shared_bytes_per_block, as::kOptional);
+    visit("maxThreadsPerBlock", max_threads_per_block, as::kOptional);
+    visit("maxBlockDimX", max_block[0], as::kOptional);
+    visit("maxBlockDimY", max_block[1], as::kOptional);
+    visit("maxBlockDimZ", max_block[2], as::kOptional);
+    visit("maxGridDimX", max_grid[0], as::kOptional);
+    visit("maxGridDimY", max_grid[1], as::kOptional);
+    visit("maxGridDimZ", max_grid[2], as::kOptional);
+    visit("computeCapabilityMajor", compute_capability_major, as::kOptional);
+    visit("computeCapabilityMinor", compute_capability_minor, as::kOptional);
+  }
 };
 
 struct Device {
@@ -118,12 +220,26 @@ struct Device {
   DeviceProperties properties;
   std::array<std::uint8_t, 16> uuid;
   std::uint8_t ecc_enabled;
+
+  constexpr void fields(auto&& visit) {
+    properties.fields(visit);
+    visit("id", id, as::kDevice);
+    visit("eccEnabled", ecc_enabled, as::kOptional);
+    visit("uuid", uuid, as::kOptional);
+    visit("name", name, as::kName);
+  }
 };
 
 struct Context {
   std::uint32_t id;
   std::uint32_t device;
   std::uint32_t null_stream;
+
+  constexpr void fields(auto&& visit) {
+    visit("contextId", id, as::kValue);
+    visit("deviceId", device, as::kDevice);
+    visit("nullStreamId", null_stream, as::kOptional);
+  }
 };
 
 struct Stream {
@@ -132,6 +248,14 @@ struct Stream {
   std::int32_t priority;
   std::uint32_t flag;
   CorrelationId correlation;
+
+  constexpr void fields(auto&& visit) {
+    visit("contextId", context, as::kValue);
+    visit("streamId", id, as::kValue);
+    visit("priority", priority, as::kOptional);
+    visit("flag", flag, as::kOptional);
+    visit("correlationId", correlation, as::kOptional);
+  }
 };
 
 struct Kernel {
@@ -144,13 +268,30 @@ struct Kernel {
   std::uint32_t registers_per_thread;
   std::uint32_t static_shared_bytes;
   std::uint32_t dynamic_shared_bytes;
-  std::uint8_t serialised;  // it was made to run alone
+  std::uint8_t serialised;  // CUPTI made it run alone
+
+  constexpr void fields(auto&& visit) {
+    visit("registersPerThread", registers_per_thread, as::kValue);
+    time.fields(visit);
+    queue.fields(visit);
+    visit("gridX", grid[0], as::kValue);
+    visit("gridY", grid[1], as::kValue);
+    visit("gridZ", grid[2], as::kValue);
+    visit("blockX", block[0], as::kValue);
+    visit("blockY", block[1], as::kValue);
+    visit("blockZ", block[2], as::kValue);
+    visit("staticSharedMemory", static_shared_bytes, as::kValue);
+    visit("dynamicSharedMemory", dynamic_shared_bytes, as::kValue);
+    visit("correlationId", correlation, as::kValue);
+    visit("name", name, as::kName);
+    visit("serialised", serialised, as::kMapped);
+  }
 };
 
 // Sent in place of a Kernel when the run is saved or traced.
 struct DetailedKernel : Kernel {
   Nanoseconds completed;
-  Nanoseconds queued;  // this and the next are 0 unless they were asked for
+  Nanoseconds queued;  // this and the next are 0 unless they were requested
   Nanoseconds submitted;
   std::int64_t grid_id;
   std::uint64_t graph_node;
@@ -160,6 +301,23 @@ struct DetailedKernel : Kernel {
   std::uint32_t graph;  // 0 outside graphs
   std::array<std::uint32_t, 3> cluster;
   std::uint8_t launch_type;
+
+  constexpr void fields(auto&& visit) {
+    Kernel::fields(visit);
+    visit("completed", completed, as::kOptional);
+    visit("queued", queued, as::kOptional);
+    visit("submitted", submitted, as::kOptional);
+    visit("gridId", grid_id, as::kOptional);
+    visit("graphNodeId", graph_node, as::kOptional);
+    visit("localMemoryTotal_v2", local_bytes_total, as::kOptional);
+    visit("localMemoryPerThread", local_bytes_per_thread, as::kOptional);
+    visit("sharedMemoryExecuted", shared_bytes_executed, as::kOptional);
+    visit("graphId", graph, as::kOptional);
+    visit("clusterX", cluster[0], as::kOptional);
+    visit("clusterY", cluster[1], as::kOptional);
+    visit("clusterZ", cluster[2], as::kOptional);
+    visit("launchType", launch_type, as::kOptional);
+  }
 };
 
 enum class CopyKind : std::uint8_t {
@@ -175,6 +333,7 @@ enum class CopyKind : std::uint8_t {
   host_to_host,
   peer_to_peer,
 };
+constexpr auto last_of(CopyKind /*type*/) { return CopyKind::peer_to_peer; }
 
 enum class MemoryKind : std::uint8_t {
   unknown,
@@ -186,6 +345,7 @@ enum class MemoryKind : std::uint8_t {
   device_static,
   managed_static,
 };
+constexpr auto last_of(MemoryKind /*type*/) { return MemoryKind::managed_static; }
 
 struct Copy {
   Span time;
@@ -197,6 +357,18 @@ struct Copy {
   MemoryKind destination;
   std::uint8_t flags;
   std::uint32_t graph;
+
+  constexpr void fields(auto&& visit) {
+    visit("copyKind", kind, as::kValue);
+    visit("srcKind", source, as::kValue);
+    visit("dstKind", destination, as::kValue);
+    visit("flags", flags, as::kOptional);
+    visit("bytes", bytes, as::kAmount);
+    time.fields(visit);
+    queue.fields(visit);
+    visit("correlationId", correlation, as::kValue);
+    visit("graphId", graph, as::kOptional);
+  }
 };
 
 struct PeerCopy : Copy {
@@ -204,6 +376,14 @@ struct PeerCopy : Copy {
   std::uint32_t source_context;
   std::uint32_t destination_device;
   std::uint32_t destination_context;
+
+  constexpr void fields(auto&& visit) {
+    Copy::fields(visit);
+    visit("srcDeviceId", source_device, as::kDevice);
+    visit("srcContextId", source_context, as::kValue);
+    visit("dstDeviceId", destination_device, as::kDevice);
+    visit("dstContextId", destination_context, as::kValue);
+  }
 };
 
 struct Memset {
@@ -215,6 +395,17 @@ struct Memset {
   std::uint16_t flags;
   std::uint32_t value;
   std::uint32_t graph;
+
+  constexpr void fields(auto&& visit) {
+    visit("value", value, as::kValue);
+    visit("bytes", bytes, as::kAmount);
+    time.fields(visit);
+    queue.fields(visit);
+    visit("correlationId", correlation, as::kValue);
+    visit("flags", flags, as::kOptional);
+    visit("memoryKind", memory, as::kOptional);
+    visit("graphId", graph, as::kOptional);
+  }
 };
 
 // Memory was allocated, or freed.
@@ -226,15 +417,31 @@ struct Allocation {
   std::uint64_t bytes;
   MemoryKind memory;
   std::uint8_t freed;
+
+  constexpr void fields(auto&& visit) {
+    visit("memoryKind", memory, as::kValue);
+    visit("correlationId", correlation, as::kValue);
+    visit("address", address, as::kValue);
+    visit("bytes", bytes, as::kAmount);
+    visit("timestamp", time, as::kTime);
+    queue.fields(visit);
+    visit("freed", freed, as::kMapped);
+  }
 };
 
 enum class ApiLayer : std::uint8_t { driver, runtime };
+constexpr auto last_of(ApiLayer /*type*/) { return ApiLayer::runtime; }
 
 struct ApiFunction {
   std::uint16_t id;  // CUPTI's callback id
   ApiLayer layer;
 
   bool operator==(const ApiFunction&) const = default;
+
+  constexpr void fields(auto&& visit) {
+    visit("layer", layer, as::kValue);
+    visit("cbid", id, as::kAmount);
+  }
 };
 
 struct ApiCall {
@@ -243,6 +450,15 @@ struct ApiCall {
   std::uint32_t thread;  // the low half of the pthread id
   CorrelationId correlation;
   std::uint32_t result;
+
+  constexpr void fields(auto&& visit) {
+    visit("layer", function.layer, as::kMapped);
+    visit("cbid", function.id, as::kAmount);
+    time.fields(visit);
+    visit("thread", thread, as::kMapped);
+    visit("correlationId", correlation, as::kValue);
+    visit("returnValue", result, as::kValue);
+  }
 };
 
 // Calls of one function that returned one error, since the last such event.
@@ -252,11 +468,19 @@ struct FailedCall {
   ApiFunction function;
   std::uint32_t result;
   NameId kernel;  // mangled; kNoName unless they were launches
+
+  constexpr void fields(auto&& visit) {
+    visit("timestamp", time, as::kTime);
+    visit("count", count, as::kValue);
+    function.fields(visit);
+    visit("returnValue", result, as::kValue);
+    visit("kernel", kernel, as::kName);
+  }
 };
 
-// Whether the result, of either layer, says that a kernel has faulted and taken its context along.
+// Whether a driver or runtime result is a kernel fault, which leaves the context unusable.
 constexpr bool is_kernel_fault(std::uint32_t result) {
-  // An illegal address, the watchdog, an assertion; then from a stack error to a trap.
+  // An illegal address, the watchdog, an assertion; then the codes from a stack error to a trap.
   return result == 700 || result == 702 || result == 710 || (result >= 714 && result <= 719);
 }
 
@@ -264,14 +488,22 @@ constexpr bool is_kernel_fault(std::uint32_t result) {
 struct ApiName {
   ApiFunction function;
   NameId name;
+
+  constexpr void fields(auto&& visit) {
+    function.fields(visit);
+    visit("name", name, as::kName);
+  }
 };
 
 // Later calls of this function are not traced.
 struct ApiMuted {
   ApiFunction function;
+
+  constexpr void fields(auto&& visit) { function.fields(visit); }
 };
 
 enum class MarkerKind : std::uint8_t { mark, range_start, range_end };
+constexpr auto last_of(MarkerKind /*type*/) { return MarkerKind::range_end; }
 
 // An NVTX event. Its text is not interned, since some programs never use one twice.
 struct Marker {
@@ -281,15 +513,31 @@ struct Marker {
   std::uint32_t thread;
   NameId domain;  // kNoName for the default domain
   MarkerKind kind;
+
+  constexpr void fields(auto&& visit) {
+    visit("kind", kind, as::kMapped);
+    visit("timestamp", time, as::kTime);
+    visit("id", id, as::kValue);
+    visit("thread", thread, as::kMapped);
+    visit("name", text, as::kValue);
+    visit("domain", domain, as::kOptionalName);
+  }
 };
 
 enum class ObjectKind : std::uint8_t { unknown, process, thread, device, context, stream };
+constexpr auto last_of(ObjectKind /*type*/) { return ObjectKind::stream; }
 
 // A name given through NVTX or an option. A process's name takes the place of its command.
 struct ObjectName {
   std::string_view text;
   std::array<std::uint32_t, 3> id;  // (pid, thread, 0) or (device, context, stream)
   ObjectKind kind;
+
+  constexpr void fields(auto&& visit) {
+    visit("objectKind", kind, as::kValue);
+    visit("objectId", id, as::kValue);
+    visit("name", text, as::kValue);
+  }
 };
 
 enum class UnifiedMemoryKind : std::uint8_t {
@@ -303,6 +551,7 @@ enum class UnifiedMemoryKind : std::uint8_t {
   remote_map,
   device_to_device,
 };
+constexpr auto last_of(UnifiedMemoryKind /*type*/) { return UnifiedMemoryKind::device_to_device; }
 
 struct UnifiedMemory {
   static constexpr std::uint32_t kCpu = UINT32_MAX;  // as a side of a remote mapping
@@ -315,9 +564,20 @@ struct UnifiedMemory {
   std::uint32_t destination;
   std::uint32_t flags;
   UnifiedMemoryKind kind;
+
+  constexpr void fields(auto&& visit) {
+    visit("counterKind", kind, as::kValue);
+    visit("value", value, as::kValue);
+    visit("start", time.start, as::kTime);
+    visit("end", time.end, as::kValue);  // arbitrary for the kinds that have no end
+    visit("address", address, as::kValue);
+    visit("srcId", source, as::kValue);
+    visit("dstId", destination, as::kValue);
+    visit("flags", flags, as::kOptional);
+  }
 };
 
-// Calls use(id) for each device that the event is about. Its other side means nothing.
+// Calls use(id) for each device involved: the source, the destination or both, by the kind.
 void for_each_device(const UnifiedMemory& event, const auto& use) {
   using Kind = UnifiedMemoryKind;
   if (event.kind == Kind::thrash) {
@@ -334,30 +594,45 @@ void for_each_device(const UnifiedMemory& event, const auto& use) {
   if (from && event.source != UnifiedMemory::kCpu) use(event.source);
 }
 
-// Tracing was switched on or off: at start-up, or by cudaProfilerStart, cudaProfilerStop and kin.
+// Tracing was switched on or off, such as at start-up or by cudaProfilerStart or cudaProfilerStop.
 struct Window {
   Nanoseconds time;
   std::uint8_t open;
+
+  constexpr void fields(auto&& visit) {
+    visit("timestamp", time, as::kTime);
+    visit("isOpen", open, as::kValue);
+  }
 };
 
-// A roofline's counters are metrics that were not asked for by name.
+// Roofline counters are metrics that --roofline requested, not the user by name.
 enum class CounterKind : std::uint8_t { metric, event, roofline };
+constexpr auto last_of(CounterKind /*type*/) { return CounterKind::roofline; }
 enum class CounterUnit : std::uint8_t { count, ratio, percent, bytes, bytes_per_second, level };
+constexpr auto last_of(CounterUnit /*type*/) { return CounterUnit::level; }
 
-// A hardware counter that was asked for. It comes before its values, and may come again with more
-// to say.
+// A requested hardware counter. It comes before its values, and may be sent again with more detail.
 struct Counter {
   static constexpr std::uint32_t kMaxId = 1 << 14;
 
-  std::uint32_t id;  // below kMost
+  std::uint32_t id;  // below kMaxId
   NameId name;
   NameId label;
   NameId dimension;  // CUPTI's word for what a modern counter counts, where the unit does not say
   CounterKind kind;
   CounterUnit unit;
+
+  constexpr void fields(auto&& visit) {
+    visit("id", id, as::at_most(kMaxId - 1));
+    visit("name", name, as::kName);
+    visit("label", label, as::kName);
+    visit("dimension", dimension, as::kName);
+    visit("kind", kind, as::kValue);
+    visit("unit", unit, as::kValue);
+  }
 };
 
-// One counter of one launch. Those of a launch come together.
+// One counter of one launch. A launch's values are consecutive.
 struct CounterValue {
   Queue queue;
   CorrelationId correlation;
@@ -366,29 +641,49 @@ struct CounterValue {
   Nanoseconds duration;  // the kernel's
   double value;          // is_sound_value()
   NameId reason;         // why there is no value; kNoName if there is one
+
+  constexpr void fields(auto&& visit) {
+    queue.fields(visit);
+    visit("correlationId", correlation, as::kValue);
+    visit("kernel", kernel, as::kName);
+    visit("counter", counter, as::kValue);
+    visit("duration", duration, as::kValue);
+    visit("value", value, as::kValue);
+    visit("reason", reason, as::kName);
+  }
 };
 
 enum class SkipKind : std::uint8_t {
-  failed,  // as the detail says
+  failed,  // the detail says why
   denied,
   in_graph,
   waits_for_others,
   gpu_busy,
   during_capture,
-  nothing_to_count,  // the GPU has none of the counters, as the detail says of the first
+  nothing_to_count,  // the GPU has none of the counters; the detail says why for the first
   replay_failed,
   interrupted,
 };
+constexpr auto last_of(SkipKind /*type*/) { return SkipKind::interrupted; }
 
-// Launches of one kernel whose counters were wanted and not read, since the last such event.
+// Launches of one kernel whose requested counters were not collected, since the last such event.
 struct Uncounted {
   std::uint64_t count;
   std::uint32_t device;
   NameId kernel;  // mangled
   NameId detail;
   SkipKind kind;
+
+  constexpr void fields(auto&& visit) {
+    visit("count", count, as::kValue);
+    visit("deviceId", device, as::kDevice);
+    visit("kernel", kernel, as::kName);
+    visit("kind", kind, as::kValue);
+    visit("detail", detail, as::kName);
+  }
 };
 
+// Warnings are printed in this order. A new kind also goes into kStoredKinds in profile/rows.h.
 enum class ProblemKind : std::uint8_t {
   cupti_missing,
   cupti_failed,
@@ -409,45 +704,76 @@ enum class ProblemKind : std::uint8_t {
   no_gpu_records,
   kernels_missing,
   graph_lower_bound,
-  slow_replay = 20,  // the text is the kernel's symbol
+  slow_replay,  // the text is the kernel's symbol
 };
+constexpr auto last_of(ProblemKind /*type*/) { return ProblemKind::slow_replay; }
 
-// Something that makes the stream less than the whole run. Profiles store the kind by number.
+// A reason why the stream does not cover the whole run.
 struct Problem {
   std::uint64_t count;
   std::string_view text;
   ProblemKind kind;
+
+  constexpr void fields(auto&& visit) {
+    visit("kind", kind, as::kMapped);
+    visit("count", count, as::kValue);
+    visit("text", text, as::kValue);
+  }
 };
 
 enum class StateKind : std::uint8_t {
-  // It had no GPU or no window while another process was profiled. It is then a helper, or a rank
+  // It had no GPU or no window while another process was profiled. It is then a helper process, or
+  // a rank
   // that was left out on purpose, and nothing is missing.
   bystander,
   // Why it had no window.
   within_delay,
   after_duration,
-  replayed,  // its kernels were, so the host's times are no longer the program's own
+  replayed,  // kernels were replayed for counters, so host times are distorted
 };
+constexpr auto last_of(StateKind /*type*/) { return StateKind::replayed; }
 
-// A fact about the process that changes how its report reads. By itself it is no problem.
+// A fact about the process that changes how its report reads, but is not a problem in itself.
 struct ProcessState {
   StateKind kind;
+
+  constexpr void fields(auto&& visit) { visit("kind", kind, as::kMapped); }
 };
 
-// The last value of each enumeration. Whatever comes from outside is checked against these.
-constexpr auto last_of(CopyKind /*type*/) { return CopyKind::peer_to_peer; }
-constexpr auto last_of(MemoryKind /*type*/) { return MemoryKind::managed_static; }
-constexpr auto last_of(ApiLayer /*type*/) { return ApiLayer::runtime; }
-constexpr auto last_of(MarkerKind /*type*/) { return MarkerKind::range_end; }
-constexpr auto last_of(ObjectKind /*type*/) { return ObjectKind::stream; }
-constexpr auto last_of(UnifiedMemoryKind /*type*/) { return UnifiedMemoryKind::device_to_device; }
-constexpr auto last_of(ProblemKind /*type*/) { return ProblemKind::slow_replay; }
-constexpr auto last_of(StateKind /*type*/) { return StateKind::replayed; }
-constexpr auto last_of(CounterKind /*type*/) { return CounterKind::roofline; }
-constexpr auto last_of(CounterUnit /*type*/) { return CounterUnit::level; }
-constexpr auto last_of(SkipKind /*type*/) { return SkipKind::interrupted; }
-
-// Whatever comes from outside must pass this too. Sums of such values stay finite.
+// The valid range of a double. Sums of such values stay finite.
 constexpr bool is_sound_value(double value) { return value >= 0 && value < 1e30; }
+
+// Every event: who sends it, when a profile replays it, and the table that stores it. Events with
+// the same phase and time are replayed in this order. event_types.h defines the terms.
+#define GPROF_LITE_EVENTS(X)                                                \
+  X(Name, injector, never, strings())                                       \
+  X(ProcessStart, injector, header, own("PROCESS_START").since(1).single()) \
+  X(Job, injector, header, own("JOB").since(2).single())                    \
+  X(DriverReady, injector, header, own("DRIVER_READY").since(1).single())   \
+  X(Device, injector, header, nvprof("DEVICE"))                             \
+  X(Context, injector, header, nvprof("CONTEXT"))                           \
+  X(Stream, injector, header, nvprof("STREAM"))                             \
+  X(ObjectName, injector, header, nvprof("NAME"))                           \
+  X(ApiName, injector, header, own("API_NAME").since(1))                    \
+  X(ApiMuted, injector, header, own("API_MUTED").since(1))                  \
+  X(Window, injector, by_time, own("WINDOW").since(1))                      \
+  X(Copy, injector, by_time, nvprof("MEMCPY"))                              \
+  X(Memset, injector, by_time, nvprof("MEMSET"))                            \
+  X(PeerCopy, injector, by_time, nvprof("MEMCPY2"))                         \
+  X(Kernel, injector, never, nvprof("CONCURRENT_KERNEL"))                   \
+  X(DetailedKernel, injector, by_time, nvprof("CONCURRENT_KERNEL"))         \
+  X(ApiCall, injector, by_time, nvprof("RUNTIME"))                          \
+  X(Marker, injector, by_time, nvprof("MARKER"))                            \
+  X(UnifiedMemory, injector, by_time, nvprof("UNIFIED_MEMORY_COUNTER"))     \
+  X(Allocation, injector, by_time, nvprof("MEMORY2"))                       \
+  X(Counter, injector, trailer, own("COUNTER").since(3))                    \
+  X(CounterValue, injector, trailer, own("COUNTER_VALUE").since(3))         \
+  X(Uncounted, injector, trailer, own("UNCOUNTED").since(3))                \
+  X(FailedCall, injector, trailer, own("FAILED_CALL").since(2))             \
+  X(Problem, injector, trailer, own("PROBLEM").since(1))                    \
+  X(ProcessState, injector, trailer, own("PROBLEM").since(1))               \
+  X(CaughtUp, injector, never, not_saved())                                 \
+  X(ProcessEnd, injector, end, own("PROCESS_END").since(1).single())        \
+  X(RunEnd, launcher, end, own("RUN_END").since(1).single())
 
 }  // namespace gprof_lite::trace

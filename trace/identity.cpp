@@ -3,11 +3,10 @@
 #include <unistd.h>
 
 #include <array>
-#include <charconv>
 #include <cstdlib>
-#include <cstring>
 #include <optional>
 
+#include "base/words.h"
 #include "trace/events.h"
 
 namespace gprof_lite::trace {
@@ -26,11 +25,7 @@ constexpr Launcher kLaunchers[] = {{"RANK", "WORLD_SIZE"},
 
 std::optional<std::uint32_t> number_in(const char* variable) {
   const char* text = std::getenv(variable);
-  if (text == nullptr) return std::nullopt;
-  const char* end = text + std::strlen(text);
-  std::uint32_t value = 0;
-  const auto [stop, error] = std::from_chars(text, end, value);
-  return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
+  return text != nullptr ? parse_number<std::uint32_t>(text) : std::nullopt;
 }
 
 }  // namespace

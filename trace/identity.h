@@ -1,4 +1,4 @@
-// Where this process stands in a job.
+// This process's host, and its rank in a distributed job.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@ namespace gprof_lite::trace {
 
 std::string host_name();
 
-// As torchrun, MPI or Slurm put it in the environment; else kNoRank.
+// From the environment variables of torchrun, MPI or Slurm; else kNoRank.
 std::uint32_t own_rank();
 // How many ranks that job has; else 0.
 std::uint32_t job_size();

@@ -15,10 +15,6 @@ void Quota::count(const Problem& problem) {
   count_text(problem.text.size());
 }
 
-void Quota::count(const UnifiedMemory& event) {
-  for_each_device(event, [this](std::uint32_t device) { count_device(device); });
-}
-
 bool Quota::admit(const ObjectName& name) {
   auto& objects = objects_[static_cast<std::size_t>(name.kind)];
   if (objects.size() == limits_.named_objects && !objects.contains(name.id)) return false;

@@ -1,5 +1,5 @@
-// Bounds what one process's events can make their consumers remember. Statistics grow with each
-// distinct name, device and problem, so a bad stream or file could otherwise take any memory.
+// Bounds the memory that one process's events can cost their consumers. Statistics grow with each
+// distinct name, device and problem, so a bad stream or file could otherwise exhaust memory.
 #pragma once
 
 #include <array>
@@ -7,10 +7,9 @@
 #include <map>
 #include <set>
 #include <string>
-#include <type_traits>
 #include <utility>
 
-#include "trace/events.h"
+#include "trace/event_types.h"
 
 namespace gprof_lite::trace {
 
@@ -32,26 +31,20 @@ class Quota {
 
   [[nodiscard]] const Limits& limits() const { return limits_; }
 
-  // Each refuses an event that goes past a limit.
+  // Each refuses an event that exceeds a limit.
   void count(const Name& name);
   void count(const Problem& problem);
-  void count(const UnifiedMemory& event);
-  void count(const Device& device) { count_device(device.id); }
-  void count(const Context& context) { count_device(context.device); }
-  void count(const CounterValue& value) { count_device(value.queue.device); }
-  void count(const Uncounted& launches) { count_device(launches.device); }
-  template <class Event>
-  void count(const Event& event) {
-    if constexpr (requires { event.queue, event.time.end; }) count_device(event.queue.device);
-    if constexpr (std::is_same_v<Event, PeerCopy>) {
-      count_device(event.source_device);
-      count_device(event.destination_device);
-    }
+  void count(const auto& event) {
+    for_each_device(event, [this](std::uint32_t device) { count_device(device); });
   }
 
-  // A sound program may name threads or streams without end, so a name past the limit is not
-  // refused. It gives false, and is to be left out.
+  // Like count(), but a correct program may name any number of threads or streams. So an ObjectName
+  // past the limit is not refused: this returns false, and the caller drops it.
   [[nodiscard]] bool admit(const ObjectName& name);
+  [[nodiscard]] bool admit(const auto& event) {
+    count(event);
+    return true;
+  }
 
   void count_text(std::size_t bytes);
   void count_device(std::uint32_t device) {

@@ -1,10 +1,10 @@
 // How events travel from an injector to the launcher.
 //
 //   stream = signature event*
-//   event  = tag:u8 struct text?         the struct as it lies in memory, then its `text`
+//   event  = tag:u8 struct text?         the struct's bytes in memory, then its `text`
 //
-// Both ends are one build on one machine, so this is no stored format: any change to an event needs
-// only a new kSignature. The decoder trusts nothing that it reads.
+// Both ends are one build on one machine, so this is not a stored format. The signature is a hash
+// of the events' layouts, and so changes with them. The decoder trusts nothing that it reads.
 #pragma once
 
 #include <algorithm>
@@ -12,59 +12,41 @@
 #include <cstring>
 #include <span>
 #include <stdexcept>
-#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
-#include "trace/events.h"
+#include "trace/event_types.h"
 #include "trace/quota.h"
 
 namespace gprof_lite::trace {
 
 using Bytes = std::span<const std::byte>;
 
-inline constexpr std::string_view kSignature = "gprofl05";
 inline constexpr std::size_t kMaxNameBytes = std::size_t{1} << 20;
 
-// An event's tag is its place in this list.
-using WireEvents =
-    std::tuple<Kernel, ApiCall, DetailedKernel, Marker, Copy, Memset, UnifiedMemory, PeerCopy, Name,
-               Allocation, ProcessStart, ProcessEnd, DriverReady, Device, Context, Stream,
-               ObjectName, ApiName, ApiMuted, Window, Problem, FailedCall, CaughtUp, Job, Counter,
-               CounterValue, Uncounted, ProcessState>;
-
-template <class Event>
-concept HasText = requires(Event event) { event.text; };
-
-template <class Event, std::size_t Index = 0>
-constexpr std::byte wire_tag() {
-  if constexpr (std::is_same_v<Event, std::tuple_element_t<Index, WireEvents>>) {
-    return static_cast<std::byte>(Index);
-  } else {
-    return wire_tag<Event, Index + 1>();
-  }
+// Whether an injector may send this. The launcher or the profile reader adds the rest.
+bool is_from_injector(const Problem& problem);
+inline bool is_from_injector(const ProcessState& state) {
+  return state.kind == StateKind::replayed;
 }
-
-constexpr bool is_from_injector(ProblemKind kind) {
-  return kind <= ProblemKind::flush_timed_out ||
-         (kind >= ProblemKind::cupti_mismatch && kind <= ProblemKind::graph_lower_bound) ||
-         kind == ProblemKind::slow_replay;
+template <class Event>
+bool is_from_injector(const Event& /*event*/) {
+  return EventType<Event>::kSender == Sender::injector;
 }
 
 void encode_signature(std::vector<std::byte>& out);
 
-// Text past kMaxNameBytes is left out.
+// Text is truncated to kMaxNameBytes.
 template <class Event>
 void encode(Event event, std::vector<std::byte>& out) {
-  static_assert(std::is_trivially_copyable_v<Event>);
   Bytes text;
   if constexpr (HasText<Event>) {
     event.text = event.text.substr(0, kMaxNameBytes);
     text = std::as_bytes(std::span(event.text));
   }
   const Bytes bytes = std::as_bytes(std::span(&event, 1));
-  out.push_back(wire_tag<Event>());
+  out.push_back(std::byte{EventType<Event>::kTag});
   out.insert(out.end(), bytes.begin(), bytes.end());
   out.insert(out.end(), text.begin(), text.end());
 }
@@ -74,15 +56,15 @@ class WireError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Turns one stream, cut into pieces anywhere, back into events. An event that reaches the consumer
-// has its enumerations in range and refers only to names that came before it. A stream that goes
-// past the limits is refused, and only its first DriverReady is passed on.
+// Turns one stream, split into chunks anywhere, back into events. An event that reaches the
+// consumer has its enumerations in range and refers only to names that came before it. A stream
+// that goes past the limits is refused, and only its first DriverReady is passed on.
 class Decoder {
  public:
   Decoder() : Decoder(Limits{}) {}
   explicit Decoder(const Limits& limits);
 
-  // Calls consumer.add(event) for each whole event. Throws WireError at the first bad one.
+  // Calls consumer.add(event) for each complete event. Throws WireError at the first bad one.
   template <class Consumer>
   void feed(Bytes bytes, Consumer& consumer) {
     while (!partial_.empty() && !bytes.empty()) {
@@ -91,7 +73,7 @@ class Decoder {
       partial_.insert(partial_.end(), more.begin(), more.end());
       const std::size_t left = decode_all(partial_, consumer).size();
       if (left <= step) {
-        // What is left lies wholly in the new piece, which can be read in place from there.
+        // The remainder lies entirely in the new chunk, so it can be decoded in place.
         partial_.clear();
         bytes = bytes.subspan(step - left);
       } else {
@@ -103,15 +85,16 @@ class Decoder {
   }
 
  private:
+  static constexpr std::size_t kSignatureBytes = sizeof(std::uint64_t);
   static constexpr std::size_t kJoinStep = 256;
 
-  // Returns the bytes of a last event that is not whole.
+  // Returns the bytes of an incomplete last event.
   template <class Consumer>
   Bytes decode_all(Bytes bytes, Consumer& consumer) {
-    if (!signed_) {
-      if (bytes.size() < kSignature.size()) return bytes;
+    if (!has_signature_) {
+      if (bytes.size() < kSignatureBytes) return bytes;
       check_signature(bytes);
-      bytes = bytes.subspan(kSignature.size());
+      bytes = bytes.subspan(kSignatureBytes);
     }
     while (!bytes.empty()) {
       const std::size_t used = decode_tagged(bytes, consumer);
@@ -121,31 +104,31 @@ class Decoder {
     return bytes;
   }
 
-  // Returns the size of the first event, or 0 if it is not whole.
-  template <class Consumer, std::size_t Index = 0>
-  std::size_t decode_tagged(Bytes bytes, Consumer& consumer) {
-    if constexpr (Index == std::tuple_size_v<WireEvents>) {
-      throw WireError("an event of an unknown kind");
-    } else {
-      if (bytes[0] != static_cast<std::byte>(Index)) {
-        return decode_tagged<Consumer, Index + 1>(bytes, consumer);
-      }
-      std::tuple_element_t<Index, WireEvents> event;
-      const std::size_t size = read(bytes.subspan(1), event);
-      if (size == 0) return 0;
-      if (admit(event)) consumer.add(std::as_const(event));
-      return 1 + size;
+  // These two return the size of the first event with its tag, or 0 if it is incomplete.
+  [[gnu::always_inline]] std::size_t decode_tagged(Bytes bytes, auto& consumer) {
+    switch (static_cast<EventTag>(bytes[0])) {
+#define GPROF_LITE_CASE(Event, ...) \
+  case EventTag::k##Event:          \
+    return decode<Event>(bytes, consumer);
+      GPROF_LITE_EVENTS(GPROF_LITE_CASE)
+#undef GPROF_LITE_CASE
     }
+    throw WireError("an event of an unknown kind");
   }
 
   template <class Event>
-  std::size_t read(Bytes bytes, Event& event) {
-    std::size_t size = sizeof event;
+  std::size_t decode(Bytes bytes, auto& consumer) {
+    Event event;
+    std::size_t size = 1 + sizeof event;
     if (bytes.size() < size) return 0;
-    std::memcpy(static_cast<void*>(&event), bytes.data(), size);
-    if (!valid(event)) throw WireError("an event with a field out of range");
+    std::memcpy(static_cast<void*>(&event), &bytes[1], sizeof event);
+    bool valid = is_from_injector(event);
+    event.fields([&](std::string_view /*column*/, const auto& field, Constraint constraint) {
+      valid = valid && is_valid(field, constraint);
+    });
+    if (!valid) throw WireError("an event with a field out of range");
     if constexpr (HasText<Event>) {
-      // Of the sender's view, only the length means anything here.
+      // Only the length of the sender's string_view is meaningful here.
       const std::size_t length = event.text.size();
       if (length > kMaxNameBytes) throw WireError("a name longer than 1 MiB");
       if (bytes.size() < size + length) return 0;
@@ -153,61 +136,34 @@ class Decoder {
       size += length;
     }
     if constexpr (std::is_same_v<Event, Name>) ++names_;
+    // The launcher prints the whole command line for each DriverReady.
+    if (std::is_same_v<Event, DriverReady> && std::exchange(ready_, true)) return size;
+    if (quota_.admit(event)) consumer.add(std::as_const(event));
     return size;
   }
-  void check_signature(Bytes bytes);
 
-  bool admit(const ObjectName& name) { return quota_.admit(name); }
-  // The launcher answers each with a line that holds the whole command.
-  bool admit(const DriverReady& /*event*/) { return !std::exchange(ready_, true); }
-  bool admit(const auto& event) {
-    quota_.count(event);
-    return true;
-  }
-
-  static bool in_range(auto... kinds) { return ((kinds <= last_of(kinds)) && ...); }
-
-  template <class Event>
-  [[nodiscard]] bool valid(const Event& event) const {
-    if constexpr (std::is_base_of_v<Kernel, Event> || std::is_same_v<Event, Device>) {
-      return event.name <= names_;
-    } else if constexpr (std::is_same_v<Event, ApiName>) {
-      return event.name <= names_ && in_range(event.function.layer);
-    } else if constexpr (std::is_same_v<Event, FailedCall>) {
-      return event.kernel <= names_ && in_range(event.function.layer);
-    } else if constexpr (std::is_same_v<Event, Counter>) {
-      return event.id < Counter::kMaxId &&
-             std::max({event.name, event.label, event.dimension}) <= names_ &&
-             in_range(event.kind, event.unit);
-    } else if constexpr (std::is_same_v<Event, CounterValue>) {
-      return std::max(event.kernel, event.reason) <= names_ && is_sound_value(event.value);
-    } else if constexpr (std::is_same_v<Event, Uncounted>) {
-      return std::max(event.kernel, event.detail) <= names_ && in_range(event.kind);
-    } else if constexpr (requires { event.function; }) {
-      return in_range(event.function.layer);
-    } else if constexpr (std::is_same_v<Event, ProcessStart>) {
-      return event.host <= names_ && event.command <= names_;
-    } else if constexpr (std::is_base_of_v<Copy, Event>) {
-      return in_range(event.kind, event.source, event.destination);
-    } else if constexpr (requires { event.memory; }) {
-      return in_range(event.memory);
-    } else if constexpr (std::is_same_v<Event, Marker>) {
-      return event.domain <= names_ && in_range(event.kind);
-    } else if constexpr (std::is_same_v<Event, Problem>) {
-      return is_from_injector(event.kind);
-    } else if constexpr (std::is_same_v<Event, ProcessState>) {
-      return event.kind == StateKind::replayed;
-    } else if constexpr (requires { event.kind; }) {
-      return in_range(event.kind);
+  template <class Field>
+  [[nodiscard]] bool is_valid(const Field& field, Constraint constraint) const {
+    if constexpr (std::is_integral_v<Field>) {
+      const auto number = static_cast<std::uint64_t>(field);
+      if (constraint.meaning == Constraint::Meaning::name) return number <= names_;
+      return constraint.max == 0 || number <= constraint.max;
+    } else if constexpr (std::is_same_v<Field, double>) {
+      return is_sound_value(field);
+    } else if constexpr (std::is_enum_v<Field>) {
+      return field >= Field{} && field <= last_of(field);
     } else {
-      return true;
+      // Any bytes are valid in a text or an array of integers.
+      return std::is_integral_v<typename Field::value_type>;
     }
   }
+
+  void check_signature(Bytes bytes);
 
   std::vector<std::byte> partial_;
   Quota quota_;
   NameId names_ = 0;
-  bool signed_ = false;
+  bool has_signature_ = false;
   bool ready_ = false;
 };
 

@@ -53,7 +53,7 @@ def imported(path, **options):
     return report
 
 
-def test_a_sound_profile_has_no_warning(saved):
+def test_a_valid_profile_has_no_warning(saved):
     report = imported(saved)
     assert (report.complete, report.warnings) == (True, [])
     assert len(report.process["kernels"]) == 1
@@ -163,6 +163,21 @@ def test_records_that_no_report_prints_are_named(saved):
     report = imported(saved)
     assert report.warnings == ["not_shown"]
     assert "OpenMP" in report.document["warnings"][0]["message"]
+
+
+def test_a_table_from_a_later_release_is_skipped_with_a_warning(original, saved):
+    edit(saved, "CREATE TABLE GPROF_LITE_LATER AS SELECT 1 AS _id_, 2 AS value")
+    report = imported(saved)
+    assert (report.complete, report.warnings) == (True, ["not_shown"])
+    assert "GPROF_LITE_LATER" in report.document["warnings"][0]["message"]
+    assert report.process["kernels"] == imported(original).process["kernels"]
+
+
+def test_a_problem_from_a_later_release_makes_the_report_incomplete(saved):
+    edit(saved, "INSERT INTO GPROF_LITE_PROBLEM VALUES(NULL, 200, 1, 0)")
+    report = imported(saved)
+    assert (report.complete, report.warnings) == (False, ["damaged_profile"])
+    assert "from a newer gprof-lite" in report.document["warnings"][0]["message"]
 
 
 @pytest.mark.parametrize("name", [":memory:", "file:x", "a?mode=rwc", "a#b", "100%", "a b\n'é"])

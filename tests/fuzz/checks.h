@@ -1,4 +1,4 @@
-// What must hold of any input that a fuzzer makes, beside that no sanitizer objects.
+// Invariants for any fuzzed input, in addition to the sanitizers' checks.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,7 @@
 
 namespace gprof_lite::fuzz {
 
-// Aborts, which libFuzzer takes for a finding.
+// Aborts, which libFuzzer reports as a crash.
 void require(bool condition, const char* promise);
 
 // Prints every view that the report allows: as text, in a style chosen by `choice`, which must hold

@@ -44,7 +44,7 @@ void run(std::span<const std::uint8_t> bytes) {
 }  // namespace gprof_lite::fuzz
 
 // NOLINTBEGIN(readability-identifier-naming)
-extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t most);
+extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t max_size);
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   gprof_lite::fuzz::run({data, size});
@@ -54,9 +54,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
 // An inserted byte moves every later page, and few such files get past the first check. So most
 // changes stay within a few bytes, chosen outside the zeros that fill a page.
 extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
-                                               std::size_t most, unsigned seed) {
+                                               std::size_t max_size, unsigned seed) {
   std::minstd_rand random(seed);
-  if (size == 0 || random() % 32 == 0) return LLVMFuzzerMutate(data, size, most);
+  if (size == 0 || random() % 32 == 0) return LLVMFuzzerMutate(data, size, max_size);
   std::size_t start = random() % size;
   for (int tries = 0; tries < 8 && data[start] == 0; ++tries) start = random() % size;
   if (random() % 32 == 0) start = std::min(gprof_lite::fuzz::kStyleByte, size - 1);

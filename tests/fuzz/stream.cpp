@@ -1,4 +1,4 @@
-// Sends the input to the launcher as one process's connection, and prints what comes of it.
+// Sends the input to the launcher as one process's connection, and prints its report.
 //
 //   input = choices:u8 style:u8 cuts:u8 stream
 #include <sys/socket.h>

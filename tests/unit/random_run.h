@@ -2,8 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
-#include <functional>
 #include <random>
 #include <string>
 #include <vector>
@@ -17,29 +15,25 @@ namespace gprof_lite::trace {
 struct Encoder {
   explicit Encoder(EventSink* witness = nullptr) : sent(witness) { encode_signature(bytes); }
 
-  void add(const RunEnd& /*event*/) {}
-
   template <class Event>
   void add(const Event& event) {
-    if constexpr (std::is_same_v<Event, Problem>) {
-      if (!is_from_injector(event.kind)) return;
-    }
+    if (!is_from_injector(event)) return;
     encode(event, bytes);
-    tags.push_back(wire_tag<Event>());
+    tags.push_back(EventType<Event>::kTag);
     if (sent != nullptr) sent->add(event);
   }
 
   EventSink* sent;
   std::vector<std::byte> bytes;
-  std::vector<std::byte> tags;
+  std::vector<std::uint8_t> tags;
 };
 
-// A run with every kind of event, and many equal times.
+// A run with every kind of event, filled in from its field list, and with many equal times.
 class RandomRun {
  public:
   enum class Values : std::uint8_t {
     any,  // from the whole of each field's range
-    few,  // so that ids meet: a range its end, a launch its kernel
+    few,  // so that ids match: a range's start and end, a launch and its kernel
   };
 
   RandomRun(unsigned seed, int events, Values values = Values::any)
@@ -49,126 +43,129 @@ class RandomRun {
 
   void operator()(auto& sink) {
     for (const std::string& text : texts_) sink.add(Name{text});
-    sink.add(ProcessStart{time(), word(), word(), name(), 1});
-    sink.add(Job{word()});
-    if (below(8) != 0) sink.add(DriverReady{flag()});
-    for (std::uint32_t id = 0, devices = below(3); id < devices; ++id) {
-      Device device{id, name(), {}, {}, flag()};
-      std::array<std::uint64_t, sizeof device.properties / 8> properties{};
-      std::ranges::generate(properties, std::ref(random_));
-      device.properties = std::bit_cast<trace::DeviceProperties>(properties);
-      std::ranges::generate(device.uuid, [&] { return byte(); });
-      sink.add(device);
+    sink.add(make<ProcessStart>());
+    for (std::uint32_t id = 0, devices = below(3); id < devices; ++id)
+      sink.add(with_id<Device>(id));
+    for (std::uint32_t id = 0; id < kCounters; ++id) sink.add(with_id<Counter>(id));
+    add_some_singles(sink, Phase::header);
+    for (int added = 0; added < events_;) {
+      const std::uint32_t tag = below(event_types());
+      for_each_event_type([&]<class Event>(EventType<Event> type) {
+        if (type.kTag != tag || !kRepeats<Event>) return;
+        sink.add(make<Event>());
+        ++added;
+      });
     }
-    for (std::uint32_t id = 0; id < kCounters; ++id) {
-      sink.add(Counter{id, name(), name(), name(), any<CounterKind>(), any<CounterUnit>()});
+    for (std::uint8_t kind = 0; kind <= static_cast<std::uint8_t>(last_of(StateKind{})); ++kind) {
+      if (below(8) == 0) sink.add(ProcessState{static_cast<StateKind>(kind)});
     }
-    for (int i = 0; i < events_; ++i) add_one(sink);
-    if (flag() != 0) sink.add(CaughtUp{time()});
-    if (flag() != 0) sink.add(ProcessEnd{time()});
-    if (flag() != 0) sink.add(RunEnd{time(), byte(), static_cast<std::int32_t>(below(65))});
+    add_some_singles(sink, Phase::by_time);
+    add_some_singles(sink, Phase::trailer);
+    add_some_singles(sink, Phase::end);
   }
 
  private:
   static constexpr Nanoseconds kEpoch = 1'700'000'000'000'000'000;
   static constexpr std::uint32_t kCounters = 4;
 
+  // Whether a profile keeps any number of these, whatever their values.
+  template <class Event>
+  static constexpr bool kRepeats =
+      !EventType<Event>::kStorage.is_single && !std::is_same_v<Event, Name> &&
+      !std::is_same_v<Event, Device> && !std::is_same_v<Event, Counter> &&
+      !std::is_same_v<Event, ProcessState>;
+
+  static std::size_t event_types() {
+    std::size_t count = 0;
+    for_each_event_type([&count](auto /*type*/) { ++count; });
+    return count;
+  }
+
+  void add_some_singles(auto& sink, Phase phase) {
+    for_each_event_type([&]<class Event>(EventType<Event> type) {
+      if (!type.kStorage.is_single || type.kPhase != phase || std::is_same_v<Event, ProcessStart>)
+        return;
+      if (below(phase == Phase::end ? 2 : 8) != 0) sink.add(make<Event>());
+    });
+  }
+
   std::uint32_t below(std::size_t limit) { return static_cast<std::uint32_t>(random_() % limit); }
   std::uint64_t wide() {
     const std::uint32_t shift = values_ == Values::few ? 62 : below(64);
     return random_() >> shift;
   }
-  std::uint32_t word() { return static_cast<std::uint32_t>(wide()); }
-  std::uint8_t byte() { return static_cast<std::uint8_t>(random_()); }
   std::uint8_t flag() { return static_cast<std::uint8_t>(below(2)); }
-  Nanoseconds time() { return below(20) == 0 ? 0 : kEpoch + below(40); }
-  Span span() { return {time(), time()}; }
-  Queue queue() { return {below(4), word(), word()}; }
-  NameId name() { return below(texts_.size() + 1); }
-  std::string_view text() { return texts_[below(texts_.size())]; }
-  std::array<std::uint32_t, 3> triple() { return {word(), word(), word()}; }
-  template <class Kind>
-  Kind any() {
-    return static_cast<Kind>(below(static_cast<std::size_t>(last_of(Kind{})) + 1));
-  }
-  MemoryKind memory() { return any<MemoryKind>(); }
-  ApiFunction function() {
-    constexpr std::uint32_t kLaunch = 211;  // the runtime's
-    return {static_cast<std::uint16_t>(kLaunch + word()), any<ApiLayer>()};
-  }
-  Kernel kernel() {
-    return {span(), queue(), word(), name(), triple(), triple(), word(), word(), word(), flag()};
-  }
-  Copy copy() {
-    return {span(),   queue(),  word(), wide() / 2, any<CopyKind>(),
-            memory(), memory(), byte(), word()};
-  }
-  // With zeros in the words that its kind does not use.
-  ObjectName object_name() {
-    switch (below(4)) {
-      case 0:
-        return {text(), {word(), word(), 0}, ObjectKind::thread};
-      case 1:
-        return {text(), {word(), 0, 0}, ObjectKind::device};
-      case 2:
-        return {text(), {word(), word(), 0}, ObjectKind::context};
+
+  std::uint64_t number(Constraint constraint) {
+    if (constraint.max != 0) return below(constraint.max + 1);
+    switch (constraint.meaning) {
+      case Constraint::Meaning::amount:
+        return wide() / 2;
+      case Constraint::Meaning::time:
+        return below(20) == 0 ? 0 : kEpoch + below(40);
+      case Constraint::Meaning::name:
+        return below(texts_.size() + 1);
+      case Constraint::Meaning::device:
+        return below(4);
       default:
-        return {text(), triple(), ObjectKind::stream};
+        return wide();
     }
   }
 
-  void add_one(auto& sink) {
-    switch (below(20)) {
-      case 0:
-        return sink.add(kernel());
-      case 1:
-        return sink.add(DetailedKernel{kernel(), time(), time(), time(),
-                                       static_cast<std::int64_t>(wide()), wide(), wide(), word(),
-                                       word(), word(), triple(), byte()});
-      case 2:
-        return sink.add(copy());
-      case 3:
-        return sink.add(PeerCopy{copy(), below(4), word(), below(4), word()});
-      case 4:
-        return sink.add(Memset{span(), queue(), word(), wide() / 2, memory(),
-                               static_cast<std::uint16_t>(word()), word(), word()});
-      case 5:
-        return sink.add(
-            Allocation{time(), queue(), word(), below(5), wide() / 2, memory(), flag()});
-      case 6:
-        return sink.add(ApiCall{span(), function(), word(), word(), word()});
-      case 7:
-        return sink.add(ApiName{function(), 1 + below(texts_.size())});
-      case 8:
-        return sink.add(ApiMuted{function()});
-      case 9:
-        return sink.add(Marker{time(), text(), word(), word(), name(),
-                               flag() != 0 ? MarkerKind::range_start : MarkerKind::mark});
-      case 10:
-        return sink.add(Marker{time(), {}, word(), word(), name(), MarkerKind::range_end});
-      case 11:
-        return sink.add(object_name());
-      case 12:
-        return sink.add(UnifiedMemory{span(), wide(), wide(), word(), word(), word(),
-                                      any<UnifiedMemoryKind>()});
-      case 13:
-        return sink.add(Window{time(), flag()});
-      case 14:
-        if (below(8) == 0) return sink.add(ProcessState{StateKind::replayed});
-        return sink.add(Problem{wide(), text(), static_cast<ProblemKind>(below(16))});
-      case 15:
-        return sink.add(Context{word(), below(4), word()});
-      case 16:
-        return sink.add(FailedCall{time(), wide(), function(), (700U * flag()) + word(), name()});
-      case 17:
-        return sink.add(CounterValue{queue(), word(), name(), below(kCounters), wide(),
-                                     static_cast<double>(wide()) / (1 + below(3)),
-                                     flag() * name()});
-      case 18:
-        return sink.add(Uncounted{wide(), below(4), name(), name(), any<SkipKind>()});
-      default:
-        return sink.add(Stream{word(), word(), static_cast<std::int32_t>(word()), word(), word()});
-    }
+  template <class Event>
+  Event make() {
+    Event event{};
+    event.fields(
+        [this]<class Field>(std::string_view /*column*/, Field& field, Constraint constraint) {
+          if constexpr (std::is_same_v<Field, std::string_view>) {
+            field = texts_[below(texts_.size())];
+          } else if constexpr (std::is_same_v<Field, double>) {
+            field = static_cast<double>(wide()) / (1 + below(3));
+          } else if constexpr (std::is_enum_v<Field>) {
+            field = static_cast<Field>(below(static_cast<std::size_t>(last_of(field)) + 1));
+          } else if constexpr (std::is_integral_v<Field>) {
+            field = static_cast<Field>(number(constraint));
+          } else {
+            for (auto& element : field) element = static_cast<typename Field::value_type>(wide());
+          }
+        });
+    if constexpr (requires { adjust(event); }) adjust(event);
+    return event;
+  }
+
+  template <class Event>
+  Event with_id(std::uint32_t id) {
+    Event event = make<Event>();
+    event.id = id;
+    return event;
+  }
+
+  // These apply the rules that a field list cannot state, and make the interesting values likely.
+  static void adjust(ProcessStart& start) { start.command = 1; }
+  static void adjust(ApiName& name) { name.name = std::max<NameId>(name.name, 1); }
+  void adjust(Kernel& kernel) { kernel.serialised = flag(); }
+  void adjust(Window& window) { window.open = flag(); }
+  void adjust(FailedCall& call) { call.result += 700U * flag(); }
+  void adjust(ApiCall& call) {
+    constexpr std::uint16_t kLaunch = 211;  // the runtime's
+    call.function.id = static_cast<std::uint16_t>(kLaunch + wide());
+  }
+  void adjust(UnifiedMemory& event) { event.time.end = number(as::kTime); }
+  void adjust(Allocation& event) {
+    event.address = below(5);
+    event.freed = flag();
+  }
+  static void adjust(Marker& marker) {
+    if (marker.kind == MarkerKind::range_end) marker.text = {};
+  }
+  static void adjust(ObjectName& name) {
+    name.kind = std::max(name.kind, ObjectKind::thread);
+    if (name.kind == ObjectKind::device) name.id[1] = 0;
+    if (name.kind != ObjectKind::stream) name.id[2] = 0;
+  }
+  void adjust(CounterValue& value) {
+    value.counter = below(kCounters);
+    value.reason *= flag();
   }
 
   std::mt19937_64 random_;

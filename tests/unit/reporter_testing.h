@@ -36,8 +36,6 @@ class ScriptedProcess final : public trace::EventSource {
     script_(sink);
   }
 
-  std::string_view last_kernel(trace::CorrelationId /*correlation*/) { return ""; }
-
  private:
   Script script_;
   std::string symbol_;

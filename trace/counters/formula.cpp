@@ -1,11 +1,11 @@
 #include "trace/counters/formula.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <stdexcept>
 #include <string>
 
+#include "base/words.h"
 #include "trace/counters/table.h"
 
 namespace gprof_lite::trace::counters {
@@ -13,15 +13,15 @@ namespace {
 
 using State = Outcome::State;
 
-// From the loosest.
+// Lowest precedence first.
 constexpr std::string_view kOperators[] = {"?", "|", "&", "+-", "*/"};
 
-Outcome combine(char sign, Outcome left, Outcome right) {
-  if (sign == '?') return left.state == State::no_ratio ? right : left;
-  if (sign == '|') return left.state == State::not_on_chip ? right : left;
+Outcome combine(char symbol, Outcome left, Outcome right) {
+  if (symbol == '?') return left.state == State::no_ratio ? right : left;
+  if (symbol == '|') return left.state == State::not_on_chip ? right : left;
   if (const State worst = std::max(left.state, right.state); worst != State::number) return {worst};
-  if ((sign == '/' || sign == '&') && right.number == 0) return {State::no_ratio};
-  switch (sign) {
+  if ((symbol == '/' || symbol == '&') && right.number == 0) return {State::no_ratio};
+  switch (symbol) {
     case '+':
       return {State::number, left.number + right.number};
     case '-':
@@ -35,11 +35,11 @@ Outcome combine(char sign, Outcome left, Outcome right) {
   }
 }
 
-class FormulaReader {
+class FormulaParser {
  public:
-  FormulaReader(std::string_view formula, const Lookup& lookup) : rest_(formula), lookup_(lookup) {}
+  FormulaParser(std::string_view formula, const Lookup& lookup) : rest_(formula), lookup_(lookup) {}
 
-  Outcome whole() {
+  Outcome parse() {
     const Outcome outcome = expression(0);
     require(rest_.empty());
     return outcome;
@@ -49,8 +49,8 @@ class FormulaReader {
   Outcome expression(std::size_t level) {
     if (level == std::size(kOperators)) return operand();
     Outcome outcome = expression(level + 1);
-    while (const char sign = take(kOperators[level])) {
-      outcome = combine(sign, outcome, expression(level + 1));
+    while (const char symbol = take(kOperators[level])) {
+      outcome = combine(symbol, outcome, expression(level + 1));
     }
     return outcome;
   }
@@ -68,23 +68,21 @@ class FormulaReader {
       if (!value) return {State::not_on_chip};
       return std::isfinite(*value) ? Outcome{State::number, *value} : Outcome{State::not_measured};
     }
-    const char* const begin = word.data();
-    const char* const end = begin + word.size();
-    if (std::uint32_t number = 0; !word.empty() && std::from_chars(begin, end, number).ptr == end) {
-      return {State::number, static_cast<double>(number)};
+    if (const auto number = parse_number<std::uint32_t>(word)) {
+      return {State::number, static_cast<double>(*number)};
     }
     const std::string_view formula = formula_named(word);
     require(!formula.empty());
     return evaluate(formula, lookup_);
   }
 
-  // The next sign if it is one of these, or else '\0'.
-  char take(std::string_view signs) {
+  // Consumes and returns the next symbol if it is one of these; else '\0'.
+  char take(std::string_view symbols) {
     while (rest_.starts_with(' ')) rest_.remove_prefix(1);
-    if (rest_.empty() || signs.find(rest_.front()) == std::string_view::npos) return '\0';
-    const char sign = rest_.front();
+    if (rest_.empty() || symbols.find(rest_.front()) == std::string_view::npos) return '\0';
+    const char symbol = rest_.front();
     rest_.remove_prefix(1);
-    return sign;
+    return symbol;
   }
 
   void require(bool condition) const {
@@ -98,7 +96,7 @@ class FormulaReader {
 }  // namespace
 
 Outcome evaluate(std::string_view formula, const Lookup& lookup) {
-  return FormulaReader(formula, lookup).whole();
+  return FormulaParser(formula, lookup).parse();
 }
 
 double in_unit(double number, CounterUnit unit) {

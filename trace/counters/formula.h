@@ -1,5 +1,6 @@
-// Works out an old counter from modern ones. A formula is arithmetic with + - * / and brackets over
-// numbers, CUPTI's names and the names that formula_named() knows, and, from the loosest:
+// Computes an nvprof counter from CUPTI's. A formula is arithmetic with + - * / and brackets over
+// numbers, CUPTI's names and the names that formula_named() knows, and these, lowest precedence
+// first:
 //
 //   a ? b    b if a divides by zero
 //   a | b    b on a chip that lacks a
@@ -16,7 +17,7 @@
 namespace gprof_lite::trace::counters {
 
 struct Outcome {
-  // Where two operands have no number, the later of these is the result.
+  // If neither operand is a number, the result has whichever state is listed later.
   enum class State : std::uint8_t { number, no_ratio, not_measured, not_on_chip };
 
   State state = State::number;
@@ -27,10 +28,10 @@ struct Outcome {
 using Lookup = std::function<std::optional<double>(std::string_view name)>;
 
 // It looks up every name that it could need on that chip. Throws std::logic_error for a formula
-// that cannot be read.
+// that cannot be parsed.
 Outcome evaluate(std::string_view formula, const Lookup& lookup);
 
-// As nvprof gave it: a whole number of things or bytes, or for a percentage a level up to 10.
+// Rounds as nvprof did: counts and bytes to integers, and a level from a percentage to 0 to 10.
 double in_unit(double number, CounterUnit unit);
 
 }  // namespace gprof_lite::trace::counters

@@ -6,7 +6,7 @@
 
 namespace gprof_lite::trace::counters {
 
-// To be called before CUPTI's profiler starts. CUPTI asks the loader for this library by its bare
+// Call this before CUPTI's profiler starts. CUPTI asks the loader for this library by its bare
 // name. From a wheel, that finds none or a toolkit's of another version, unless the one beside
 // CUPTI is mapped already.
 inline void load_host_library(const std::string& cupti_file) {

@@ -6,7 +6,7 @@
 namespace gprof_lite::trace::counters {
 namespace {
 
-// With other signs in place of the colons of "[:digit:]" and its kind.
+// Masks the colons of character classes such as "[:digit:]".
 std::string without_classes(std::string_view text) {
   std::string marks(text);
   for (std::size_t at = 1; at + 1 < marks.size(); ++at) {
@@ -45,15 +45,15 @@ LaunchFilter::LaunchFilter(std::string_view text) {
 }
 
 bool LaunchFilter::wants_kernel(const std::string& symbol, const std::string& readable) const {
-  return kernel_.is_in(readable) || kernel_.is_in(symbol);
+  return kernel_.matches_part(readable) || kernel_.matches_part(symbol);
 }
 
 bool LaunchFilter::wants_queue(const Place& context, const Place& stream) const {
-  return context_.is_place(context) && stream_.is_place(stream);
+  return context_.matches_place(context) && stream_.matches_place(stream);
 }
 
 bool LaunchFilter::wants_invocation(std::uint64_t number) const {
-  return invocation_.is_whole(number);
+  return invocation_.matches_number(number);
 }
 
 LaunchFilter::Field::Field(std::string_view text, bool is_name) : text_(text) {
@@ -71,13 +71,13 @@ LaunchFilter::Field::Field(std::string_view text, bool is_name) : text_(text) {
   });
 }
 
-// A name that was copied from a table has brackets and stars that stand for themselves.
-bool LaunchFilter::Field::is_in(const std::string& text) const {
+// A name that was copied from a table has literal brackets and stars.
+bool LaunchFilter::Field::matches_part(const std::string& text) const {
   return text.find(text_) != std::string::npos ||
          (expression_ && regexec(expression_.get(), text.c_str(), 0, nullptr, 0) == 0);
 }
 
-bool LaunchFilter::Field::is_whole(std::uint64_t number) const {
+bool LaunchFilter::Field::matches_number(std::uint64_t number) const {
   if (!expression_) return true;
   const std::string digits = std::to_string(number);
   regmatch_t match{};
@@ -85,9 +85,10 @@ bool LaunchFilter::Field::is_whole(std::uint64_t number) const {
          static_cast<std::size_t>(match.rm_eo) == digits.size();
 }
 
-bool LaunchFilter::Field::is_place(const Place& place) const {
+bool LaunchFilter::Field::matches_place(const Place& place) const {
   const bool is_number = text_.find_first_not_of("0123456789") == std::string::npos;
-  return is_whole(place.id) || (!is_number && !place.name.empty() && is_in(place.name));
+  return matches_number(place.id) ||
+         (!is_number && !place.name.empty() && matches_part(place.name));
 }
 
 }  // namespace gprof_lite::trace::counters

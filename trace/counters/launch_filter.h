@@ -18,12 +18,12 @@ class LaunchFilter {
     std::string name;  // from NVTX, or empty
   };
 
-  // Throws std::invalid_argument with what it takes.
+  // Throws std::invalid_argument with the expected syntax.
   explicit LaunchFilter(std::string_view text);
 
   [[nodiscard]] bool wants_kernel(const std::string& symbol, const std::string& readable) const;
   [[nodiscard]] bool wants_queue(const Place& context, const Place& stream) const;
-  // Counted from 1, among one kernel's launches on the queues that are wanted.
+  // Counted from 1, among one kernel's launches on the selected contexts and streams.
   [[nodiscard]] bool wants_invocation(std::uint64_t number) const;
   [[nodiscard]] bool names_invocations() const { return !invocation_.is_empty(); }
 
@@ -31,13 +31,13 @@ class LaunchFilter {
   class Field {
    public:
     Field() = default;
-    // A name need not be a regular expression too.
+    // A kernel's name is accepted even if it is not a valid regular expression.
     explicit Field(std::string_view text, bool is_name = false);
 
     [[nodiscard]] bool is_empty() const { return text_.empty(); }
-    [[nodiscard]] bool is_in(const std::string& text) const;
-    [[nodiscard]] bool is_whole(std::uint64_t number) const;
-    [[nodiscard]] bool is_place(const Place& place) const;
+    [[nodiscard]] bool matches_part(const std::string& text) const;
+    [[nodiscard]] bool matches_number(std::uint64_t number) const;
+    [[nodiscard]] bool matches_place(const Place& place) const;
 
    private:
     std::string text_;

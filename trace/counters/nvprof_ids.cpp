@@ -4,9 +4,9 @@
 
 #include "trace/counters/nvprof_ids.h"
 
-#include <charconv>
 #include <map>
 
+#include "base/words.h"
 #include "trace/counters/table.h"
 
 namespace gprof_lite::trace::counters {
@@ -27,7 +27,7 @@ struct LabelledIdRow {
 using enum CounterUnit;
 
 // clang-format off
-constexpr IdRow kServedMetricIds[] = {
+constexpr IdRow kSupportedMetricIds[] = {
     {"achieved_occupancy", "1400076 13000b4 1300076 7d2 519 4b5 3ee"},
     {"atomic_transactions", "1400055 1300055 833 582"},
     {"atomic_transactions_per_request", "1400056 1300056 834 583"},
@@ -195,7 +195,7 @@ constexpr IdRow kServedMetricIds[] = {
     {"warp_nonpred_execution_efficiency", "1400004 1300004 7d8 551 4ed"},
 };
 
-// Those that we do not serve, and those that had another label on older GPUs.
+// Those that we do not support, and those that had another label on older GPUs.
 constexpr LabelledIdRow kOtherMetricIds[] = {
     {"alu_fu_utilization", level, "Arithmetic Function Unit Utilization", "56b 507 491"},
     {"atomic_replay_overhead", ratio, "Atomic Replay Overhead", "581"},
@@ -415,7 +415,7 @@ struct IdIndex {
   std::map<std::pair<CounterKind, std::string_view>, std::uint32_t> by_name;
 
   IdIndex() {
-    for (const IdRow& row : kServedMetricIds) {
+    for (const IdRow& row : kSupportedMetricIds) {
       if (const Spec* spec = find_served(CounterKind::metric, row.name)) {
         add(CounterKind::metric, {row.name, spec->unit, spec->label}, row.ids);
       }
@@ -427,13 +427,10 @@ struct IdIndex {
   }
 
   void add(CounterKind kind, const NvprofCounter& counter, std::string_view ids) {
-    while (!ids.empty()) {
-      const std::string_view word = ids.substr(0, ids.find(' '));
-      std::uint32_t id = 0;
-      std::from_chars(word.data(), word.data() + word.size(), id, 16);
+    for (const std::string& word : split_words(ids)) {
+      const std::uint32_t id = parse_number<std::uint32_t>(word, 16).value_or(0);
       by_id.try_emplace({kind, id}, counter);
       by_name.try_emplace({kind, counter.name}, id);
-      ids.remove_prefix(std::min(word.size() + 1, ids.size()));
     }
   }
 };

@@ -3,19 +3,12 @@
 
 #include "trace/counters/request.h"
 
-#include <algorithm>
-#include <charconv>
+#include "base/words.h"
 
 namespace gprof_lite::trace::counters {
 namespace {
 
 constexpr std::string_view kKindLetters = "mer";  // in the order of CounterKind
-
-std::string_view take_until(std::string_view& text, char end) {
-  const std::string_view first = text.substr(0, text.find(end));
-  text.remove_prefix(std::min(first.size() + 1, text.size()));
-  return first;
-}
 
 }  // namespace
 
@@ -33,19 +26,17 @@ std::string to_text(const Request& request) {
 
 Request request_from_text(std::string_view text) {
   Request request;
-  while (!text.empty()) {
-    Scope& scope = request.emplace_back();
-    std::string_view line = take_until(text, '\n');
-    while (!line.empty() && !line.starts_with('k')) {
-      const std::string_view word = take_until(line, ' ');
-      if (word.empty()) continue;
+  for (const std::string& line : split(text, "\n")) {
+    const std::size_t kernels = (' ' + line).find(" k");
+    if (kernels == std::string::npos) continue;
+    Scope& scope = request.emplace_back(Scope{.kernels = line.substr(kernels + 1)});
+    for (const std::string& word : split_words(line.substr(0, kernels))) {
       if (const std::size_t kind = kKindLetters.find(word[0]); kind != std::string_view::npos) {
-        scope.counters.push_back({static_cast<CounterKind>(kind), std::string(word.substr(1))});
+        scope.counters.push_back({static_cast<CounterKind>(kind), word.substr(1)});
       } else {
-        std::from_chars(word.data() + 1, word.data() + word.size(), scope.devices.emplace_back());
+        scope.devices.push_back(parse_number<std::uint32_t>(word.substr(1)).value_or(0));
       }
     }
-    if (!line.empty()) scope.kernels = line.substr(1);
   }
   return request;
 }

@@ -1,4 +1,4 @@
-// Which counters are wanted of which launches, and how that travels in the environment.
+// Which counters are requested for which launches, and how the environment passes that on.
 #pragma once
 
 #include <cstdint>
@@ -22,7 +22,7 @@ struct Wanted {
 // What --devices and --kernels chose, and the counters that were named after that.
 struct Scope {
   std::vector<std::uint32_t> devices;  // empty for all
-  std::string kernels;                 // as LaunchFilter reads it; one line
+  std::string kernels;                 // in LaunchFilter's syntax; one line
   std::vector<Wanted> counters;
 
   bool operator==(const Scope&) const = default;

@@ -1,4 +1,4 @@
-// Every old name that has a sound formula on today's GPUs. The labels are nvprof's.
+// Every nvprof counter that has a valid formula on today's GPUs. The labels are nvprof's.
 
 #include "trace/counters/table.h"
 
@@ -25,7 +25,7 @@ struct EventRow {
 };
 
 // Old GPUs had a counter for each partition, with its number in place of the "#". Today only the
-// total can be had, so each gets an even share and together they add up to it.
+// total is available, so each gets an even share and together they add up to it.
 struct PartitionedRow {
   std::string_view name;
   int partitions;
@@ -516,25 +516,25 @@ constexpr MetricRow kMetricRows[] = {
     {"l2_utilization", level, "L2 Cache Utilization", "How busy the L2 cache is",
      "lts__t_sectors.avg.pct_of_peak_sustained_elapsed"},
 
-    // The card's memory
+    // Device memory
     {"dram_read_bytes", bytes, "Total bytes read from DRAM to L2 cache",
-     "Bytes read from the card's memory", "dram__bytes_read.sum | dram__bytes_op_read.sum"},
+     "Bytes read from device memory", "dram__bytes_read.sum | dram__bytes_op_read.sum"},
     {"dram_read_transactions", count, "Device Memory Read Transactions",
-     "Sectors read from the card's memory", "dram_read_bytes / 32"},
+     "Sectors read from device memory", "dram_read_bytes / 32"},
     {"dram_read_throughput", bytes_per_second, "Device Memory Read Throughput",
-     "Bytes a second read from the card's memory", "dram_read_bytes / seconds"},
+     "Bytes a second read from device memory", "dram_read_bytes / seconds"},
     {"dram_write_bytes", bytes, "Total bytes written from L2 cache to DRAM",
-     "Bytes written to the card's memory", "dram__bytes_write.sum | dram__bytes_op_write.sum"},
+     "Bytes written to device memory", "dram__bytes_write.sum | dram__bytes_op_write.sum"},
     {"dram_write_transactions", count, "Device Memory Write Transactions",
-     "Sectors written to the card's memory", "dram_write_bytes / 32"},
+     "Sectors written to device memory", "dram_write_bytes / 32"},
     {"dram_write_throughput", bytes_per_second, "Device Memory Write Throughput",
-     "Bytes a second written to the card's memory", "dram_write_bytes / seconds"},
+     "Bytes a second written to device memory", "dram_write_bytes / seconds"},
     {"dram_bytes", bytes, "Device Memory Bytes",
-     "Bytes read from and written to the card's memory", "dram_read_bytes + dram_write_bytes"},
+     "Bytes read from and written to device memory", "dram_read_bytes + dram_write_bytes"},
     {"dram_efficiency", percent, "Device Memory Efficiency(Peak)",
-     "Bytes read and written as a share of what the card's memory could move",
+     "Bytes read and written as a share of what device memory could move",
      "100 * dram_bytes / dram__bytes.sum.peak_sustained_elapsed"},
-    {"dram_utilization", level, "Device Memory Utilization", "How busy the card's memory is",
+    {"dram_utilization", level, "Device Memory Utilization", "How busy device memory is",
      "dram_efficiency"},
 
     // The host's memory
@@ -561,34 +561,34 @@ constexpr MetricRow kMetricRows[] = {
 // CUPTI cannot count these in the same run as any of the above.
 constexpr MetricRow kLinkRows[] = {
     {"pcie_total_data_received", bytes, "PCIe Total Data Received",
-     "Bytes that the card receives over PCIe", "pcie__read_bytes.sum"},
+     "Bytes that the GPU receives over PCIe", "pcie__read_bytes.sum"},
     {"pcie_total_data_transmitted", bytes, "PCIe Total Data Transmitted",
-     "Bytes that the card sends over PCIe", "pcie__write_bytes.sum"},
+     "Bytes that the GPU sends over PCIe", "pcie__write_bytes.sum"},
     {"nvlink_total_data_received", bytes, "NVLink Total Data Received",
-     "Bytes that the card receives over NVLink, headers included", "nvlrx__bytes.sum"},
+     "Bytes that the GPU receives over NVLink, headers included", "nvlrx__bytes.sum"},
     {"nvlink_user_data_received", bytes, "NVLink User Data Received",
-     "Bytes of payload that the card receives over NVLink", "nvlrx__bytes_data_user.sum"},
+     "Bytes of payload that the GPU receives over NVLink", "nvlrx__bytes_data_user.sum"},
     {"nvlink_overhead_data_received", percent, "NVLink Overhead Data Received",
-     "Share of what the card receives over NVLink that is headers",
+     "Share of what the GPU receives over NVLink that is headers",
      "100 * nvlrx__bytes_data_protocol.sum / nvlrx__bytes.sum"},
     {"nvlink_receive_throughput", bytes_per_second, "NVLink Receive Throughput",
-     "Bytes a second that the card receives over NVLink", "nvlrx__bytes.sum / seconds"},
+     "Bytes a second that the GPU receives over NVLink", "nvlrx__bytes.sum / seconds"},
     {"nvlink_total_data_transmitted", bytes, "NVLink Total Data Transmitted",
-     "Bytes that the card sends over NVLink, headers included", "nvltx__bytes.sum"},
+     "Bytes that the GPU sends over NVLink, headers included", "nvltx__bytes.sum"},
     {"nvlink_user_data_transmitted", bytes, "NVLink User Data Transmitted",
-     "Bytes of payload that the card sends over NVLink", "nvltx__bytes_data_user.sum"},
+     "Bytes of payload that the GPU sends over NVLink", "nvltx__bytes_data_user.sum"},
     {"nvlink_overhead_data_transmitted", percent, "NVLink Overhead Data Transmitted",
-     "Share of what the card sends over NVLink that is headers",
+     "Share of what the GPU sends over NVLink that is headers",
      "100 * nvltx__bytes_data_protocol.sum / nvltx__bytes.sum"},
     {"nvlink_transmit_throughput", bytes_per_second, "NVLink Transmit Throughput",
-     "Bytes a second that the card sends over NVLink", "nvltx__bytes.sum / seconds"},
+     "Bytes a second that the GPU sends over NVLink", "nvltx__bytes.sum / seconds"},
 };
 
 constexpr EventRow kEventRows[] = {
     {"active_cycles", "Cycles in which a multiprocessor has a warp, summed over all of them",
      "sm__cycles_active.sum"},
     {"active_cycles_pm", "Another name for active_cycles", "sm__cycles_active.sum"},
-    {"active_cycles_sys", "Cycles of the system clock in which the card is busy",
+    {"active_cycles_sys", "Cycles of the system clock in which the GPU is busy",
      "sys__cycles_active.sum"},
     {"active_warps", "Resident warps, summed over all cycles and multiprocessors",
      "sm__warps_active.sum"},
@@ -641,8 +641,8 @@ constexpr EventRow kEventRows[] = {
 };
 
 constexpr PartitionedRow kPartitionedRows[] = {
-    {"fb_subp#_read_sectors", 2, "sectors read from the card's memory", "dram_read_transactions"},
-    {"fb_subp#_write_sectors", 2, "sectors written to the card's memory",
+    {"fb_subp#_read_sectors", 2, "sectors read from device memory", "dram_read_transactions"},
+    {"fb_subp#_write_sectors", 2, "sectors written to device memory",
      "dram_write_transactions"},
     {"l2_subp#_total_read_sector_queries", 2, "sectors of reads that reach the L2 cache",
      "l2_read_transactions"},

@@ -1,4 +1,4 @@
-// The counters that are served under nvprof's names.
+// The counters that are supported under nvprof's names.
 #pragma once
 
 #include <span>
@@ -14,8 +14,8 @@ struct Spec {
   std::string name;
   CounterUnit unit;
   std::string_view label;   // for the table; events have none
-  std::string description;  // with no colon, at which parsers of the list split its lines
-  std::string formula;      // as formula.h reads it; that of a level gives a percentage
+  std::string description;  // with no colon, since parsers of the list split its lines there
+  std::string formula;      // in formula.h's syntax; for a level it gives a percentage
   bool in_all = true;
 };
 
@@ -23,18 +23,18 @@ std::span<const Spec> served();
 // Null if there is none. The roofline's counters are metrics.
 const Spec* find_served(CounterKind kind, std::string_view name);
 
-// That of a metric, or of a term that formulas share. Empty if there is none.
+// The formula of a metric, or of a term that formulas share. Empty if there is none.
 std::string_view formula_named(std::string_view name);
 
 // Whether it is written as CUPTI's own names are, such as dram__bytes_read.sum.
 inline bool is_modern(std::string_view name) { return name.find("__") != std::string_view::npos; }
 
-// The metrics that a roofline is made of: for each part of the card, what it did and how much of
-// its peak that was.
+// The metrics of a roofline: for each unit of the GPU, the work that it did and the share of its
+// peak that this is.
 struct RooflinePart {
   std::string_view amount;
   std::string_view efficiency;
-  bool has_noise = false;  // a little of it is no sign of real work
+  bool has_noise = false;  // small amounts do not indicate real work
   bool optional = false;   // some chips lack it
 };
 inline constexpr RooflinePart kRooflineArithmetic[] = {

@@ -9,8 +9,8 @@
 
 namespace gprof_lite::trace::profile {
 
-// What the reader has to say of a file, as one Problem for each cause. No text is taken from the
-// file, so there are few.
+// The reader's warnings about a file, as one Problem for each cause. A file cannot make them many,
+// since only a few quote it.
 class Findings {
  public:
   void damaged(std::string text, std::uint64_t count = 1) {

@@ -13,17 +13,32 @@
 
 namespace gprof_lite::trace::profile {
 
-inline constexpr std::size_t kLongestBlob = 56;
+inline constexpr std::size_t kMaxBlobBytes = 56;
 
-// Lets the writer finish all of its tables in one loop.
-class AnyInserter {
+// Fills one table with rows of one type.
+class Inserter {
  public:
-  AnyInserter(const AnyInserter&) = delete;
-  AnyInserter& operator=(const AnyInserter&) = delete;
+  // `given` is columns_of() that type. The table's other columns get their fillers.
+  Inserter(Database& database, const std::string& table, const std::vector<ColumnUse>& given);
 
+  void add(auto row) {
+    const std::size_t* index = indexes_.data();
+    row.fields([&]<class Field>(std::string_view /*name*/, Field& field, Constraint /*unused*/) {
+      Value& value = values_[*index++];
+      if constexpr (std::is_same_v<Field, double>) {
+        value = {.number = std::bit_cast<std::int64_t>(field), .is_real = true};
+      } else if constexpr (std::is_scalar_v<Field>) {
+        value.number = static_cast<std::int64_t>(field);
+      } else {
+        static_assert(sizeof field <= kMaxBlobBytes);
+        value = {0, field.data(), std::span(field).size_bytes()};
+      }
+    });
+    insert_values();
+  }
   void finish() { builder_.finish(); }
 
- protected:
+ private:
   struct Value {
     std::int64_t number;
     const void* blob;  // null for a number
@@ -31,42 +46,11 @@ class AnyInserter {
     bool is_real;  // and `number` has its bits
   };
 
-  // Rows have the `given` columns, and the table's others get their fillers.
-  AnyInserter(Database& database, const std::string& table, const std::vector<ColumnUse>& given);
-  ~AnyInserter() = default;
-
-  Value& given_value(std::size_t index) { return values_[places_[index]]; }
   void insert_values();
 
- private:
   TableBuilder builder_;
-  std::vector<Value> values_;        // in the table's order
-  std::vector<std::size_t> places_;  // of the given columns among them
-};
-
-template <class Row>
-class Inserter : public AnyInserter {
- public:
-  Inserter(Database& database, const std::string& table, std::vector<AnyInserter*>& all)
-      : AnyInserter(database, table, columns_of<Row>()) {
-    all.push_back(this);
-  }
-
-  void add(Row row) {
-    std::size_t index = 0;
-    auto take = [&]<class Field>(std::string_view /*name*/, const Field& field, Rule /*rule*/) {
-      if constexpr (std::is_same_v<Field, double>) {
-        given_value(index++) = {.number = std::bit_cast<std::int64_t>(field), .is_real = true};
-      } else if constexpr (std::is_scalar_v<Field>) {
-        given_value(index++).number = static_cast<std::int64_t>(field);
-      } else {
-        static_assert(sizeof field <= kLongestBlob);
-        given_value(index++) = {0, field.data(), std::span(field).size_bytes()};
-      }
-    };
-    columns(take, row);
-    insert_values();
-  }
+  std::vector<Value> values_;  // by column, then a spare one for the fields that have no column
+  std::vector<std::size_t> indexes_;  // of each field's value
 };
 
 }  // namespace gprof_lite::trace::profile

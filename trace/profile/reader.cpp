@@ -1,7 +1,6 @@
 #include "trace/profile/reader.h"
 
 #include <algorithm>
-#include <functional>
 #include <vector>
 
 #include "trace/profile/loader.h"
@@ -12,114 +11,98 @@ namespace gprof_lite::trace::profile {
 namespace {
 
 // A text is read again for each row that has it, so longer ones than this count against the quota
-// each time. The injector cuts those from NVTX to less.
+// each time. The injector truncates NVTX texts to less.
 constexpr std::size_t kOrdinaryTextBytes = 16 << 10;
 
-// Plays several sorted tables as one. Of rows with one time, those of an earlier table come first.
-class Merge {
+// One replay of the contents into a sink.
+class Replay {
  public:
-  template <class Row>
-  void add(const SortedRows<Row>& rows, const auto& play) {
-    if (rows.empty()) return;
-    auto cursor = std::make_shared<typename SortedRows<Row>::Cursor>(rows);
-    lanes_.push_back({cursor, [source = cursor.get(), play] { play(source->next()); }});
-  }
+  // Looking up texts may add to the findings and the quota, so each replay has its own copies.
+  Replay(Contents& contents, StringReader& strings, Quota quota, EventSink& sink)
+      : contents_(contents),
+        strings_(strings),
+        findings_(contents.findings),
+        quota_(std::move(quota)),
+        sink_(sink) {}
 
   void run() {
-    while (!lanes_.empty()) {
-      const auto first =
-          std::ranges::min_element(lanes_, {}, [](const Lane& lane) { return lane.cursor->key(); });
-      first->play_one();
-      if (first->cursor->done()) lanes_.erase(first);
-    }
+    for (const std::string& name : strings_.names()) sink_.add(Name{name});
+    play(Phase::header);
+    play(Phase::by_time);
+    play(Phase::trailer);
+    findings_.report(sink_);
+    play(Phase::end);
   }
 
  private:
-  struct Lane {
-    std::shared_ptr<SortedRuns::Cursor> cursor;
-    std::function<void()> play_one;
+  struct Source {
+    SortedRuns::Cursor cursor;
+    std::string table;
+    void (Replay::*play_next)(Source& source);
   };
 
-  std::vector<Lane> lanes_;
+  void play(Phase phase) {
+    std::vector<Source> sources;
+    for_each_event_type([&]<class Event>(EventType<Event> /*type*/) {
+      if (EventType<Event>::kPhase != phase || contents_.rows<Event>().empty()) return;
+      sources.push_back({SortedRuns::Cursor(contents_.rows<Event>()), table_of<Event>(),
+                         &Replay::play_next<Event>});
+    });
+    const auto key = [](const Source& source) { return source.cursor.key(); };
+    while (!sources.empty()) {
+      // On a tie, min_element returns the earlier source.
+      const auto next =
+          phase == Phase::by_time ? std::ranges::min_element(sources, {}, key) : sources.begin();
+      (this->*next->play_next)(*next);
+      if (next->cursor.done()) sources.erase(next);
+    }
+  }
+
+  template <class Event>
+  void play_next(Source& source) {
+    RowOf<Event> row;
+    source.cursor.take(&row);
+    if (EventType<Event>::kStorage.is_single && !source.cursor.done()) return;
+    Event& event = row;
+    if constexpr (HasText<Event>) {
+      event.fields([&]<class Field>(std::string_view column, Field& field, Constraint /*unused*/) {
+        if constexpr (std::is_same_v<Field, std::string_view>) {
+          field = strings_.text(row.string, {source.table, column}, findings_);
+        }
+      });
+      if (event.text.size() > kOrdinaryTextBytes) quota_.count_text(event.text.size());
+      if (!quota_.admit(event)) {
+        return findings_.not_shown(
+            "it names more than " + std::to_string(quota_.limits().named_objects) +
+                " objects of one kind, and the later ones keep their numbers",
+            1);
+      }
+    }
+    sink_.add(event);
+  }
+
+  Contents& contents_;
+  StringReader& strings_;
+  Findings findings_;
+  Quota quota_;
+  EventSink& sink_;
 };
-
-bool admit(const ObjectName& name, Quota& quota, Findings& findings) {
-  if (quota.admit(name)) return true;
-  findings.not_shown("it names more than " + std::to_string(quota.limits().named_objects) +
-                         " objects of one kind, and the later ones keep their numbers",
-                     1);
-  return false;
-}
-
-bool admit(const auto& event, Quota& quota, Findings& /*findings*/) {
-  quota.count(event);
-  return true;
-}
 
 class Profile : public EventSource {
  public:
   Profile(DatabaseFile file, const Limits& limits)
       : database_(std::move(file.descriptor), Database::Mode::read),
-        catalog_(database_, file.pages),
+        schema_(database_, file.pages),
         quota_(limits, fail_as_past_limit),
-        strings_(database_, catalog_, quota_) {
-    load(catalog_, strings_, quota_, contents_);
+        strings_(database_, schema_, quota_) {
+    load(schema_, strings_, quota_, contents_);
   }
 
-  void replay(EventSink& sink) override {
-    // Looking up texts may add to these two.
-    Findings findings = contents_.findings;
-    Quota quota = quota_;
-    const auto play = [&sink](const auto& event) { sink.add(event); };
-    const auto play_with_text = [&](const std::string& column) {
-      return [&, column](auto row) {
-        row.event.text = strings_.text(row.text, column, findings);
-        if (row.event.text.size() > kOrdinaryTextBytes) quota.count_text(row.event.text.size());
-        if (admit(row.event, quota, findings)) sink.add(row.event);
-      };
-    };
-
-    for (const std::string& name : strings_.names()) sink.add(Name{name});
-    sink.add(contents_.start);
-    if (contents_.job) sink.add(*contents_.job);
-    if (contents_.ready) sink.add(*contents_.ready);
-    for (const auto& [id, device] : contents_.devices) sink.add(device);
-    contents_.contexts.for_each(play);
-    contents_.streams.for_each(play);
-    contents_.object_names.for_each(play_with_text(activity_table("NAME.name")));
-    contents_.api_names.for_each(play);
-    contents_.muted.for_each(play);
-
-    Merge merge;  // in nvprof's order
-    merge.add(contents_.windows, play);
-    merge.add(contents_.copies, play);
-    merge.add(contents_.memsets, play);
-    merge.add(contents_.peer_copies, play);
-    merge.add(contents_.kernels, play);
-    merge.add(contents_.calls, play);
-    merge.add(contents_.markers, play_with_text(activity_table("MARKER.name")));
-    merge.add(contents_.unified_memory, play);
-    merge.add(contents_.allocations, play);
-    merge.run();
-
-    for (const auto& [id, counter] : contents_.counters) sink.add(counter);
-    contents_.counter_values.for_each(play);
-    contents_.uncounted.for_each(play);
-    contents_.failed_calls.for_each(play);
-    contents_.problems.for_each(play_with_text(own_table("PROBLEM.text")));
-    for (const StateKind kind : contents_.states) sink.add(ProcessState{kind});
-    findings.report(sink);
-    if (contents_.end) sink.add(*contents_.end);
-    if (contents_.run_end) sink.add(*contents_.run_end);
-  }
-
-  std::string_view last_kernel(CorrelationId correlation) override {
-    return strings_.text_of(contents_.launches.find(correlation));
-  }
+  void replay(EventSink& sink) override { Replay(contents_, strings_, quota_, sink).run(); }
 
  private:
   Database database_;
-  Catalog catalog_;
+  DatabaseSchema schema_;
   Quota quota_;
   StringReader strings_;
   Contents contents_;

@@ -1,14 +1,16 @@
 #include "trace/profile/schema.h"
 
-#include <algorithm>
 #include <stdexcept>
+
+#include "base/words.h"
+#include "trace/profile/rows.h"
 
 namespace gprof_lite::trace::profile {
 namespace {
 
 // Columns are in order, since nvprof reads them by position. They are integers that are written as
 // 0 when no event gives a value; "name=V" is written as V, and "name:N" is a blob of N zeros.
-// "name." is a real. nvprof stops reading, in silence, at a blob that is longer than it expects.
+// nvprof silently stops reading at a blob that is longer than it expects.
 struct Layout {
   std::string_view kind;
   std::string_view columns;
@@ -134,71 +136,42 @@ constexpr Layout kActivityLayouts[] = {
      "counterKind value start end address srcId dstId streamId processId flags processors:40"},
 };
 
-constexpr Layout kOwnLayouts[] = {
-    {"VERSION", "version"},
-    {"PROCESS_START", "timestamp processId rank host command"},
-    {"PROCESS_END", "timestamp"},
-    {"RUN_END", "origin exitCode signal"},
-    {"DRIVER_READY", "tracesUnifiedMemory"},
-    {"WINDOW", "timestamp isOpen"},
-    {"API_NAME", "layer cbid name"},
-    {"API_MUTED", "layer cbid"},
-    {"PROBLEM", "kind count text"},
-    {"PLACEHOLDER_DEVICE", "id"},
-};
-
-constexpr Layout kSinceFormat2[] = {
-    {"JOB", "ranks"},
-    {"FAILED_CALL", "timestamp count layer cbid returnValue kernel"},
-};
-
-constexpr Layout kSinceFormat3[] = {
-    {"COUNTER", "id name label dimension kind unit"},
-    {"COUNTER_VALUE",
-     "deviceId contextId streamId correlationId kernel counter duration value. reason"},
-    {"UNCOUNTED", "count deviceId kernel kind detail"},
-};
-
-Column parse_column(std::string_view word) {
-  if (word.ends_with('.')) return {word.substr(0, word.size() - 1), false, 0, true};
-  const std::size_t mark = word.find_first_of(":=");
-  if (mark == std::string_view::npos) return {word, false, 0};
-  return {word.substr(0, mark), word[mark] == ':', std::stoi(std::string(word.substr(mark + 1)))};
-}
-
-Table parse_table(std::string name, const Layout& layout) {
-  Table table{std::move(name), {}};
-  for (std::string_view words : {layout.columns, layout.more_columns}) {
-    while (!words.empty()) {
-      const std::string_view word = words.substr(0, words.find(' '));
-      table.columns.push_back(parse_column(word));
-      words.remove_prefix(std::min(word.size() + 1, words.size()));
+Table parse_table(const Layout& layout) {
+  Table table{activity_table(layout.kind), {}, 1};
+  for (const std::string_view words : {layout.columns, layout.more_columns}) {
+    for (const std::string& word : split_words(words)) {
+      const std::vector<std::string> parts = split(word, ":=");
+      const bool is_blob = word.find(':') != std::string::npos;
+      table.columns.push_back({parts[0], is_blob, parts.size() > 1 ? std::stoi(parts[1]) : 0});
     }
   }
   return table;
 }
 
-std::vector<Table> parse_tables() {
+std::vector<Table> list_tables() {
   std::vector<Table> tables;
-  for (const Layout& layout : kActivityLayouts) {
-    tables.push_back(parse_table(activity_table(layout.kind), layout));
-  }
-  for (const Layout& layout : kOwnLayouts) {
-    tables.push_back(parse_table(own_table(layout.kind), layout));
-  }
-  for (const Layout& layout : kSinceFormat2) {
-    tables.emplace_back(parse_table(own_table(layout.kind), layout)).since = 2;
-  }
-  for (const Layout& layout : kSinceFormat3) {
-    tables.emplace_back(parse_table(own_table(layout.kind), layout)).since = 3;
-  }
+  for (const Layout& layout : kActivityLayouts) tables.push_back(parse_table(layout));
+  const auto add_own = [&](std::string_view kind, int since, const std::vector<ColumnUse>& uses) {
+    Table& table = tables.emplace_back(Table{own_table(kind), {}, since});
+    for (const ColumnUse& use : uses)
+      table.columns.push_back({std::string(use.name), use.is_array, 0, use.is_real});
+  };
+  add_own("VERSION", 1, columns_of<VersionRow>());
+  add_own("PROBLEM", 1, columns_of<ProblemRow>());
+  add_own("PLACEHOLDER_DEVICE", 1, columns_of<PlaceholderRow>());
+  for_each_event_type([&]<class Event>(EventType<Event> /*type*/) {
+    constexpr Storage kStorage = EventType<Event>::kStorage;
+    if constexpr (kStorage.place == Storage::Place::own_table && has_all_columns<Event>()) {
+      add_own(kStorage.table, kStorage.required_since, columns_of<RowOf<Event>>());
+    }
+  });
   return tables;
 }
 
 }  // namespace
 
 std::span<const Table> all_tables() {
-  static const std::vector<Table> tables = parse_tables();
+  static const std::vector<Table> tables = list_tables();
   return tables;
 }
 

@@ -6,21 +6,24 @@
 #include <string_view>
 #include <vector>
 
+#include "trace/event_types.h"
+
 namespace gprof_lite::trace::profile {
 
 inline constexpr int kWrittenVersion = 26;
 inline constexpr int kOldestVersion = 8;
 inline constexpr int kNewestVersion = 28;
+// Raise it only for a change that an older reader would misread. A new table or column is not one.
 inline constexpr int kOwnVersion = 3;
 
 inline constexpr std::string_view kActivityPrefix = "CUPTI_ACTIVITY_KIND_";
 inline constexpr std::string_view kOwnPrefix = "GPROF_LITE_";
 
-// The text of string 0, which stands for none.
+// The text of string 0, which means no string.
 inline constexpr std::string_view kNullString = "-- null --";
 
 struct Column {
-  std::string_view name;
+  std::string name;
   bool is_blob;
   int filler;  // what is written when no event gives a value: this number, or as many zero bytes
   bool is_real = false;
@@ -30,7 +33,7 @@ struct Column {
 struct Table {
   std::string name;
   std::vector<Column> columns;
-  int since = 1;  // the first of our formats that has it
+  int required_since;  // the first of our formats that always has it; 0 if it is optional
 };
 
 std::span<const Table> all_tables();
@@ -41,7 +44,13 @@ inline std::string activity_table(std::string_view kind) {
 }
 inline std::string own_table(std::string_view kind) { return std::string(kOwnPrefix).append(kind); }
 
-// The statements that make every table, empty.
+template <class Event>
+std::string table_of() {
+  constexpr Storage kStorage = EventType<Event>::kStorage;
+  return (kStorage.place == Storage::Place::own_table ? own_table : activity_table)(kStorage.table);
+}
+
+// The statements that create every table, empty.
 std::string schema_sql();
 
 }  // namespace gprof_lite::trace::profile

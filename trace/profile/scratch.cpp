@@ -33,10 +33,10 @@ std::uint64_t Scratch::append(std::span<const std::byte> bytes) {
   return kBytesInMemory + std::exchange(file_bytes_, file_bytes_ + bytes.size());
 }
 
-void Scratch::read(std::uint64_t place, std::span<std::byte> bytes) const {
-  if (place < kBytesInMemory) {
-    std::memcpy(bytes.data(), memory_.data() + place, bytes.size());
-  } else if (!read_all_at(file_.get(), bytes, place - kBytesInMemory)) {
+void Scratch::read(std::uint64_t offset, std::span<std::byte> bytes) const {
+  if (offset < kBytesInMemory) {
+    std::memcpy(bytes.data(), memory_.data() + offset, bytes.size());
+  } else if (!read_all_at(file_.get(), bytes, offset - kBytesInMemory)) {
     fail(errno);
   }
 }

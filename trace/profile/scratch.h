@@ -9,16 +9,16 @@
 
 namespace gprof_lite::trace::profile {
 
-// Bytes that are written once and read many times. The first are kept in memory and the rest in a
-// file without a name, so a small profile needs no folder that can be written.
+// Bytes that are written once and read many times. The first are kept in memory and the rest in an
+// unnamed temporary file, so a small profile needs no writable folder.
 class Scratch {
  public:
   static constexpr std::size_t kBytesInMemory = 32 << 20;
 
-  // Returns where they were put.
+  // Returns their offset.
   std::uint64_t append(std::span<const std::byte> bytes);
-  // From within what one append put.
-  void read(std::uint64_t place, std::span<std::byte> bytes) const;
+  // The range must lie within what one append stored.
+  void read(std::uint64_t offset, std::span<std::byte> bytes) const;
 
  private:
   std::vector<std::byte> memory_;

@@ -12,6 +12,7 @@
 
 #include "base/io.h"
 #include "trace/profile/error.h"
+#include "trace/profile/file_format.h"
 #include "trace/profile/sqlite.h"
 
 namespace gprof_lite::trace::profile {
@@ -67,7 +68,7 @@ void check_regular(const struct stat& status) {
       ", and a profile is not read from start to end. Save it to a file first.");
 }
 
-// O_NONBLOCK, in case a FIFO has taken the file's place since it was looked at.
+// O_NONBLOCK, in case a FIFO has taken the file's place since stat.
 Descriptor open_without_waiting(const std::string& path) {
   return Descriptor(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
 }
@@ -109,12 +110,6 @@ std::string describe_other(std::string_view path, std::string_view head) {
   return what + " Save one with -o FILE.";
 }
 
-std::uint64_t big_endian(std::string_view bytes) {
-  std::uint64_t value = 0;
-  for (const char byte : bytes) value = value << 8 | static_cast<unsigned char>(byte);
-  return value;
-}
-
 [[noreturn]] void fail_as_truncated(std::uint64_t bytes, const std::string& of) {
   throw ProfileError("it is truncated: it has " + std::to_string(bytes) + of +
                      " bytes. Copy it again, or profile the program again.");
@@ -123,16 +118,16 @@ std::uint64_t big_endian(std::string_view bytes) {
 // The offsets are those of "The Database Header" in SQLite's file format.
 Pages find_pages(int fd, std::string_view head, std::uint64_t bytes) {
   if (head.size() < kSqliteHeaderBytes) fail_as_truncated(bytes, "");
-  std::uint64_t page_bytes = big_endian(head.substr(16, 2));
+  std::uint64_t page_bytes = read_big_endian<2>(&head[16]);
   if (page_bytes == 1) page_bytes = 65536;
   if (page_bytes < 512 || !std::has_single_bit(page_bytes)) fail_as_corrupt("a bad page size");
-  std::uint64_t pages = big_endian(head.substr(28, 4));
+  std::uint64_t pages = read_big_endian<4>(&head[28]);
   const bool count_is_current = pages != 0 && head.substr(24, 4) == head.substr(92, 4);
   if (!count_is_current) pages = (bytes + page_bytes - 1) / page_bytes;
   if (bytes < pages * page_bytes) {
     fail_as_truncated(bytes, " of " + std::to_string(pages * page_bytes));
   }
-  const std::uint64_t usable_bytes = page_bytes - big_endian(head.substr(20, 1));
+  const std::uint64_t usable_bytes = page_bytes - read_big_endian<1>(&head[20]);
   if (usable_bytes < 480) fail_as_corrupt("a bad page size");
   return {fd, static_cast<std::uint32_t>(page_bytes), static_cast<std::uint32_t>(usable_bytes),
           pages};
@@ -147,7 +142,7 @@ void check_no_journal(const std::string& path) {
     const std::string journal = real + suffix;
     if (!std::filesystem::is_regular_file(journal, error)) continue;
     const Descriptor file = open_without_waiting(journal);
-    // SQLite retires a journal by emptying it or by zeroing its header.
+    // SQLite invalidates a journal by emptying it or by zeroing its header.
     if (file && head_of(file).c_str()[0] == '\0') continue;
     throw ProfileError(std::string("the ") + suffix +
                        " file beside it holds unfinished changes. Close the program that is "
@@ -158,7 +153,7 @@ void check_no_journal(const std::string& path) {
 }  // namespace
 
 DatabaseFile open_database_file(const std::string& path) {
-  // Looked at before it is opened, because opening a device can have effects.
+  // stat comes before open, because opening a device can have side effects.
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) fail_to_open(errno);
   check_regular(status);

@@ -1,5 +1,5 @@
-// Tells what a file is before SQLite sees it, since SQLite calls every wrong file "not a database"
-// and reads a truncated one until it meets the cut.
+// Identifies a file before SQLite sees it, since SQLite calls every wrong file "not a database"
+// and reads a truncated one until it reaches the missing part.
 #pragma once
 
 #include <string>
@@ -14,7 +14,8 @@ struct DatabaseFile {
   Pages pages;
 };
 
-// Opens a whole SQLite database for reading, or throws a ProfileError that says what it is instead.
+// Opens a complete SQLite database for reading, or throws a ProfileError that says what it is
+// instead.
 DatabaseFile open_database_file(const std::string& path);
 
 }  // namespace gprof_lite::trace::profile

@@ -23,7 +23,7 @@ class SortedRuns {
 
   [[nodiscard]] bool empty() const { return runs_.empty(); }
 
-  // Gives the rows by key, and those with one key as they were added.
+  // Returns the rows by key; those with equal keys in the order in which they were added.
   class Cursor {
    public:
     explicit Cursor(const SortedRuns& rows);
@@ -34,7 +34,7 @@ class SortedRuns {
 
    private:
     struct Reader {
-      std::uint64_t place;  // of what is not in the buffer yet
+      std::uint64_t offset;  // of what is not in the buffer yet
       std::uint64_t end;
       std::vector<std::byte> buffer;
       std::size_t next;
@@ -50,7 +50,7 @@ class SortedRuns {
 
  private:
   struct Run {
-    std::uint64_t place;
+    std::uint64_t offset;
     std::uint64_t end;
   };
 
@@ -59,7 +59,7 @@ class SortedRuns {
   Scratch* scratch_;
   std::size_t entry_bytes_;  // a key, then a row
   std::vector<std::byte> pending_;
-  std::vector<std::pair<std::uint64_t, std::size_t>> order_;  // each one's key and place
+  std::vector<std::pair<std::uint64_t, std::size_t>> order_;  // each one's key and offset
   std::vector<std::byte> sorted_;
   std::vector<Run> runs_;
 };

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <system_error>
 
 #include "base/io.h"
-#include "base/text.h"
 #include "trace/profile/descriptor_vfs.h"
 #include "trace/profile/error.h"
 
@@ -14,9 +12,9 @@ namespace {
 
 // A profile has some seventy entries, of 2 KiB at most.
 constexpr int kMaxSchemaEntries = 4096;
-constexpr int kLongestSchemaEntry = 64 << 10;
-// Of SQLite's virtual machine, in reading one.
-constexpr int kMaxStepsForEntry = 16;
+constexpr int kMaxSchemaEntryBytes = 64 << 10;
+// Steps of SQLite's virtual machine to read one entry.
+constexpr int kMaxStepsPerEntry = 16;
 
 [[noreturn]] void fail_with_errno(int error) {
   if (error == ENOSPC || error == EDQUOT) {
@@ -26,17 +24,17 @@ constexpr int kMaxStepsForEntry = 16;
   throw ProfileError(error_text(error) + ".");
 }
 
+}  // namespace
+
 // SQLite's messages quote the file's schema, which may hold anything.
-std::string printable(std::string_view message) {
-  std::string text(message.substr(0, 120));
+std::string printable_ascii(std::string_view untrusted) {
+  std::string text(untrusted.substr(0, 120));
   std::ranges::replace_if(text, [](char byte) { return byte < ' ' || byte > '~'; }, '?');
   return text;
 }
 
-}  // namespace
-
 void fail_as_corrupt(std::string_view detail) {
-  throw ProfileError("it is corrupt (" + printable(detail) +
+  throw ProfileError("it is corrupt (" + printable_ascii(detail) +
                      "). Copy it again, or profile the program again.");
 }
 
@@ -53,10 +51,10 @@ Database::Database(Descriptor file, Mode mode) : file_(std::move(file)), mode_(m
                                    access | SQLITE_OPEN_NOMUTEX, descriptor_vfs());
   handle_.reset(handle);
   check(code);
-  if (mode == Mode::read) distrust();
+  if (mode == Mode::read) restrict_to_stored_data();
 }
 
-void Database::distrust() {
+void Database::restrict_to_stored_data() {
   constexpr std::pair<int, int> kSwitches[] = {
       {SQLITE_DBCONFIG_DEFENSIVE, 1},
       {SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0},
@@ -68,25 +66,25 @@ void Database::distrust() {
   }
   check(sqlite3_drop_modules(handle(), nullptr));
   load_schema();
-  sqlite3_limit(handle(), SQLITE_LIMIT_LENGTH, 2 * kLongestString);
+  sqlite3_limit(handle(), SQLITE_LIMIT_LENGTH, 2 * kMaxStringBytes);
   run("PRAGMA cell_size_check = ON; PRAGMA cache_size = -4096; PRAGMA temp_store = FILE");
-  // One transaction spares each lookup the opening of its own.
+  // With one open transaction, each lookup need not start its own.
   run("BEGIN");
 }
 
-// SQLite reads the whole schema, and any statistics, before the first statement. It would follow
-// pages that repeat for ever.
+// SQLite reads the whole schema, and any statistics, before the first statement. It would loop
+// forever over pages that repeat.
 void Database::load_schema() {
-  sqlite3_limit(handle(), SQLITE_LIMIT_LENGTH, kLongestSchemaEntry);
+  sqlite3_limit(handle(), SQLITE_LIMIT_LENGTH, kMaxSchemaEntryBytes);
   const auto interrupt = [](void* /*context*/) { return 1; };
-  sqlite3_progress_handler(handle(), kMaxSchemaEntries * kMaxStepsForEntry, interrupt, nullptr);
-  const std::string most = std::to_string(kMaxSchemaEntries);
-  const std::string one_too_many = "SELECT 1 FROM sqlite_master LIMIT 1 OFFSET " + most;
+  sqlite3_progress_handler(handle(), kMaxSchemaEntries * kMaxStepsPerEntry, interrupt, nullptr);
+  const std::string limit = std::to_string(kMaxSchemaEntries);
+  const std::string one_too_many = "SELECT 1 FROM sqlite_master LIMIT 1 OFFSET " + limit;
   const auto found = [](void* /*context*/, int, char**, char**) { return 1; };
   const int code = sqlite3_exec(handle(), one_too_many.c_str(), found, nullptr, nullptr);
   sqlite3_progress_handler(handle(), 0, nullptr, nullptr);
   if (code == SQLITE_ABORT || code == SQLITE_INTERRUPT) {
-    fail_as_past_limit("more than " + most + " tables, indexes, views and triggers");
+    fail_as_past_limit("more than " + limit + " tables, indexes, views and triggers");
   }
   check(code);
 }
@@ -125,13 +123,13 @@ void Database::fail(int code) const {
   int error = 0;
   sqlite3_file_control(handle(), "main", SQLITE_FCNTL_LAST_ERRNO, &error);
   if (error != 0) fail_with_errno(error);
-  if (mode_ == Mode::write) throw ProfileError("SQLite failed (" + printable(message) + ").");
+  if (mode_ == Mode::write) throw ProfileError("SQLite failed (" + printable_ascii(message) + ").");
   if (code == SQLITE_TOOBIG) {
     fail_as_past_limit("a text of more than " +
                        std::to_string(sqlite3_limit(handle(), SQLITE_LIMIT_LENGTH, -1)) + " bytes");
   }
   if (code == SQLITE_FULL || code == SQLITE_CANTOPEN || code == SQLITE_IOERR) {
-    throw ProfileError("a temporary file failed (" + printable(message) +
+    throw ProfileError("a temporary file failed (" + printable_ascii(message) +
                        "). Set TMPDIR to a folder with room.");
   }
   fail_as_corrupt(message);

@@ -1,4 +1,4 @@
-// Owners for SQLite's handles. Every failure is a ProfileError.
+// RAII wrappers for SQLite's handles. Every failure is a ProfileError.
 #pragma once
 
 #include <sqlite3.h>
@@ -15,7 +15,7 @@
 namespace gprof_lite::trace::profile {
 
 // No longer string is written, and a file with a much longer one is refused.
-inline constexpr std::size_t kLongestString = 8 << 20;
+inline constexpr std::size_t kMaxStringBytes = 8 << 20;
 
 class Database {
  public:
@@ -28,11 +28,11 @@ class Database {
 
   void run(const std::string& sql);
 
-  // Of the file itself, between transactions.
+  // Direct access to the file. While writing, use these only between transactions.
   void read_bytes(std::uint64_t offset, std::span<std::uint8_t> bytes) const;
   void write_bytes(std::uint64_t offset, std::span<const std::uint8_t> bytes);
 
-  // No Statement may be left.
+  // Every Statement must have been destroyed.
   void close();
 
   [[nodiscard]] sqlite3* handle() const { return handle_.get(); }
@@ -46,7 +46,7 @@ class Database {
     void operator()(sqlite3* handle) const { sqlite3_close_v2(handle); }
   };
 
-  void distrust();
+  void restrict_to_stored_data();
   [[nodiscard]] sqlite3_file* main_file() const;
   void load_schema();
 
@@ -70,7 +70,7 @@ class Statement {
   bool step();
   void reset() { sqlite3_reset(handle_.get()); }
 
-  // These give nothing for a cell of another type. A view lasts until the next step or reset.
+  // These return nothing for a cell of another type. A view lasts until the next step or reset.
   [[nodiscard]] std::optional<std::int64_t> integer(int column) const {
     sqlite3_value* cell = sqlite3_column_value(handle_.get(), column);
     if (sqlite3_value_type(cell) != SQLITE_INTEGER) return std::nullopt;
@@ -88,6 +88,8 @@ class Statement {
   std::unique_ptr<sqlite3_stmt, Finalize> handle_;
 };
 
+// At most 120 bytes, with "?" for any that is not printable ASCII.
+std::string printable_ascii(std::string_view untrusted);
 [[noreturn]] void fail_as_corrupt(std::string_view detail);
 // The cause reads like "more than 4096 devices".
 [[noreturn]] void fail_as_past_limit(const std::string& cause);

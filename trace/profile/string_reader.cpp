@@ -4,11 +4,11 @@ namespace gprof_lite::trace::profile {
 namespace {
 
 constexpr std::size_t kRecentStrings = 1024;
-constexpr std::size_t kLongestRecentString = 1024;
+constexpr std::size_t kMaxRecentStringBytes = 1024;
 
 // A table that was copied with CREATE TABLE AS has lost its key, and every lookup would scan it.
 //
-// A corrupt file can lead a SELECT to one page many times over, with no end in sight. So the text
+// A corrupt file can lead a SELECT to one page many times over, almost without end. So the text
 // is counted, and so are the rows that add nothing.
 void copy_with_key(Database& database, const Limits& limits) {
   database.run("CREATE TEMP TABLE keyed_strings(_id_ INTEGER PRIMARY KEY, value)");
@@ -30,9 +30,9 @@ void copy_with_key(Database& database, const Limits& limits) {
   }
 }
 
-Statement prepare_lookup(Database& database, const Catalog& catalog, const Limits& limits) {
-  const Catalog::Shape shape = catalog.shape("StringTable");
-  const Catalog::StoredColumn* id = shape.find("_id_");
+Statement prepare_lookup(Database& database, const DatabaseSchema& schema, const Limits& limits) {
+  const DatabaseSchema::Shape shape = schema.shape("StringTable");
+  const DatabaseSchema::StoredColumn* id = shape.find("_id_");
   if (id == nullptr || shape.find("value") == nullptr) {
     fail_as_corrupt("StringTable lacks the column _id_ or value");
   }
@@ -43,16 +43,16 @@ Statement prepare_lookup(Database& database, const Catalog& catalog, const Limit
 
 }  // namespace
 
-StringReader::StringReader(Database& database, const Catalog& catalog, Quota& quota)
+StringReader::StringReader(Database& database, const DatabaseSchema& schema, Quota& quota)
     : quota_(quota),
-      lookup_(prepare_lookup(database, catalog, quota.limits())),
+      lookup_(prepare_lookup(database, schema, quota.limits())),
       recent_(kRecentStrings) {}
 
-std::string_view StringReader::text(StringId id, std::string_view column, Findings& findings) {
+std::string_view StringReader::text(StringId id, ColumnName column, Findings& findings) {
   return find(id, column, findings).value_or("");
 }
 
-NameId StringReader::name(StringId id, std::string_view column, Findings& findings) {
+NameId StringReader::name(StringId id, ColumnName column, Findings& findings) {
   if (const auto known = name_of_id_.find(id); known != name_of_id_.end()) return known->second;
   const std::optional<std::string_view> text = find(id, column, findings);
   if (!text) return kNoName;
@@ -70,7 +70,7 @@ NameId StringReader::name(std::string_view text) {
   return entry->second;
 }
 
-std::optional<std::string_view> StringReader::find(StringId id, std::string_view column,
+std::optional<std::string_view> StringReader::find(StringId id, ColumnName column,
                                                    Findings& findings) {
   if (id == kNoString) return std::nullopt;
   Recent& recent = recent_[id % kRecentStrings];
@@ -81,9 +81,9 @@ std::optional<std::string_view> StringReader::find(StringId id, std::string_view
   const std::optional<std::string_view> text =
       lookup_.step() ? lookup_.text_or_blob(0) : std::nullopt;
   if (!text) {
-    findings.damaged(std::string(column) +
+    findings.damaged(std::string(column.first) + '.' + std::string(column.second) +
                      " refers to a string that StringTable lacks in rows that were left unnamed");
-  } else if (text->size() <= kLongestRecentString) {
+  } else if (text->size() <= kMaxRecentStringBytes) {
     recent.id = id;
     recent.text = *text;
   }

@@ -5,27 +5,30 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
-#include "trace/profile/catalog.h"
+#include "trace/profile/database_schema.h"
 #include "trace/profile/findings.h"
 #include "trace/profile/rows.h"
 #include "trace/quota.h"
 
 namespace gprof_lite::trace::profile {
 
+using ColumnName = std::pair<std::string_view, std::string_view>;  // table and column
+
 // Looks up a profile's strings as they are needed. Only those that become Names are kept, since a
 // profile may have millions of others, one for each marker.
 //
-// An id that leads to no text is read as none and counted in `findings` against `column`.
+// An id that StringTable lacks reads as no string, and is counted in `findings` against `column`.
 class StringReader {
  public:
   // Each id that becomes a name counts against the quota.
-  StringReader(Database& database, const Catalog& catalog, Quota& quota);
+  StringReader(Database& database, const DatabaseSchema& schema, Quota& quota);
 
   // The text lasts until the next call of this or of name().
-  std::string_view text(StringId id, std::string_view column, Findings& findings);
-  NameId name(StringId id, std::string_view column, Findings& findings);
+  std::string_view text(StringId id, ColumnName column, Findings& findings);
+  NameId name(StringId id, ColumnName column, Findings& findings);
   // For a text that is not from the file.
   NameId name(std::string_view text);
 
@@ -41,7 +44,7 @@ class StringReader {
     std::string text;
   };
 
-  std::optional<std::string_view> find(StringId id, std::string_view column, Findings& findings);
+  std::optional<std::string_view> find(StringId id, ColumnName column, Findings& findings);
 
   Quota& quota_;
   Statement lookup_;

@@ -6,9 +6,9 @@ namespace gprof_lite::trace::profile {
 namespace {
 
 constexpr std::size_t kRecentBytes = 2 << 20;
-constexpr std::size_t kBytesForEntry = 80;  // beside its text
+constexpr std::size_t kOverheadPerEntry = 80;  // beside its text
 
-// The text of string 0 is taken, but a blob with the same bytes is another value to SQLite.
+// String 0 already has this text, but SQLite treats a blob with the same bytes as a distinct value.
 void bind_value(Statement& statement, int parameter, std::string_view text) {
   if (text == kNullString) {
     statement.bind_blob(parameter, std::as_bytes(std::span(text)));
@@ -30,13 +30,13 @@ StringWriter::StringWriter(const Database& database)
 }
 
 StringId StringWriter::id_of(std::string_view text) {
-  text = text.substr(0, kLongestString);
+  text = text.substr(0, kMaxStringBytes);
   if (const auto known = recent_.find(text); known != recent_.end()) return known->second;
   if (recent_bytes_ > kRecentBytes) {
     recent_.clear();
     recent_bytes_ = 0;
   }
-  recent_bytes_ += text.size() + kBytesForEntry;
+  recent_bytes_ += text.size() + kOverheadPerEntry;
   return recent_.emplace(text, store(text)).first->second;
 }
 

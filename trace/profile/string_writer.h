@@ -11,7 +11,7 @@
 namespace gprof_lite::trace::profile {
 
 // Fills StringTable, with each text once. Memory holds only the recent ones; the table's own index
-// knows the rest.
+// finds the rest.
 class StringWriter {
  public:
   explicit StringWriter(const Database& database);

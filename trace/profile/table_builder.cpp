@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "trace/profile/error.h"
+#include "trace/profile/file_format.h"
 
 namespace gprof_lite::trace::profile {
 namespace {
@@ -13,17 +14,12 @@ namespace {
 constexpr std::size_t kPageBytes = TableBuilder::kPageBytes;
 constexpr std::size_t kLeavesInBatch = 128;
 // An interior page has room for one more, however long their row ids.
-constexpr std::size_t kChildren = 256;
+constexpr std::size_t kMaxChildren = 256;
 // SQLite keeps the page at 1 GiB for its locks.
 constexpr std::uint32_t kLockPage = ((std::uint32_t{1} << 30) / kPageBytes) + 1;
 constexpr std::uint32_t kMaxPages = (std::uint32_t{1} << 30) - 1;
 
-constexpr std::uint8_t kLeaf = 13;
-constexpr std::uint8_t kInterior = 5;
-constexpr std::size_t kLeafHeader = 8;
-constexpr std::size_t kInteriorHeader = 12;
-
-// Places in the file's header.
+// Offsets in the file's header.
 constexpr std::size_t kChangeCounter = 24;
 constexpr std::size_t kPageCount = 28;
 constexpr std::size_t kCounterOfPageCount = 92;
@@ -31,12 +27,6 @@ constexpr std::size_t kCounterOfPageCount = 92;
 template <std::size_t Bytes>
 void put(std::uint8_t* out, std::size_t value) {
   for (std::size_t at = Bytes; at-- > 0; value >>= 8) out[at] = static_cast<std::uint8_t>(value);
-}
-
-std::uint32_t word_at(const std::uint8_t* in) {
-  std::uint32_t value = 0;
-  for (const std::uint8_t byte : std::span(in, 4)) value = (value << 8) | byte;
-  return value;
 }
 
 // Both take a value below 2^56.
@@ -54,18 +44,18 @@ std::uint8_t* put_varint(std::uint8_t* out, std::uint64_t value) {
 void put_page_header(std::uint8_t* page, std::uint8_t kind, std::size_t cells,
                      std::size_t first_cell) {
   page[0] = kind;
-  put<2>(page + 3, cells);
+  put<2>(page + kCellCountOffset, cells);
   put<2>(page + 5, first_cell);
 }
 
 std::uint64_t offset_of(std::uint32_t page) { return std::uint64_t{page - 1} * kPageBytes; }
 
-// Returns their numbers.
+// Returns the new pages' numbers.
 std::vector<std::uint32_t> append_pages(Database& database, std::span<const std::uint8_t> pages) {
   database.run("COMMIT");
   std::array<std::uint8_t, 100> header{};
   database.read_bytes(0, header);
-  std::uint32_t last = word_at(&header[kPageCount]);
+  std::uint32_t last = read_big_endian<4>(&header[kPageCount]);
   std::vector<std::uint32_t> numbers;
   while (!pages.empty()) {
     if (last + 1 == kLockPage) ++last;
@@ -77,7 +67,7 @@ std::vector<std::uint32_t> append_pages(Database& database, std::span<const std:
     for (; count > 0; --count) numbers.push_back(++last);
   }
   // The counter tells SQLite to forget what it has cached, the number of pages included.
-  const std::uint32_t changes = word_at(&header[kChangeCounter]) + 1;
+  const std::uint32_t changes = read_big_endian<4>(&header[kChangeCounter]) + 1;
   put<4>(&header[kChangeCounter], changes);
   put<4>(&header[kCounterOfPageCount], changes);
   put<4>(&header[kPageCount], last);
@@ -90,13 +80,13 @@ std::vector<std::uint32_t> append_pages(Database& database, std::span<const std:
 
 void TableBuilder::add(std::span<const std::uint8_t> record) {
   const std::size_t bytes = varint_bytes(record.size()) + varint_bytes(rows_ + 1) + record.size();
-  if (kLeafHeader + (2 * (cells_ + 1)) + bytes > first_cell_) start_leaf();
+  if (kLeafHeaderBytes + (2 * (cells_ + 1)) + bytes > first_cell_) start_leaf();
   std::uint8_t* page = &leaves_[leaves_.size() - kPageBytes];
   first_cell_ -= bytes;
   std::uint8_t* out = put_varint(put_varint(page + first_cell_, record.size()), ++rows_);
   std::memcpy(out, record.data(), record.size());
-  put<2>(page + kLeafHeader + (2 * cells_), first_cell_);
-  put_page_header(page, kLeaf, ++cells_, first_cell_);
+  put<2>(page + kLeafHeaderBytes + (2 * cells_), first_cell_);
+  put_page_header(page, kLeafPage, ++cells_, first_cell_);
   last_rows_.back() = rows_;
 }
 
@@ -121,7 +111,7 @@ void TableBuilder::add_child(std::size_t level, Child child) {
   if (level == orphans_.size()) orphans_.emplace_back();
   orphans_[level].push_back(child);
   // Two are left for the next page, since one with a single child is corrupt.
-  if (orphans_[level].size() == kChildren + 2) write_interior(level, kChildren);
+  if (orphans_[level].size() == kMaxChildren + 2) write_interior(level, kMaxChildren);
 }
 
 void TableBuilder::write_interior(std::size_t level, std::size_t children) {
@@ -140,10 +130,10 @@ std::vector<std::uint8_t> TableBuilder::interior_page(std::span<const Child> chi
     first_cell -= 4 + varint_bytes(children[cell].last_row);
     put<4>(&page[first_cell], children[cell].page);
     put_varint(&page[first_cell + 4], children[cell].last_row);
-    put<2>(&page[kInteriorHeader + (2 * cell)], first_cell);
+    put<2>(&page[kInteriorHeaderBytes + (2 * cell)], first_cell);
   }
-  put_page_header(page.data(), kInterior, cells, first_cell);
-  put<4>(&page[kLeafHeader], children.back().page);
+  put_page_header(page.data(), kInteriorPage, cells, first_cell);
+  put<4>(&page[kLeafHeaderBytes], children.back().page);
   return page;
 }
 
@@ -166,7 +156,7 @@ void TableBuilder::write_root(std::span<const std::uint8_t> page) {
   const std::int64_t root = query.step() ? query.integer(0).value_or(0) : 0;
   query.reset();
   if (root <= 1) throw std::logic_error("the database has no table " + table_);
-  // Or SQLite could still write its empty page there.
+  // Otherwise SQLite could still write its empty page there.
   database_.run("COMMIT");
   database_.write_bytes(offset_of(static_cast<std::uint32_t>(root)), page);
   database_.run("BEGIN");

@@ -19,12 +19,12 @@
 namespace gprof_lite::trace::profile {
 
 // The database has pages of kPageBytes and no auto-vacuum, is within a transaction, and has no
-// statement under way. The table has no index. Every failure is a ProfileError.
+// active statement. The table has no index. Every failure is a ProfileError.
 class TableBuilder {
  public:
   static constexpr std::size_t kPageBytes = 4096;
   // Longer ones would need overflow pages.
-  static constexpr std::size_t kLongestRecord = kPageBytes - 35;
+  static constexpr std::size_t kMaxRecordBytes = kPageBytes - 35;
 
   TableBuilder(Database& database, std::string table)
       : database_(database), table_(std::move(table)) {}

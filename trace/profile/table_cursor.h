@@ -3,7 +3,8 @@
 // the time of an import, and it does not notice a page that is in the wrong place or in two.
 //
 // No byte is trusted: what breaks the format is a ProfileError, and a walk ends at the first row or
-// overflow page that repeats. So its time follows what the file holds, not the size that it claims.
+// overflow page that repeats. So its time depends on the file's data, not on the size that it
+// claims.
 #pragma once
 
 #include <endian.h>
@@ -28,7 +29,7 @@ struct Pages {
 
 class TableCursor {
  public:
-  // Only the first `fields` of each row are looked at. `table` is for messages.
+  // Only the first `fields` of each row are decoded. `table` is for messages.
   TableCursor(Pages pages, std::string table, std::uint64_t root_page, std::size_t fields);
 
   // Moves to the next row by row id, if there is one.

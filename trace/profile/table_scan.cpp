@@ -3,44 +3,53 @@
 #include <algorithm>
 #include <bit>
 
+#include "trace/profile/schema.h"
+
 namespace gprof_lite::trace::profile {
 
 static_assert(std::endian::native == std::endian::little, "blobs are copied as they are");
 
-TableScan::TableScan(const Catalog& catalog, std::string table, const std::vector<ColumnUse>& uses,
-                     Findings& findings)
+TableScan::TableScan(const DatabaseSchema& schema, std::string table,
+                     const std::vector<ColumnUse>& uses, Findings& findings)
     : table_(std::move(table)), findings_(findings) {
-  if (!catalog.has(table_)) return;
-  const Catalog::Shape shape = catalog.shape(table_);
+  if (!schema.has(table_)) return;
+  const DatabaseSchema::Shape shape = schema.shape(table_);
   if (!shape.has_row_ids) {
     findings.damaged("the table " + table_ + " was made WITHOUT ROWID, so it was left out");
     return;
   }
   std::size_t fields = 0;
-  for (const auto& [name, rule] : uses) {
-    if (const Catalog::StoredColumn* column = shape.find(name)) {
+  for (const ColumnUse& use : uses) {
+    const std::string_view name = use.name;
+    if (use.presence == Constraint::Column::none) {
+      cells_.push_back({name, kAbsent});
+      continue;
+    }
+    if (const DatabaseSchema::StoredColumn* column = shape.find(name)) {
       cells_.push_back({name, column->is_row_id ? kRowId : column->field, column->default_value});
       fields = std::max(fields, column->field + 1);
       continue;
     }
     cells_.push_back({name, kAbsent});
     const std::string lack = "the table " + table_ + " lacks the column " + std::string(name);
-    if (rule != Rule::optional) {
-      // An old version's table may have another layout, which costs nothing if it is empty.
-      if (catalog.own_format() > 0 ||
-          TableCursor(catalog.pages(), table_, shape.root_page, 0).next()) {
+    if (use.presence == Constraint::Column::required) {
+      // An old version's table may have another layout, which is harmless if it is empty.
+      if (schema.own_format() > 0 ||
+          TableCursor(schema.pages(), table_, shape.root_page, 0).next()) {
         findings.damaged(lack + ", so it was left out");
       }
       return;
     }
-    if (catalog.own_format() > 0) findings.damaged(lack + ", which was read as 0");
+    // We always write all of nvprof's columns, but our own tables may gain some.
+    if (schema.own_format() > 0 && !table_.starts_with(kOwnPrefix))
+      findings.damaged(lack + ", which was read as 0");
   }
-  cursor_.emplace(catalog.pages(), table_, shape.root_page, fields);
+  cursor_.emplace(schema.pages(), table_, shape.root_page, fields);
 }
 
 bool TableScan::step() {
   next_cell_ = cells_.data();
-  sound_ = true;
+  valid_ = true;
   return cursor_ && cursor_->next();
 }
 
@@ -58,7 +67,7 @@ bool TableScan::finish() {
                         cell.faults[fault]);
     }
   }
-  return readable() && !lost_rows_;
+  return cursor_ && !lost_rows_;
 }
 
 std::int64_t TableScan::unusual_integer() {
@@ -69,30 +78,30 @@ std::int64_t TableScan::unusual_integer() {
   return 0;
 }
 
-void TableScan::operator()(std::string_view /*name*/, double& field, Rule /*rule*/) {
-  const std::size_t place = (next_cell_++)->field;
+void TableScan::operator()(std::string_view /*name*/, double& field, Constraint /*constraint*/) {
+  const std::size_t index = (next_cell_++)->field;
   const std::optional<double> value =
-      cursor_ && cursor_->has(place) ? cursor_->real(place) : std::nullopt;
+      cursor_ && cursor_->has(index) ? cursor_->real(index) : std::nullopt;
   if (!value) return note(kWrongType);
   if (!is_sound_value(*value)) return note(kOutOfRange);
   field = *value;
 }
 
 void TableScan::read_blob(void* field, std::size_t bytes) {
-  const std::size_t place = (next_cell_++)->field;
-  if (place == kAbsent) return;
+  const std::size_t index = (next_cell_++)->field;
+  if (index == kAbsent) return;
   const std::optional<std::string_view> blob =
-      cursor_ && cursor_->has(place) ? cursor_->blob(place) : std::nullopt;
+      cursor_ && cursor_->has(index) ? cursor_->blob(index) : std::nullopt;
   if (!blob) return note(kWrongType);
   if (blob->size() < bytes) note(kShortBlob);
   blob->copy(static_cast<char*>(field), bytes);
 }
 
 void TableScan::note(Fault fault) {
-  if (!sound_) return;  // a row that is left out counts once
+  if (!valid_) return;  // a row that is left out counts once
   ++next_cell_[-1].faults[fault];
   if (fault == kWrongType || fault == kOutOfRange) {
-    sound_ = false;
+    valid_ = false;
     lost_rows_ = true;
   }
 }

@@ -7,44 +7,45 @@
 #include <optional>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
-#include "trace/profile/catalog.h"
+#include "trace/profile/database_schema.h"
 #include "trace/profile/findings.h"
 #include "trace/profile/rows.h"
 
 namespace gprof_lite::trace::profile {
 
-// It uses no index, so its time follows the table's size whatever the file holds.
+// It uses no index, so its time is linear in the table's size whatever the file holds.
 class TableScan {
  public:
-  TableScan(const Catalog& catalog, std::string table, const std::vector<ColumnUse>& uses,
+  TableScan(const DatabaseSchema& schema, std::string table, const std::vector<ColumnUse>& uses,
             Findings& findings);
 
-  // False if the table is missing or lacks a required column. It then has no rows.
-  [[nodiscard]] bool readable() const { return cursor_.has_value(); }
-
-  // Moves on a row without looking at it.
+  // Advances one row without reading it.
   bool step();
 
-  // Fills in the next row that is sound, and counts those that are not.
+  // Fills in the next row that is valid, and counts those that are not.
   template <class Row>
   bool next(Row& row) {
     while (step()) {
       row = {};
-      columns(*this, row);
-      if (sound_) return true;
+      row.fields(*this);
+      if (valid_) return true;
     }
     return false;
   }
 
-  // Adds the counts to the findings, and says whether no row was left out.
+  // Adds the counts to the findings, and returns whether the table was read with no row left out.
   bool finish();
 
   template <std::integral Number>
-  void operator()(std::string_view /*name*/, Number& field, Rule rule) {
+  void operator()(std::string_view /*name*/, Number& field, Constraint constraint) {
     const std::int64_t value = next_integer();
-    if (fits<Number>(value) && (rule != Rule::amount || value >= 0)) {
+    const bool is_amount = constraint.meaning == Constraint::Meaning::amount ||
+                           constraint.meaning == Constraint::Meaning::time;
+    if (fits<Number>(value) && (!is_amount || value >= 0) &&
+        (constraint.max == 0 || std::cmp_less_equal(value, constraint.max))) {
       field = static_cast<Number>(value);
     } else {
       note(kOutOfRange);
@@ -53,7 +54,7 @@ class TableScan {
 
   template <class Kind>
     requires std::is_enum_v<Kind>
-  void operator()(std::string_view /*name*/, Kind& field, Rule /*rule*/) {
+  void operator()(std::string_view /*name*/, Kind& field, Constraint /*constraint*/) {
     const std::int64_t value = next_integer();
     if (value >= 0 && value <= static_cast<std::int64_t>(last_of(field))) {
       field = static_cast<Kind>(value);
@@ -62,16 +63,16 @@ class TableScan {
     }
   }
 
-  // The value of a counter.
-  void operator()(std::string_view name, double& field, Rule rule);
+  void operator()(std::string_view name, double& field, Constraint constraint);
 
   template <class Word, std::size_t Count>
-  void operator()(std::string_view /*name*/, std::array<Word, Count>& field, Rule /*rule*/) {
+  void operator()(std::string_view /*name*/, std::array<Word, Count>& field,
+                  Constraint /*constraint*/) {
     read_blob(field.data(), sizeof field);
   }
 
  private:
-  // The first two cost the row.
+  // The first two drop the row.
   enum Fault : std::uint8_t { kWrongType, kOutOfRange, kUnknownKind, kShortBlob, kFaults };
 
   struct Cell {
@@ -94,7 +95,7 @@ class TableScan {
     }
   }
 
-  // These give 0 for a cell that is absent or at fault.
+  // These return 0 for a cell that is absent or invalid.
   [[gnu::always_inline]] std::int64_t next_integer() {
     const std::size_t field = (next_cell_++)->field;
     std::int64_t value = 0;
@@ -110,16 +111,17 @@ class TableScan {
   std::string table_;
   Findings& findings_;
   std::vector<Cell> cells_;
-  std::optional<TableCursor> cursor_;
+  std::optional<TableCursor> cursor_;  // none if the table is missing or lacks a required column
   Cell* next_cell_ = nullptr;
-  bool sound_ = true;
+  bool valid_ = true;
   bool lost_rows_ = false;
 };
 
-// Calls use(row) for each sound row. Returns whether the table is there and none was left out.
+// Calls use(row) for each valid row. Returns whether the table is there and none was left out.
 template <class Row>
-bool scan_table(const Catalog& catalog, const std::string& table, Findings& findings, auto use) {
-  TableScan rows(catalog, table, columns_of<Row>(), findings);
+bool scan_table(const DatabaseSchema& schema, const std::string& table, Findings& findings,
+                auto use) {
+  TableScan rows(schema, table, columns_of<Row>(), findings);
   for (Row row{}; rows.next(row);) use(row);
   return rows.finish();
 }

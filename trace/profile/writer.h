@@ -1,4 +1,4 @@
-// Saves one process's events as nvprof's SQLite database, schema 26, with tables of our own beside.
+// Saves one process's events as nvprof's SQLite database, schema 26, plus tables of our own.
 #pragma once
 
 #include <memory>
@@ -9,8 +9,8 @@
 
 namespace gprof_lite::trace {
 
-// Inserts as events come, in bounded memory. Any function may throw ProfileError, after which the
-// writer is only to be destroyed.
+// Inserts events as they arrive, in bounded memory. Any function may throw ProfileError, after
+// which the writer may only be destroyed.
 class ProfileWriter : public EventSink {
  public:
   // Completes the file and closes it. Without this it is not a profile.

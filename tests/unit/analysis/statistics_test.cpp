@@ -108,7 +108,7 @@ TEST(ProcessStatistics, EveryKindOfProblemHasItsOwnCode) {
   const ProcessReport report = statistics.report();
   std::set<std::string_view> codes;
   for (const Warning& warning : report.warnings) codes.insert(warning.code);
-  EXPECT_EQ(codes.size(), kKinds - 4);  // three only explain an empty report, and one is a replay
+  EXPECT_EQ(codes.size(), kKinds);
 }
 
 TEST(TallyTable, OperationsThatShareASlotKeepTheirOwnCounts) {

@@ -186,6 +186,126 @@ TEST_F(Profiles, ReplayHasEveryFieldOfEveryEventInOrder) {
   }
 }
 
+TEST_F(Profiles, EqualTimesAreReplayedInNvprofsOrder) {
+  save([](EventSink& sink) {
+    const Span time{10, 20};
+    sink.add(Allocation{10});
+    sink.add(UnifiedMemory{time});
+    sink.add(Marker{10});
+    sink.add(ApiCall{time});
+    sink.add(Kernel{time});
+    sink.add(PeerCopy{{time}});
+    sink.add(Memset{time});
+    sink.add(Copy{time});
+    sink.add(Window{10});
+  });
+  std::string kinds;
+  for (const std::string& line : replay().lines()) kinds += line.substr(0, line.find(' ') + 1);
+  EXPECT_EQ(kinds,
+            "ProcessStart Window Copy Memset PeerCopy DetailedKernel ApiCall Marker UnifiedMemory "
+            "Allocation ");
+}
+
+// Released readers depend on these. A later table may be added beside them.
+TEST_F(Profiles, Format3KeepsItsNumberAndItsColumns) {
+  save();
+  EXPECT_EQ(sql("SELECT version FROM GPROF_LITE_VERSION"), Lines{"3"});
+  const std::pair<const char*, const char*> tables[] = {
+      {"PROCESS_START", "timestamp processId rank host command"},
+      {"JOB", "ranks"},
+      {"PROCESS_END", "timestamp"},
+      {"RUN_END", "origin exitCode signal"},
+      {"DRIVER_READY", "tracesUnifiedMemory"},
+      {"WINDOW", "timestamp isOpen"},
+      {"API_NAME", "layer cbid name"},
+      {"API_MUTED", "layer cbid"},
+      {"FAILED_CALL", "timestamp count layer cbid returnValue kernel"},
+      {"COUNTER", "id name label dimension kind unit"},
+      {"COUNTER_VALUE",
+       "deviceId contextId streamId correlationId kernel counter duration value reason"},
+      {"UNCOUNTED", "count deviceId kernel kind detail"},
+      {"PROBLEM", "kind count text"},
+      {"PLACEHOLDER_DEVICE", "id"},
+  };
+  for (const auto& [table, columns] : tables) {
+    const Lines found =
+        sql("SELECT group_concat(name, ' ') FROM pragma_table_info('GPROF_LITE_"s + table + "')");
+    EXPECT_TRUE(found.at(0).starts_with("_id_ "s + columns)) << found.at(0);
+  }
+}
+
+TEST_F(Profiles, EveryProblemAndStateKeepsItsStoredNumber) {
+  const Script run = [](EventSink& sink) {
+    using enum ProblemKind;
+    using enum StateKind;
+    for (const ProblemKind kind :
+         {cupti_missing, cupti_failed, unified_memory_unavailable, records_dropped, flush_timed_out,
+          cut_off, still_running, bad_data, window_overrun, damaged_profile, not_shown,
+          cupti_mismatch, profiler_conflict, no_gpu_records, kernels_missing, graph_lower_bound}) {
+      sink.add(Problem{1, "", kind});
+    }
+    for (const StateKind kind : {bystander, within_delay, after_duration, replayed}) {
+      sink.add(ProcessState{kind});
+    }
+    sink.add(Problem{1, "", slow_replay});
+  };
+  save(run);
+  EXPECT_EQ(sql("SELECT group_concat(kind, ' ') FROM GPROF_LITE_PROBLEM"),
+            Lines{"0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20"});
+  Transcript live;
+  run(live);
+  Lines read = replay().lines();
+  read.erase(read.begin());  // the ProcessStart that every replay has
+  EXPECT_EQ(read, live.lines_in_replay_order());
+}
+
+TEST_F(Profiles, AnUnknownTableOfOursIsSkippedWithAWarningIfItHasRows) {
+  save();
+  Lines expected = replay().lines();
+  sql("CREATE TABLE GPROF_LITE_EMPTY(x); CREATE TABLE notes AS SELECT 1;"
+      "CREATE VIEW GPROF_LITE_VIEW AS SELECT 1; ALTER TABLE GPROF_LITE_WINDOW ADD COLUMN later");
+  EXPECT_EQ(replay().lines(), expected);
+  sql("CREATE TABLE GPROF_LITE_LATER(x PRIMARY KEY) WITHOUT ROWID; INSERT INTO GPROF_LITE_LATER "
+      "VALUES(1)");
+  expected.insert(expected.end() - 1,
+                  "unshown kind=10 count=1 text='this gprof-lite does not know the table "
+                  "GPROF_LITE_LATER. Upgrade gprof-lite to read it'");
+  EXPECT_EQ(replay().lines(), expected);
+}
+
+TEST_F(Profiles, WarningsAboutUnknownTablesAreFewShortAndPrintable) {
+  save();
+  std::string tables;
+  for (int i = 0; i < 100; ++i) {
+    tables += "CREATE TABLE \"gprof_lite_" + std::to_string(i) + "\x1b[2J\n\xff);'" +
+              std::string(5000, 'x') + "\" AS SELECT 1;";
+  }
+  sql(tables);
+  const Transcript read = replay();
+  EXPECT_EQ(read.lines_of("unshown").size(), 9U);
+  EXPECT_EQ(read.lines_of("unshown", "?[2J?\?);'xxx").size(), 8U);
+  EXPECT_EQ(read.lines_of("unshown", "count=92 text='it has still more tables").size(), 1U);
+  for (const std::string& line : read.lines_of("unshown")) EXPECT_LT(line.size(), 200U);
+  EXPECT_EQ(read.lines_of("damage"), Lines{});
+}
+
+TEST_F(Profiles, ATableOfOursMayBeMissingUnlessTheFormatRequiresIt) {
+  std::map<std::string, int> required_since;
+  for_each_event_type([&](auto type) {
+    if (type.kStorage.place != Storage::Place::own_table) return;
+    required_since["GPROF_LITE_" + std::string(type.kStorage.table)] = type.kStorage.required_since;
+  });
+  for (const auto& [table, since] : required_since) {
+    save();
+    sql("DROP TABLE " + table);
+    for (const int format : {1, 2, 3}) {
+      sql("UPDATE GPROF_LITE_VERSION SET version = " + std::to_string(format));
+      EXPECT_EQ(replay().lines_of("damage").size(), since != 0 && format >= since ? 1U : 0U)
+          << table << " in format " << format;
+    }
+  }
+}
+
 TEST_F(Profiles, EveryReplayIsTheSame) {
   save(RandomRun(1, 300));
   sql("DELETE FROM StringTable WHERE value = '123'");
@@ -231,7 +351,7 @@ TEST_F(Profiles, NothingIsWrittenThatCrashesNvprof) {
   });
   EXPECT_EQ(sql("SELECT id, name != 0 FROM @DEVICE"), (Lines{"3 1", "5 1"}));
   EXPECT_EQ(sql("SELECT name != 0 FROM @CONCURRENT_KERNEL"), Lines{"1"});
-  EXPECT_EQ(replay().lines_of("device"), Lines{});
+  EXPECT_EQ(replay().lines_of("Device"), Lines{});
   EXPECT_EQ(replay().lines_of("damage"), Lines{});
   save([](EventSink& /*sink*/) {});
   EXPECT_EQ(sql("SELECT id FROM @DEVICE"), Lines{"0"});
@@ -243,8 +363,10 @@ TEST_F(Profiles, RenamedProcessKeepsItsCommand) {
     sink.add(ObjectName{"rank 3", {42, 0, 0}, ObjectKind::process});
   });
   EXPECT_EQ(sql("SELECT value FROM @NAME JOIN StringTable s ON s._id_ = name"), Lines{"rank 3"});
-  EXPECT_EQ(replay().lines_of("start"), Lines{"start 50 42 3 '' './app'"});
-  EXPECT_EQ(replay().lines_of("object"), Lines{"object 1 42 0 0 'rank 3'"});
+  EXPECT_EQ(replay().lines_of("ProcessStart"),
+            Lines{"ProcessStart timestamp=50 processId=42 rank=3 host='' command='./app'"});
+  EXPECT_EQ(replay().lines_of("ObjectName"),
+            Lines{"ObjectName objectKind=1 objectId=42,0,0 name='rank 3'"});
 }
 
 TEST_F(Profiles, MarkerTextsAreStoredOnceAndAreNotNames) {
@@ -260,22 +382,8 @@ TEST_F(Profiles, MarkerTextsAreStoredOnceAndAreNotNames) {
   EXPECT_EQ(sql("SELECT count(*) FROM StringTable WHERE value LIKE 'op %'"),
             Lines{std::to_string(kTexts)});
   const Transcript saved = replay();
-  EXPECT_TRUE(saved.lines_of("marker") == live.lines());
+  EXPECT_TRUE(saved.lines_of("Marker") == live.lines());
   EXPECT_LE(saved.names(), 1U);
-}
-
-TEST_F(Profiles, LastKernelIsTheLastRecordedWithItsId) {
-  save([](EventSink& sink) {
-    for (const char* text : {"even", "odd", "last"}) sink.add(Name{text});
-    for (std::uint32_t i = 2000; i > 0; --i) sink.add(Kernel{{50, 60}, {}, 3 * i, 1 + i % 2});
-    sink.add(Kernel{{10, 20}, {}, 3000, 3});
-  });
-  const std::unique_ptr<EventSource> source = open_profile(path);
-  for (std::uint32_t id = 0; id < 6100; ++id) {
-    std::string_view expected = id % 2 == 0 ? "even" : "odd";
-    if (id == 0 || id % 3 != 0 || id > 6000) expected = "";
-    ASSERT_EQ(source->last_kernel(id), id == 3000 ? "last" : expected) << id;
-  }
 }
 
 TEST_F(Profiles, UnfinishedFileIsNotAProfile) {
@@ -319,7 +427,7 @@ TEST_F(Profiles, AnyNameWorksAndNothingIsMadeBesideIt) {
     path = name;
     save();
     const std::string saved = bytes();
-    EXPECT_EQ(replay().lines_of("kernel").size(), 3U) << name;
+    EXPECT_EQ(replay().lines_of("DetailedKernel").size(), 3U) << name;
     EXPECT_EQ(bytes(), saved);
     EXPECT_EQ(std::distance(fs::directory_iterator(deep), {}), 1);
     fs::remove(path);
@@ -327,22 +435,27 @@ TEST_F(Profiles, AnyNameWorksAndNothingIsMadeBesideIt) {
   fs::current_path(before);
 }
 
-TEST_F(Profiles, NvprofsOwnReadsAsAWholeRun) {
+TEST_F(Profiles, NvprofsOwnReadsAsACompleteRun) {
   save_as_nvprof();
   sql("UPDATE @NAME SET objectId = x'07000000ffffffffffffffff';"
       "INSERT INTO @NAME VALUES(NULL, 2, x'0700000009000000ffffffff', 3);"
       "DROP TABLE @MEMSET; DROP TABLE @CONTEXT; DROP TABLE @MEMORY2");
   const Transcript read = replay();
-  EXPECT_EQ(read.lines_of("start"), Lines{"start 90 7 4294967295 '' './app'"});
-  EXPECT_EQ(read.lines_of("ready"), Lines{"ready 1"});
-  EXPECT_EQ(read.lines_of("window"), Lines{"window 90 1"});
-  EXPECT_EQ(read.lines_of("end"), Lines{"end 440"});
-  EXPECT_EQ(read.lines_of("object"), Lines{"object 2 7 9 0 'saxpy'"});
-  EXPECT_EQ(read.lines_of("allocation"),
-            (Lines{"allocation 0 4096 64 3 430 0 1 0 0", "allocation 1 4096 64 3 440 0 1 0 0"}));
+  EXPECT_EQ(read.lines_of("ProcessStart"),
+            Lines{"ProcessStart timestamp=90 processId=7 rank=4294967295 host='' command='./app'"});
+  EXPECT_EQ(read.lines_of("DriverReady"), Lines{"DriverReady tracesUnifiedMemory=1"});
+  EXPECT_EQ(read.lines_of("Window"), Lines{"Window timestamp=90 isOpen=1"});
+  EXPECT_EQ(read.lines_of("ProcessEnd"), Lines{"ProcessEnd timestamp=440"});
+  EXPECT_EQ(read.lines_of("ObjectName"),
+            Lines{"ObjectName objectKind=2 objectId=7,9,0 name='saxpy'"});
+  const std::string block = "Allocation memoryKind=3 correlationId=0 address=4096 bytes=64 ";
+  EXPECT_EQ(read.lines_of("Allocation"),
+            (Lines{block + "timestamp=430 deviceId=0 contextId=1 streamId=0 freed=0",
+                   block + "timestamp=440 deviceId=0 contextId=1 streamId=0 freed=1"}));
   EXPECT_EQ(read.lines_of("damage"), Lines{});
   sql("DROP TABLE @NAME");
-  EXPECT_EQ(replay().lines_of("start"), Lines{"start 90 42 4294967295 '' ''"});
+  EXPECT_EQ(replay().lines_of("ProcessStart"),
+            Lines{"ProcessStart timestamp=90 processId=42 rank=4294967295 host='' command=''"});
 }
 
 TEST_F(Profiles, OldVersionsMayLackNewerColumns) {
@@ -359,9 +472,9 @@ TEST_F(Profiles, LastRowOfADeviceNamesItAsInNvprof) {
   save_as_nvprof();
   sql("CREATE TEMP TABLE d AS SELECT * FROM @DEVICE;"
       "UPDATE d SET _id_ = 2, name = 3, isCudaVisible = 0; INSERT INTO @DEVICE SELECT * FROM d");
-  const Lines devices = replay().lines_of("device");
+  const Lines devices = replay().lines_of("Device");
   ASSERT_EQ(devices.size(), 1U);
-  EXPECT_TRUE(has(devices[0], "device 0 'saxpy'"));
+  EXPECT_TRUE(has(devices[0], "name='saxpy'"));
 }
 
 TEST_F(Profiles, HarmlessEditsChangeNothing) {
@@ -394,42 +507,52 @@ TEST_F(Profiles, EachCauseOfDamageIsOneProblemWithACount) {
     const char* text;
     const char* kind;  // of event, of which this many are left
     std::size_t left;
+    const char* with = "";  // counting only the lines with this
   };
   const Case cases[] = {
-      {"UPDATE @MEMCPY SET copyKind = 11", 3, "MEMCPY.copyKind is out of range", "copy 0", 3},
-      {"UPDATE @MEMCPY SET srcKind = 8 WHERE _id_ > 1", 2, "srcKind is out", "copy 1 0", 2},
-      {"UPDATE @MEMCPY SET bytes = -1 WHERE _id_ = 1", 1, "bytes is out of range", "copy", 2},
-      {"UPDATE @MEMCPY SET start = 'x', end = 1.5", 3, "start is NULL or of the wrong", "copy", 0},
-      {"UPDATE @MEMCPY SET streamId = 1 << 32", 3, "streamId is out of range", "copy", 0},
-      {"UPDATE @RUNTIME SET cbid = 65536 WHERE _id_ = 2", 1, "cbid is out of range", "call", 2},
-      {"UPDATE @RUNTIME SET cbid = -1", 3, "cbid is out of range", "call", 0},
-      {"UPDATE @UNIFIED_MEMORY_COUNTER SET counterKind = 9", 1, "counterKind is", "unified 0", 1},
-      {"UPDATE @MARKER SET flags = 8", 2, "flags is out of range", "marker", 0},
-      {"UPDATE @MARKER SET objectId = x'2a00'", 2, "objectId is too short", "marker", 2},
-      {"UPDATE @MARKER SET objectId = 7", 2, "objectId is NULL or", "marker", 0},
-      {"UPDATE @MARKER SET name = 99 WHERE name", 1, "MARKER.name refers to", "marker 1 ''", 1},
-      {"UPDATE @MEMORY2 SET memoryOperationType = 3 WHERE _id_ = 1", 1, "Type is", "allocation", 1},
-      {"DELETE FROM StringTable WHERE value = 'saxpy'", 3, "KERNEL.name refers", "kernel ''", 3},
-      {"UPDATE @CONCURRENT_KERNEL SET name = 0", 3, "name is 0", "kernel ''", 3},
-      {"ALTER TABLE @RUNTIME DROP COLUMN end", 1, "lacks the column end", "call", 0},
+      {"UPDATE @MEMCPY SET copyKind = 11", 3, "MEMCPY.copyKind is out of range", "Copy", 3,
+       "copyKind=0"},
+      {"UPDATE @MEMCPY SET srcKind = 8 WHERE _id_ > 1", 2, "srcKind is out", "Copy", 2,
+       "copyKind=1 srcKind=0"},
+      {"UPDATE @MEMCPY SET bytes = -1 WHERE _id_ = 1", 1, "bytes is out of range", "Copy", 2},
+      {"UPDATE @MEMCPY SET start = 'x', end = 1.5", 3, "start is NULL or of the wrong", "Copy", 0},
+      {"UPDATE @MEMCPY SET streamId = 1 << 32", 3, "streamId is out of range", "Copy", 0},
+      {"UPDATE @RUNTIME SET cbid = 65536 WHERE _id_ = 2", 1, "cbid is out of range", "ApiCall", 2},
+      {"UPDATE @RUNTIME SET cbid = -1", 3, "cbid is out of range", "ApiCall", 0},
+      {"UPDATE @UNIFIED_MEMORY_COUNTER SET counterKind = 9", 1, "counterKind is", "UnifiedMemory",
+       1, "counterKind=0"},
+      {"UPDATE @MARKER SET flags = 8", 2, "flags is out of range", "Marker", 0},
+      {"UPDATE @MARKER SET objectId = x'2a00'", 2, "objectId is too short", "Marker", 2},
+      {"UPDATE @MARKER SET objectId = 7", 2, "objectId is NULL or", "Marker", 0},
+      {"UPDATE @MARKER SET name = 99 WHERE name", 1, "MARKER.name refers to", "Marker", 2,
+       "name=''"},
+      {"UPDATE @MEMORY2 SET memoryOperationType = 3 WHERE _id_ = 1", 1, "Type is", "Allocation", 1},
+      {"DELETE FROM StringTable WHERE value = 'saxpy'", 3, "KERNEL.name refers", "DetailedKernel",
+       3, "name=''"},
+      {"UPDATE @CONCURRENT_KERNEL SET name = 0", 3, "name is 0", "DetailedKernel", 3, "name=''"},
+      {"ALTER TABLE @RUNTIME DROP COLUMN end", 1, "lacks the column end", "ApiCall", 0},
       {"ALTER TABLE @RUNTIME DROP COLUMN end; ALTER TABLE @RUNTIME ADD COLUMN end", 3,
-       "end is NULL", "call", 0},
+       "end is NULL", "ApiCall", 0},
       {"ALTER TABLE @RUNTIME DROP COLUMN end; ALTER TABLE @RUNTIME ADD COLUMN end AS (start + 1)",
-       1, "lacks the column end", "call", 0},
-      {"ALTER TABLE @MEMCPY DROP COLUMN graphId", 1, "lacks the column graphId", "copy", 3},
-      {"DELETE FROM @DEVICE", 6, "lacks the device", "kernel", 3},
-      {"DROP TABLE @DEVICE", 1, "DEVICE is missing", "kernel", 3},
-      {"DROP TABLE @MEMCPY", 1, "MEMCPY is missing", "kernel", 3},
-      {"DROP TABLE GPROF_LITE_DRIVER_READY", 1, "DRIVER_READY is missing", "ready", 1},
-      {"INSERT INTO GPROF_LITE_PROBLEM VALUES(1, 99, 1, 0)", 1, "kind is out", "problem", 0},
+       1, "lacks the column end", "ApiCall", 0},
+      {"ALTER TABLE @MEMCPY DROP COLUMN graphId", 1, "lacks the column graphId", "Copy", 3},
+      {"DELETE FROM @DEVICE", 6, "lacks the device", "DetailedKernel", 3},
+      {"DROP TABLE @DEVICE", 1, "DEVICE is missing", "DetailedKernel", 3},
+      {"DROP TABLE @MEMCPY", 1, "MEMCPY is missing", "DetailedKernel", 3},
+      {"DROP TABLE GPROF_LITE_DRIVER_READY", 1, "DRIVER_READY is missing", "DriverReady", 1},
+      {"INSERT INTO GPROF_LITE_PROBLEM VALUES(1, 99, 1, 0)", 1, "kind is out", "Problem", 0},
+      {"INSERT INTO GPROF_LITE_RUN_END VALUES(1, 1, 0, 128)", 1, "signal is out", "RunEnd", 0},
+      {"INSERT INTO GPROF_LITE_COUNTER VALUES(1, 16384, 0, 0, 0, 0, 0)", 1, "id is out", "Counter",
+       0},
+      {"DROP TABLE GPROF_LITE_UNCOUNTED", 1, "UNCOUNTED is missing", "Copy", 3},
       {"DROP TABLE @MEMCPY; CREATE TABLE @MEMCPY(start PRIMARY KEY) WITHOUT ROWID", 1,
-       "WITHOUT ROWID", "copy", 0},
+       "WITHOUT ROWID", "Copy", 0},
       {"DROP TABLE @MEMCPY; CREATE VIEW @MEMCPY AS WITH RECURSIVE n(start) AS (SELECT 1 UNION ALL "
        "SELECT start FROM n) SELECT * FROM n",
-       1, "is a view", "copy", 0},
+       1, "is a view", "Copy", 0},
       {"DROP TABLE @MEMCPY; PRAGMA writable_schema = ON; INSERT INTO sqlite_master VALUES('table', "
        "'@MEMCPY', '@MEMCPY', 0, 'CREATE VIRTUAL TABLE @MEMCPY USING dbstat')",
-       1, "virtual table", "copy", 0},
+       1, "virtual table", "Copy", 0},
   };
   for (const Case& test : cases) {
     SCOPED_TRACE(test.edit);
@@ -438,9 +561,9 @@ TEST_F(Profiles, EachCauseOfDamageIsOneProblemWithACount) {
     const Transcript read = replay();
     const Lines damage = read.lines_of("damage");
     ASSERT_EQ(damage.size(), 1U);
-    EXPECT_TRUE(has(damage[0], "damage " + std::to_string(test.count) + " '"));
+    EXPECT_TRUE(has(damage[0], " count=" + std::to_string(test.count) + " text="));
     EXPECT_TRUE(has(damage[0], test.text));
-    EXPECT_EQ(read.lines_of(test.kind).size(), test.left);
+    EXPECT_EQ(read.lines_of(test.kind, test.with).size(), test.left);
   }
 }
 
@@ -462,7 +585,7 @@ TEST_F(Profiles, RecordsThatOnlyNvprofPrintsAreNamed) {
       "INSERT INTO @EVENT_INSTANCE VALUES(1, 1, 1, 1, 1, 1), (2, 1, 1, 1, 1, 2)");
   const Lines unshown = replay().lines_of("unshown");
   ASSERT_EQ(unshown.size(), 1U);
-  EXPECT_TRUE(has(unshown[0], "unshown 2 'the table CUPTI_ACTIVITY_KIND_EVENT_INSTANCE holds"));
+  EXPECT_TRUE(has(unshown[0], "count=2 text='the table CUPTI_ACTIVITY_KIND_EVENT_INSTANCE holds"));
 }
 
 TEST_F(Profiles, OtherFilesAreToldApart) {
@@ -605,8 +728,10 @@ TEST_F(Profiles, NamesOfObjectsPastTheLimitAreLeftOutWithAWarning) {
     }
   });
   const Transcript read = replay({.named_objects = 2});
-  EXPECT_EQ(read.lines_of("object"),
-            (Lines{"object 2 0 1 0 't'", "object 2 0 2 0 't'", "object 2 0 1 0 't'"}));
+  EXPECT_EQ(read.lines_of("ObjectName"),
+            (Lines{"ObjectName objectKind=2 objectId=0,1,0 name='t'",
+                   "ObjectName objectKind=2 objectId=0,2,0 name='t'",
+                   "ObjectName objectKind=2 objectId=0,1,0 name='t'"}));
   EXPECT_TRUE(has(read.lines_of("unshown").at(0), "more than 2 objects"));
 }
 
@@ -662,7 +787,7 @@ TEST_F(Profiles, ALongRowWhosePagesLoopIsRefused) {
   EXPECT_TRUE(has(refusal(), "a page of CUPTI_ACTIVITY_KIND_RUNTIME is malformed"));
 }
 
-TEST_F(Profiles, CorruptionGivesAnErrorOrASoundReplay) {
+TEST_F(Profiles, CorruptionGivesAnErrorOrAValidReplay) {
   save(RandomRun(3, 1500));
   sql("PRAGMA page_size = 512; VACUUM");  // for deep trees, and few bytes that do not matter
   const std::string whole = bytes();

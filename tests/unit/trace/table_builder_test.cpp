@@ -25,9 +25,9 @@ class BuiltTable : public testing::Test {
 
   // Each row fills a leaf, and SQLite takes pages of its own between ours.
   void fill(std::int64_t rows) {
-    constexpr std::size_t kBlobType = 12 + (2 * (TableBuilder::kLongestRecord - 3));
-    const std::array<std::uint8_t, TableBuilder::kLongestRecord> record{3, 0x80 | (kBlobType >> 7),
-                                                                        kBlobType & 0x7F};
+    constexpr std::size_t kBlobType = 12 + (2 * (TableBuilder::kMaxRecordBytes - 3));
+    const std::array<std::uint8_t, TableBuilder::kMaxRecordBytes> record{3, 0x80 | (kBlobType >> 7),
+                                                                         kBlobType & 0x7F};
     Database database(file(), Database::Mode::write);
     database.run("PRAGMA journal_mode = OFF; BEGIN");
     TableBuilder builder(database, "built");

@@ -32,7 +32,7 @@ void feed_in_pieces(Bytes stream, auto& consumer, std::mt19937_64& random) {
 }
 
 TEST(Wire, AStreamCutAnywhereDecodesToTheSameEvents) {
-  std::set<std::byte> tags;
+  std::set<std::uint8_t> tags;
   for (unsigned seed = 0; seed < 200; ++seed) {
     std::mt19937_64 random(seed);
     Transcript sent;
@@ -44,10 +44,12 @@ TEST(Wire, AStreamCutAnywhereDecodesToTheSameEvents) {
     ASSERT_EQ(received.lines(), sent.lines()) << "seed " << seed;
     tags.insert(echo.tags.begin(), echo.tags.end());
   }
-  EXPECT_EQ(tags.size(), std::tuple_size_v<WireEvents>) << "RandomRun lacks a kind of event";
+  for_each_event_type([&](auto type) {
+    EXPECT_EQ(tags.contains(type.kTag), type.kSender == Sender::injector) << type.kName;
+  });
 }
 
-// Checks by the names of fields, and so knows nothing of which events the decoder looks at.
+// Checks by the names of fields, and so does not rely on the field lists as the decoder does.
 struct Inspector {
   template <class Event>
   void add(const Event& event) {
@@ -125,10 +127,59 @@ TEST(Wire, FieldsOutOfRangeAreRefused) {
   EXPECT_EQ(outcome({}, ApiCall{.function = {1, static_cast<ApiLayer>(2)}}), refused);
 }
 
+// Makes each name, enumeration and double of each event invalid in turn.
+TEST(Wire, EveryFieldWithARangeIsChecked) {
+  for_each_event_type([]<class Event>(EventType<Event> type) {
+    Event event{};
+    event.fields([&]<class Field>(std::string_view column, Field& field, Constraint constraint) {
+      if constexpr (std::is_enum_v<Field>) {
+        field = static_cast<Field>(static_cast<int>(last_of(field)) + 1);
+      } else if constexpr (std::is_same_v<Field, double>) {
+        field = -1;
+      } else if constexpr (std::is_integral_v<Field>) {
+        if (constraint.meaning != Constraint::Meaning::name && constraint.max == 0) return;
+        field = static_cast<Field>(constraint.max + 1);
+      } else {
+        return;
+      }
+      EXPECT_EQ(outcome({}, event), "an event with a field out of range")
+          << type.kName << '.' << column;
+      field = {};
+    });
+  });
+}
+
+TEST(Wire, AnInjectorCannotSendWhatTheLauncherDecides) {
+  using enum ProblemKind;
+  const std::set<ProblemKind> launchers = {cut_off,        still_running,   bad_data,
+                                           window_overrun, damaged_profile, not_shown};
+  for (int number = 0; number <= static_cast<int>(last_of(ProblemKind{})); ++number) {
+    const auto kind = static_cast<ProblemKind>(number);
+    EXPECT_EQ(outcome({}, Problem{.kind = kind}) == "1 passed", !launchers.contains(kind))
+        << number;
+  }
+  const std::string refused = "an event with a field out of range";
+  EXPECT_EQ(outcome({}, ProcessState{StateKind::replayed}), "1 passed");
+  EXPECT_EQ(outcome({}, ProcessState{StateKind::bystander}), refused);
+  EXPECT_EQ(outcome({}, ProcessState{StateKind::within_delay}), refused);
+  EXPECT_EQ(outcome({}, ProcessState{StateKind::after_duration}), refused);
+  EXPECT_EQ(outcome({}, RunEnd{}), refused);
+}
+
+TEST(Wire, AnotherSignatureOrAnUnknownTagIsRefused) {
+  Encoder echo;
+  Encoder other_version;
+  other_version.bytes.back() ^= std::byte{1};
+  EXPECT_THROW(Decoder().feed(other_version.bytes, echo), WireError);
+  Encoder unknown_tag;
+  unknown_tag.bytes.push_back(std::byte{0xFF});
+  EXPECT_THROW(Decoder().feed(unknown_tag.bytes, echo), WireError);
+}
+
 TEST(Wire, AHugeNameIsCutBySenderAndRefusedByReceiverAtOnce) {
   EXPECT_EQ(outcome({}, Name{std::string(kMaxNameBytes + 1, 'n')}), "1 passed");
   Encoder stream;
-  stream.bytes.push_back(wire_tag<Name>());
+  stream.bytes.push_back(std::byte{EventType<Name>::kTag});
   stream.bytes.resize(stream.bytes.size() + sizeof(Name), std::byte{0x7F});
   Encoder echo;
   EXPECT_THROW(Decoder().feed(stream.bytes, echo), WireError);
@@ -157,6 +208,7 @@ TEST(WireLimits, DevicesAreCountedWhereverTheyAppear) {
   EXPECT_EQ(after_device_0(Kernel{.queue = other}), refused);
   EXPECT_EQ(after_device_0(DetailedKernel{{.queue = other}}), refused);
   EXPECT_EQ(after_device_0(Copy{.queue = other}), refused);
+  EXPECT_EQ(after_device_0(Allocation{.queue = other}), refused);
   EXPECT_EQ(after_device_0(Memset{.queue = other}), refused);
   EXPECT_EQ(after_device_0(PeerCopy{{}, 0, 0, 1, 0}), refused);
   using Kind = UnifiedMemoryKind;
@@ -181,7 +233,7 @@ TEST(WireLimits, TracingBeginsOnce) {
   EXPECT_EQ(outcome({}, DriverReady{}, DriverReady{}), "1 passed");
 }
 
-TEST(ApiNames, LoseTheirVersionAndStreamEndings) {
+TEST(ApiNames, LoseTheirVersionAndStreamSuffixes) {
   EXPECT_EQ(callback_name({211, ApiLayer::runtime}), "cudaLaunchKernel_v7000");
   EXPECT_EQ(callback_name({307, ApiLayer::driver}), "cuLaunchKernel");
   EXPECT_EQ(callback_name({60000, ApiLayer::driver}), "");

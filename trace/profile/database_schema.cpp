@@ -1,34 +1,34 @@
-#include "trace/profile/catalog.h"
+#include "trace/profile/database_schema.h"
 
 #include <algorithm>
-#include <charconv>
+#include <array>
 
 #include "base/text.h"
+#include "base/words.h"
 #include "trace/profile/error.h"
+#include "trace/profile/file_format.h"
 #include "trace/profile/schema.h"
 
 namespace gprof_lite::trace::profile {
-namespace {
 
-std::optional<std::int64_t> parse_integer(std::string_view text) {
-  std::int64_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return value;
-}
-
-}  // namespace
-
-const Catalog::StoredColumn* Catalog::Shape::find(std::string_view column) const {
+const DatabaseSchema::StoredColumn* DatabaseSchema::Shape::find(std::string_view column) const {
   const auto entry = columns.find(lower_case(column));
   return entry != columns.end() ? &entry->second : nullptr;
 }
 
-Catalog::Catalog(const Database& database, Pages pages) : database_(database), pages_(pages) {
+DatabaseSchema::DatabaseSchema(const Database& database, Pages pages)
+    : database_(database), pages_(pages) {
   Statement entries(database,
                     "SELECT name, rootpage FROM sqlite_master WHERE type IN ('table', 'view')");
   while (entries.step()) {
-    root_pages_[lower_case(entries.text_or_blob(0).value_or(""))] = entries.integer(1).value_or(0);
+    const std::string_view name = entries.text_or_blob(0).value_or("");
+    const std::string key = lower_case(name);
+    const std::int64_t root_page = root_pages_[key] = entries.integer(1).value_or(0);
+    const auto is_this = [&](const Table& table) { return lower_case(table.name) == key; };
+    if (key.starts_with(lower_case(kOwnPrefix)) && std::ranges::none_of(all_tables(), is_this) &&
+        has_rows(root_page)) {
+      unknown_.emplace_back(name);
+    }
   }
   const bool ours = std::ranges::any_of(all_tables(), [&](const Table& table) {
     return table.name.starts_with(kOwnPrefix) && has(table.name);
@@ -38,27 +38,27 @@ Catalog::Catalog(const Database& database, Pages pages) : database_(database), p
   check_versions();
 }
 
-bool Catalog::has(std::string_view table) const {
+bool DatabaseSchema::has(std::string_view table) const {
   const auto entry = root_pages_.find(lower_case(table));
   return entry != root_pages_.end() && entry->second > 0;
 }
 
-bool Catalog::is_computed(std::string_view table) const {
+bool DatabaseSchema::is_computed(std::string_view table) const {
   return root_pages_.contains(lower_case(table)) && !has(table);
 }
 
-Catalog::Shape Catalog::shape(std::string_view table) const {
+DatabaseSchema::Shape DatabaseSchema::shape(std::string_view table) const {
   Shape shape;
   if (!has(table)) return shape;
   shape.root_page = static_cast<std::uint64_t>(root_pages_.at(lower_case(table)));
   const auto pragma = [&](const char* name) {
     return Statement(database_, "PRAGMA main." + (name + ("(" + std::string(table) + ")")));
   };
-  // The places of the pragmas' columns.
+  // Column indexes in the pragmas' results.
   constexpr int kName = 1;
   constexpr int kOrigin = 3;
   constexpr int kDefault = 4;
-  constexpr int kPlaceInKey = 5;
+  constexpr int kPrimaryKeyIndex = 5;
   constexpr int kHidden = 6;
   constexpr int kVirtual = 2;  // of kHidden: generated, and not stored
 
@@ -73,15 +73,24 @@ Catalog::Shape Catalog::shape(std::string_view table) const {
   for (Statement columns = pragma("table_xinfo"); columns.step();) {
     if (columns.integer(kHidden) == 0) {
       shape.columns[lower_case(columns.text_or_blob(kName).value_or(""))] = {
-          fields, key_is_row_id && columns.integer(kPlaceInKey) == 1,
-          parse_integer(columns.text_or_blob(kDefault).value_or(""))};
+          fields, key_is_row_id && columns.integer(kPrimaryKeyIndex) == 1,
+          parse_number<std::int64_t>(columns.text_or_blob(kDefault).value_or(""))};
     }
     if (columns.integer(kHidden) != kVirtual) ++fields;
   }
   return shape;
 }
 
-void Catalog::check_is_profile() const {
+// Reads the root page's count of cells, so that neither the table's name nor its layout matters.
+bool DatabaseSchema::has_rows(std::int64_t root_page) const {
+  if (root_page <= 1 || std::cmp_greater(root_page, pages_.count)) return false;
+  std::array<std::uint8_t, 2> cells{};
+  database_.read_bytes(
+      ((static_cast<std::uint64_t>(root_page) - 1) * pages_.page_bytes) + kCellCountOffset, cells);
+  return read_big_endian<2>(cells.data()) != 0;
+}
+
+void DatabaseSchema::check_is_profile() const {
   if (has("StringIds") && !has("StringTable")) {
     throw ProfileError("it is an SQLite export of Nsight Systems. Open it with nsys stats.");
   }
@@ -99,10 +108,10 @@ void Catalog::check_is_profile() const {
   }
 }
 
-void Catalog::check_versions() {
+void DatabaseSchema::check_versions() {
   const std::optional<std::int64_t> version = version_in("Version");
   const std::string own = own_table("VERSION");
-  // Our writer leaves both for last.
+  // Our writer fills both last.
   if (!version && has(own) && !version_in(own)) {
     throw ProfileError("it was never finished. Profile the program again.");
   }
@@ -125,7 +134,7 @@ void Catalog::check_versions() {
   own_format_ = *format;
 }
 
-std::optional<std::int64_t> Catalog::version_in(const std::string& table) const {
+std::optional<std::int64_t> DatabaseSchema::version_in(const std::string& table) const {
   if (shape(table).find("version") == nullptr) return std::nullopt;
   Statement row(database_, "SELECT version FROM main." + table + " NOT INDEXED");
   return row.step() ? row.integer(0) : std::nullopt;

@@ -6,18 +6,19 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "trace/profile/sqlite.h"
 #include "trace/profile/table_cursor.h"
 
 namespace gprof_lite::trace::profile {
 
-// Only stored data counts. Views, virtual tables and generated columns are the file's own code, and
-// are as good as absent. Names match in any letter case, as in SQL.
-class Catalog {
+// Only stored data counts. Views, virtual tables and generated columns would run the file's SQL, so
+// they are treated as absent. Names match in any letter case, as in SQL.
+class DatabaseSchema {
  public:
   struct StoredColumn {
-    std::size_t field;  // its place in a row
+    std::size_t field;  // its index in a row
     bool is_row_id;
     std::optional<std::int64_t> default_value;
   };
@@ -31,7 +32,7 @@ class Catalog {
   };
 
   // Throws unless the database is a profile of a version that we read.
-  Catalog(const Database& database, Pages pages);
+  DatabaseSchema(const Database& database, Pages pages);
 
   [[nodiscard]] Pages pages() const { return pages_; }
   // The version of our own tables; 0 if the file has none of them.
@@ -40,8 +41,11 @@ class Catalog {
   [[nodiscard]] bool has(std::string_view table) const;
   [[nodiscard]] bool is_computed(std::string_view table) const;
   [[nodiscard]] Shape shape(std::string_view table) const;
+  // The GPROF_LITE_ tables that have rows and that we do not know. The names are untrusted.
+  [[nodiscard]] const std::vector<std::string>& unknown_own_tables() const { return unknown_; }
 
  private:
+  [[nodiscard]] bool has_rows(std::int64_t root_page) const;
   void check_is_profile() const;
   void check_versions();
   [[nodiscard]] std::optional<std::int64_t> version_in(const std::string& table) const;
@@ -49,6 +53,7 @@ class Catalog {
   const Database& database_;
   Pages pages_;
   std::map<std::string, std::int64_t> root_pages_;  // by name, in lower case; 0 if not stored
+  std::vector<std::string> unknown_;
   std::int64_t own_format_ = 0;
 };
 
