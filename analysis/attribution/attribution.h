@@ -11,8 +11,8 @@
 //   arrived by then, so RangeInstance::contains() is final for that call. A range that has no end
 //   yet may still never get one.
 // - Outside all ranges, only the work of launches, copies and memsets is reported.
-// - The cost of an event does not depend on the number of open ranges, and memory is bounded.
-//   Whatever a limit drops is counted.
+// - No event visits every open range: its amortised cost is a few table lookups. Memory is bounded,
+//   and whatever a limit drops is counted.
 // - To add up work by range at such a cost, collect it in a WorkBatch.
 #pragma once
 

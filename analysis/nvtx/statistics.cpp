@@ -1,6 +1,7 @@
 #include "analysis/nvtx/statistics.h"
 
 #include <algorithm>
+#include <vector>
 
 namespace gprof_lite::analysis::nvtx {
 
@@ -61,8 +62,7 @@ void Statistics::flush() {
   batch_events_ = flush_steps_ = 0;
   std::ranges::sort(slices, {},
                     [](const auto& slice) { return Key(slice.range, slice.instance->sequence); });
-  // Of several instances of one range, one that has ended takes an operation, or else the
-  // innermost.
+  // Of several instances of a range, one that has ended takes an operation, or else the innermost.
   constexpr std::size_t kShort = 32;
   std::vector<Credit> credits;
   Credit open{};  // for the innermost open instance; `begin` is the first operation not yet taken

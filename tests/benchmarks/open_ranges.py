@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from import_speed import GPROF_LITE, measure
+
 from random_profile import END, PID, START, THREAD, Profile, object_id
 
 LAUNCHES = 200_000
