@@ -54,7 +54,6 @@ class NameTable : public trace::EventSink {
   void add(const trace::ObjectName& name) override { objects_.add(name); }
   void add(const trace::ApiName& name) override;
 
- protected:
   [[nodiscard]] const std::string& text(trace::NameId id) const { return names_[id]; }
   [[nodiscard]] const std::string& function_name(trace::ApiFunction function) const;
   [[nodiscard]] const ObjectNames& objects() const { return objects_; }

@@ -1,4 +1,4 @@
-// What a run comes to, ready for any format to print.
+// The aggregated results of a run, ready for any format to print.
 #pragma once
 
 #include <cstdint>
@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/counters/report.h"
 #include "analysis/name_table.h"
 #include "analysis/nvtx/ranges.h"
+#include "analysis/sections/section.h"
 #include "analysis/summary/tally.h"
 #include "analysis/summary/unified_memory_statistics.h"
 #include "trace/stream.h"
@@ -22,9 +22,7 @@ namespace gprof_lite::analysis {
 struct Row : Tally {
   std::string name;
   std::string mangled_name;  // kernels
-  // Of a process's kernels, in a run that asked for counters.
-  std::shared_ptr<const counters::KernelCounters> counters;
-  bool muted = false;  // API calls
+  bool muted = false;        // API calls
 
   [[nodiscard]] const std::string& shown_name(bool demangled) const {
     return demangled || mangled_name.empty() ? name : mangled_name;
@@ -88,10 +86,10 @@ struct ProcessReport {
   std::vector<Row> api_calls;
   std::optional<UnifiedMemoryStatistics> unified_memory;  // none if it could not be traced
   std::map<std::uint32_t, DeviceReport> per_device;
-  std::optional<NvtxReport> nvtx;            // none without markers
-  std::map<Operation, Row> empty_rows;       // the names of every operation
-  std::optional<counters::Report> counters;  // none unless they were asked for
-  bool replayed = false;                     // and so it has no API calls or NVTX ranges
+  std::optional<NvtxReport> nvtx;       // none without markers
+  std::map<Operation, Row> empty_rows;  // the names of every operation
+  Sections sections;
+  bool replayed = false;  // and so it has no API calls or NVTX ranges
   std::vector<Warning> warnings;
   std::optional<trace::RunEnd> run;
   std::shared_ptr<trace::EventSource> events;  // for traces, timelines and advice
@@ -100,7 +98,6 @@ struct ProcessReport {
   // Names the work of a device or a range. Many ranges can share a long name, so their rows are
   // made only as they are printed.
   [[nodiscard]] Tables tables(const std::map<Operation, Tally>& work) const;
-  [[nodiscard]] bool counted() const { return counters && !counters->devices.empty(); }
   [[nodiscard]] bool complete() const;
 };
 

@@ -48,6 +48,13 @@ class JsonWriter {
     nest('[', ']', items, layout);
   }
 
+  // An array with an object for each item, to which `members(item)` adds.
+  void objects(const auto& items, const auto& members) {
+    array([&] {
+      for (const auto& item : items) object([&] { members(item); });
+    });
+  }
+
   JsonWriter& key(std::string_view name);
   void member(std::string_view name, const auto& item) { key(name).value(item); }
   // Adds to the open object the members that another writer wrote, which `print` passes to a Write.

@@ -22,7 +22,7 @@ namespace {
 
 analysis::ProcessReport read_profile(const std::string& path, const Options& options) {
   std::shared_ptr<trace::EventSource> source = trace::open_profile(path);
-  analysis::ProcessStatistics statistics(options.shows_ranges());
+  analysis::ProcessStatistics statistics(options.request());
   source->replay(statistics);
   analysis::ProcessReport report = statistics.report();
   if (options.needs_events()) report.events = std::move(source);

@@ -59,7 +59,7 @@ class LiveRun {
         receiver_(socket_.listener(),
                   {.patterns = patterns_,
                    .files = options.tracing.details ? &files_ : nullptr,
-                   .folds_ranges = options.shows_ranges(),
+                   .request = options.request(),
                    .delayed = options.delay.has_value(),
                    .on_tracing = std::bind_front(&LiveRun::on_tracing, this),
                    .on_window = [this] { window_.on_tracing_started(); },

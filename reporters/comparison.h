@@ -12,7 +12,4 @@ void print_comparison(const compare::Comparison& comparison, const Style& style,
 // A whole comment, with the warnings, within the size that GitHub allows.
 std::string to_markdown(const compare::Comparison& comparison, const Style& style);
 
-// The value of the document's `comparison`.
-void print_json(const compare::Comparison& comparison, const Style& style, const Write& write);
-
 }  // namespace gprof_lite::reporters

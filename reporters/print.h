@@ -24,10 +24,10 @@ struct Views {
   bool summary_per_gpu = false;
   bool gpu_trace = false;
   bool api_trace = false;
-  bool counters = false;  // which any of the above shows too, before itself
-  bool roofline = false;
-  bool by_default = false;  // the summary was not asked for, and gives way to counters
-  bool advice = false;      // which is no table, and comes after them
+  bool shows_sections = false;          // which any of the above does too
+  std::set<std::string_view> sections;  // the keys of those that an option asked for
+  bool by_default = false;              // the summary was not asked for, and gives way to counters
+  bool advice = false;                  // which is no table, and comes after them
 
   [[nodiscard]] bool any_trace() const { return gpu_trace || api_trace; }
   [[nodiscard]] bool any() const {
@@ -42,16 +42,17 @@ struct Style : Selection {
   std::optional<std::size_t> terminal_width;  // long names are shortened to fit it
 };
 
-// The process's warnings, then "Profiling result:" and the tables; only the warnings if it was not
-// traced or there are no views. Prefixed lines start with "==PID== ", or with "======== " when
-// `subject` is empty. A trace needs the report's `events`.
+// Whether print_results would print anything.
+bool has_results(const ProcessReport& process, const Views& views);
+// The title, then the sections and nvprof's tables that the views ask for. Prefixed lines start
+// with
+// "==PID== ", or with "======== " when `subject` is empty. A trace needs the report's `events`.
+void print_results(const ProcessReport& process, std::optional<std::uint32_t> subject,
+                   const Views& views, const Style& style, const Write& write,
+                   std::string_view title = "Profiling result:");
+// The process's warnings, and then the same.
 void print_text(const ProcessReport& process, std::optional<std::uint32_t> subject,
                 const Views& views, const Style& style, const Write& write);
-
-// The same without the warnings.
-void print_tables(const ProcessReport& process, std::optional<std::uint32_t> subject,
-                  const Views& views, const Style& style, const Write& write,
-                  std::string_view title = "Profiling result:");
 
 // What the JSON document has of a process, but for its warnings and events.
 void print_json_summary(const ProcessReport& report, const Style& style, const Write& write);

@@ -14,22 +14,12 @@ struct Use {
   double percent = 0;  // of the peak
 };
 
-// The roofline's own counter if there is one, else the metric of that name.
-const Values* values_named(const KernelCounters& kernel, std::string_view name) {
-  const Values* found = nullptr;
-  for (const auto& [id, values] : kernel.values) {
-    const Info& info = kernel.infos->at(id);
-    if (info.name != name || values.time == 0) continue;
-    if (found == nullptr || info.kind == trace::CounterKind::roofline) found = &values;
-  }
-  return found;
-}
-
-std::optional<Use> use_of(const KernelCounters& kernel, const RooflinePart& part) {
-  const Values* amount = values_named(kernel, part.amount);
-  const Values* efficiency = values_named(kernel, part.efficiency);
-  if (amount == nullptr || efficiency == nullptr) return std::nullopt;
-  const Use use{amount->sum * 1e9 / amount->time, efficiency->integral / efficiency->time};
+std::optional<Use> use_of(const RooflineRow& row, const RooflinePart& part) {
+  if (!row.inputs.contains(part.amount) || !row.inputs.contains(part.efficiency))
+    return std::nullopt;
+  const Values& amount = row.inputs.at(part.amount);
+  const Values& efficiency = row.inputs.at(part.efficiency);
+  const Use use{amount.sum * 1e9 / amount.time, efficiency.integral / efficiency.time};
   // Integer work keeps the tensor cores busy with no FLOPs.
   constexpr double kMaterial = 5;
   return use.percent >= kMaterial || (use.per_second > 0 && !part.has_noise) ? use : Use{};
@@ -46,29 +36,88 @@ std::optional<double> peak_of(const Use& use) {
                                                : std::nullopt;
 }
 
+template <auto Field>
+SectionCell figure(const RooflineRow& row) {
+  const std::optional<double> value = row.roofline().*Field;
+  return value ? SectionCell{*value} : SectionCell{};
+}
+
+SectionCell launches(const RooflineRow& row) { return {row.roofline().launches}; }
+SectionCell bound(const RooflineRow& row) {
+  return row.is_placeholder() ? SectionCell{} : SectionCell{row.roofline().bound};
+}
+SectionCell why_no_roofline(const RooflineRow& row) {
+  if (!row.is_placeholder()) return {};
+  return {row.reason ? std::string_view(*row.reason) : "its counters were not collected"};
+}
+
+constexpr Column<RooflineRow> kRooflineColumns[] = {
+    {"launches", "Invocations", Unit::count, launches},
+    {"flops_per_second", "GFLOP/s", Unit::giga, figure<&Roofline::flops_per_second>},
+    {"peak_flops_per_second", "Peak GFLOP/s", Unit::giga, figure<&Roofline::peak_flops_per_second>},
+    {"bytes_per_second", "GB/s", Unit::giga, figure<&Roofline::bytes_per_second>, Merge::none, 8},
+    {"peak_bytes_per_second", "Peak GB/s", Unit::giga, figure<&Roofline::peak_bytes_per_second>,
+     Merge::none, 9},
+    {"flops_per_byte", "FLOP/Byte", Unit::ratio, figure<&Roofline::flops_per_byte>, Merge::none, 9},
+    {"bound", "Bound", Unit::text, bound, Merge::none, 7},
+    {"percent_of_roof", "Of Roof(%)", Unit::ratio, figure<&Roofline::percent_of_roof>},
+    {"reason", "", Unit::text, why_no_roofline},
+};
+
 }  // namespace
 
-std::optional<Roofline> roofline_of(const KernelCounters& kernel) {
-  const std::optional<Use> memory = use_of(kernel, trace::counters::kRooflineMemory);
-  if (!memory) return std::nullopt;
+void RooflineRow::offer(std::string_view counter, const Values& values) {
+  const auto keep = [&](const RooflinePart& part) {
+    for (const std::string_view name : {part.amount, part.efficiency}) {
+      if (name == counter && values.time > 0) inputs[name] = values;
+    }
+  };
+  keep(trace::counters::kRooflineMemory);
+  std::ranges::for_each(trace::counters::kRooflineArithmetic, keep);
+}
+
+void RooflineRow::merge(const RooflineRow& other) {
+  // A ratio of amounts from different launches would be wrong, so a partial set is left out.
+  if (is_placeholder()) inputs.clear();
+  if (!reason) reason = other.reason;
+  if (other.is_placeholder()) return;
+  for (const auto& [name, values] : other.inputs) inputs[name].merge(values);
+}
+
+Roofline RooflineRow::roofline() const {
+  const std::optional<Use> memory = use_of(*this, trace::counters::kRooflineMemory);
+  if (!memory) return {};
   // Each kind of arithmetic has units of its own, and the busiest sets the pace.
   Use arithmetic;
   for (const RooflinePart& part : trace::counters::kRooflineArithmetic) {
-    const std::optional<Use> use = use_of(kernel, part);
-    if (!use && !part.optional) return std::nullopt;
+    const std::optional<Use> use = use_of(*this, part);
+    if (!use && !part.optional) return {};
     arithmetic.per_second += use.value_or(Use{}).per_second;
     arithmetic.percent = std::max(arithmetic.percent, use.value_or(Use{}).percent);
   }
-  Roofline roofline{
-      .launches = values_named(kernel, trace::counters::kRooflineMemory.amount)->launches,
-      .flops_per_second = arithmetic.per_second,
-      .bytes_per_second = memory->per_second,
-      .peak_flops_per_second = peak_of(arithmetic),
-      .peak_bytes_per_second = peak_of(*memory),
-      .bound = bound_of(arithmetic, *memory),
-      .percent_of_roof = std::max(arithmetic.percent, memory->percent)};
+  Roofline roofline{.launches = inputs.at(trace::counters::kRooflineMemory.amount).launches,
+                    .flops_per_second = arithmetic.per_second,
+                    .bytes_per_second = memory->per_second,
+                    .peak_flops_per_second = peak_of(arithmetic),
+                    .peak_bytes_per_second = peak_of(*memory),
+                    .bound = bound_of(arithmetic, *memory),
+                    .percent_of_roof = std::max(arithmetic.percent, memory->percent)};
   if (memory->per_second > 0) roofline.flops_per_byte = arithmetic.per_second / memory->per_second;
   return roofline;
+}
+
+std::shared_ptr<SectionOf<RooflineRow>> make_roofline_section(bool on_request) {
+  const SectionInfo info{
+      .key = kRoofline,
+      .title = "Roofline",
+      .placement = SectionInfo::Placement::kernel_row,
+      .note =
+          "G is 10^9. Bytes are those of the GPU's memory; the peak of FLOP/s is for the kernel's "
+          "own mix of arithmetic.\nA kernel far below its roof is held back by something else: too "
+          "little work, latency or other instructions.",
+      .replaces_summary = true,
+      .on_request = on_request};
+  return std::make_shared<SectionOf<RooflineRow>>(info, kRooflineColumns);
 }
 
 }  // namespace gprof_lite::analysis::counters

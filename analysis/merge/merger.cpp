@@ -35,6 +35,11 @@ void Merger::add(const ProcessReport& process, std::string file) {
     if (!report_.unified_memory) report_.unified_memory.emplace();
     report_.unified_memory->merge(*process.unified_memory);
   }
+  for (const auto& section : process.sections) {
+    std::shared_ptr<Section>& merged = sections_[section->info().key];
+    if (!merged) report_.sections.push_back(merged = section->empty_copy());
+    merged->merge(*section);
+  }
   report_.ranges.add(process, members_, report_.names);
 }
 

@@ -40,6 +40,7 @@ struct MergedReport {
   std::map<std::uint32_t, std::string> devices;
   MergedTables tables;
   std::optional<UnifiedMemoryStatistics> unified_memory;  // none if no member could trace it
+  Sections sections;
   MergedRanges ranges;
   RowNames names;                  // for the work of the ranges
   std::optional<Slowest> slowest;  // none if nothing was timed
@@ -61,6 +62,7 @@ class Merger {
   std::vector<Member> members_;
   MergedReport report_;
   MergedWork work_;
+  std::map<std::string_view, std::shared_ptr<Section>> sections_;  // by key
   Spread gpu_time_;
   Spread gpu_time_outside_nccl_;
   Spread api_time_;

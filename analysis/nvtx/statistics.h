@@ -18,7 +18,7 @@
 
 namespace gprof_lite::analysis::nvtx {
 
-class Statistics final : public attribution::Listener {
+class Statistics : public attribution::Listener {
  public:
   static constexpr std::size_t kMaxOpenOnThread = attribution::RangeTracker::kMaxOpenOnThread;
 

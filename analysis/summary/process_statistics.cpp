@@ -8,6 +8,17 @@
 
 namespace gprof_lite::analysis {
 
+ProcessStatistics::ProcessStatistics(const Request& request) : summarises_ranges_(request.ranges) {
+  for (const auto make : kAnalyses) {
+    std::unique_ptr<Analysis> analysis = make(request);
+    if (auto* attributed = dynamic_cast<AttributedAnalysis*>(analysis.get())) {
+      nvtx_.analyses.push_back(attributed);
+      attribution_.enable();
+    }
+    if (analysis) analyses_.push_back(std::move(analysis));
+  }
+}
+
 template <class Work>
 void ProcessStatistics::add_gpu_work(const Work& work) {
   const Sample sample = sample_of(work);
@@ -15,40 +26,40 @@ void ProcessStatistics::add_gpu_work(const Work& work) {
   attribution_.add(work.correlation, sample, nvtx_);
 }
 
-void ProcessStatistics::add(const trace::Kernel& kernel) {
+void ProcessStatistics::take(const trace::Kernel& kernel) {
   add_gpu_work(kernel);
   if (kernel.name >= last_launches_.size()) last_launches_.resize(std::size_t{kernel.name} + 1);
   std::uint64_t& last = last_launches_[kernel.name];
   last = std::max(last, std::uint64_t{kernel.correlation} + 1);
 }
 
-void ProcessStatistics::add(const trace::Copy& copy) { add_gpu_work(copy); }
-void ProcessStatistics::add(const trace::Memset& memset) { add_gpu_work(memset); }
+void ProcessStatistics::take(const trace::Copy& copy) { add_gpu_work(copy); }
+void ProcessStatistics::take(const trace::Memset& memset) { add_gpu_work(memset); }
 
-void ProcessStatistics::add(const trace::ApiCall& call) {
+void ProcessStatistics::take(const trace::ApiCall& call) {
   const Sample sample = sample_of(call);
   api_calls_[sample.operation].add(sample);
   attribution_.add(call, nvtx_);
 }
 
-void ProcessStatistics::add(const trace::Marker& marker) {
-  if (!summarises_ranges_) return;
+void ProcessStatistics::take(const trace::Marker& marker) {
+  if (!summarises_ranges_ && nvtx_.analyses.empty()) return;
   has_markers_ = true;
   if (marker.kind == trace::MarkerKind::mark) has_marks_ = true;
   attribution_.add(marker, text(marker.domain), nvtx_);
 }
 
-void ProcessStatistics::add(const trace::ObjectName& name) {
+void ProcessStatistics::take(const trace::ObjectName& name) {
   if (name.kind == trace::ObjectKind::process) process_name_ = name.text;
   NameTable::add(name);
 }
 
-void ProcessStatistics::add(const trace::UnifiedMemory& event) {
+void ProcessStatistics::take(const trace::UnifiedMemory& event) {
   unified_memory_.add(event);
   unified_memory_by_device_[owning_device(event)].add(event);
 }
 
-void ProcessStatistics::add(const trace::Problem& problem) {
+void ProcessStatistics::take(const trace::Problem& problem) {
   std::uint64_t& count = problems_[{problem.kind, std::string(problem.text)}];
   count = saturating_add(count, problem.count);
 }
@@ -89,7 +100,7 @@ ProcessReport ProcessStatistics::make_report(bool snapshot) const {
   if (has_markers_ && !is(trace::StateKind::replayed))
     fill_ranges(report, snapshot ? nvtx_.ranges()->snapshot() : nvtx_.ranges());
   fill_warnings(report);
-  counters_.fill(report, [this](trace::NameId id) -> const std::string& { return text(id); });
+  for (const auto& analysis : analyses_) analysis->report(*this, report);
   return report;
 }
 

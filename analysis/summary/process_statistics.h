@@ -7,8 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "analysis/attribution/attribution.h"
-#include "analysis/counters/statistics.h"
+#include "analysis/analysis.h"
 #include "analysis/name_table.h"
 #include "analysis/nvtx/statistics.h"
 #include "analysis/report.h"
@@ -18,41 +17,16 @@
 
 namespace gprof_lite::analysis {
 
-// Aggregates one process's events as they arrive. Its memory grows with the number of distinct
-// names, not with the length of the run.
+// Aggregates one process's events as they arrive, into nvprof's summary and through every Analysis.
+// Its memory grows with the number of distinct names, not with the length of the run.
 class ProcessStatistics final : public NameTable {
  public:
-  // Where no summary will be printed, NVTX ranges need no statistics and no warnings.
-  ProcessStatistics() = default;
-  explicit ProcessStatistics(bool summarises_ranges) : summarises_ranges_(summarises_ranges) {}
+  explicit ProcessStatistics(const Request& request = {});
 
-  using NameTable::add;
-  void add(const trace::ProcessStart& start) override { start_ = start; }
-  void add(const trace::Job& job) override { job_size_ = job.ranks; }
-  void add(const trace::ProcessEnd& /*end*/) override { ended_ = true; }
-  void add(const trace::RunEnd& run) override { run_ = run; }
-  void add(const trace::DriverReady& ready) override { ready_ = ready; }
-  void add(const trace::Kernel& kernel) override;
-  void add(const trace::Copy& copy) override;
-  void add(const trace::Memset& memset) override;
-  void add(const trace::ApiCall& call) override;
-  void add(const trace::FailedCall& call) override {
-    failed_calls_.add(call, function_name(call.function), text(call.kernel));
-  }
-  void add(const trace::ApiMuted& muted) override {
-    muted_.insert(Operation::call(muted.function));
-  }
-  void add(const trace::Marker& marker) override;
-  void add(const trace::ObjectName& name) override;
-  void add(const trace::UnifiedMemory& event) override;
-  void add(const trace::Window& window) override {
-    window_opened_ = window_opened_ || window.open != 0;
-  }
-  void add(const trace::Counter& counter) override { counters_.add(counter); }
-  void add(const trace::CounterValue& value) override { counters_.add(value); }
-  void add(const trace::Uncounted& launches) override { counters_.add(launches); }
-  void add(const trace::ProcessState& state) override { states_.insert(state.kind); }
-  void add(const trace::Problem& problem) override;
+#define GPROF_LITE_ADD(Event, ...) \
+  void add(const trace::Event& event) override { add_event(event); }
+  GPROF_LITE_EVENTS(GPROF_LITE_ADD)
+#undef GPROF_LITE_ADD
 
   [[nodiscard]] bool started() const { return start_.has_value(); }
   [[nodiscard]] bool ended() const { return ended_; }
@@ -75,6 +49,47 @@ class ProcessStatistics final : public NameTable {
   [[nodiscard]] const std::string& symbol(Operation kernel) const { return text(kernel.symbol()); }
 
  private:
+  // Attributed work goes to the NVTX ranges, and to each analysis that takes it.
+  struct WorkListeners final : nvtx::Statistics {
+    void on_work(const attribution::Call& call, const Sample& work, bool first) override {
+      Statistics::on_work(call, work, first);
+      for (AttributedAnalysis* analysis : analyses) analysis->on_work(call, work);
+    }
+    std::vector<AttributedAnalysis*> analyses;
+  };
+  // Any event converts to this, so it is chosen only where no other overload fits.
+  struct OtherEvent {
+    OtherEvent(const auto& /*event*/) {}
+  };
+
+  void add_event(const auto& event) {
+    take(event);
+    for (const auto& analysis : analyses_) analysis->add(event);
+  }
+  void take(OtherEvent /*event*/) {}
+  void take(const trace::Name& name) { NameTable::add(name); }
+  void take(const trace::Device& device) { NameTable::add(device); }
+  void take(const trace::ApiName& name) { NameTable::add(name); }
+  void take(const trace::ProcessStart& start) { start_ = start; }
+  void take(const trace::Job& job) { job_size_ = job.ranks; }
+  void take(const trace::ProcessEnd& /*end*/) { ended_ = true; }
+  void take(const trace::RunEnd& run) { run_ = run; }
+  void take(const trace::DriverReady& ready) { ready_ = ready; }
+  void take(const trace::Kernel& kernel);
+  void take(const trace::Copy& copy);
+  void take(const trace::Memset& memset);
+  void take(const trace::ApiCall& call);
+  void take(const trace::FailedCall& call) {
+    failed_calls_.add(call, function_name(call.function), text(call.kernel));
+  }
+  void take(const trace::ApiMuted& muted) { muted_.insert(Operation::call(muted.function)); }
+  void take(const trace::Marker& marker);
+  void take(const trace::ObjectName& name);
+  void take(const trace::UnifiedMemory& event);
+  void take(const trace::Window& window) { window_opened_ = window_opened_ || window.open != 0; }
+  void take(const trace::ProcessState& state) { states_.insert(state.kind); }
+  void take(const trace::Problem& problem);
+
   [[nodiscard]] bool is(trace::StateKind state) const { return states_.contains(state); }
   [[nodiscard]] ProcessReport make_report(bool snapshot) const;
   template <class Work>
@@ -90,7 +105,7 @@ class ProcessStatistics final : public NameTable {
   std::optional<trace::RunEnd> run_;
   std::string process_name_;
   std::uint32_t job_size_ = 0;
-  bool summarises_ranges_ = true;
+  bool summarises_ranges_;
   bool ended_ = false;
   bool window_opened_ = false;
   std::set<trace::StateKind> states_;
@@ -103,10 +118,10 @@ class ProcessStatistics final : public NameTable {
   std::map<std::uint32_t, UnifiedMemoryStatistics> unified_memory_by_device_;
   bool has_markers_ = false;
   bool has_marks_ = false;
+  std::vector<std::unique_ptr<Analysis>> analyses_;
   // Both buffer their latest events, which a report flushes.
   mutable attribution::Attribution attribution_;
-  mutable nvtx::Statistics nvtx_;
-  counters::Statistics counters_;
+  mutable WorkListeners nvtx_;
   std::map<std::pair<trace::ProblemKind, std::string>, std::uint64_t> problems_;
 };
 

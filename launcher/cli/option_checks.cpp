@@ -126,7 +126,7 @@ void finalize_options(Options& options, std::span<const OptionSpec* const> given
                                  ? !views.gpu_summary && !views.api_summary
                                  : !views.any() && !options.export_profile && !options.baseline;
   if (needs_summary) views.gpu_summary = views.api_summary = views.by_default = true;
-  views.counters = views.any() || views.roofline || !options.export_profile;
+  views.shows_sections = views.any() || !views.sections.empty() || !options.export_profile;
   trace::Settings& tracing = options.tracing;
   tracing.from_start = tracing.from_start && !options.delay;
   tracing.runtime_calls = tracing.runtime_calls && options.trace_api;

@@ -239,7 +239,7 @@ constexpr OptionSpec kOptions[] = {
     {counters, "--roofline", "", "Each kernel's FLOP/s and bytes/s, against the GPU's peaks.",
      [](Options& options, Value) {
        options.counters.add_roofline();
-       options.views.roofline = true;
+       options.views.sections.insert("roofline");
      }},
     {counters, "--kernels", "FILTER", "NAME or CONTEXT:STREAM:NAME:INVOCATION, for the counters after it.",
      [](Options& options, Value value) { options.counters.choose_kernels(value); }},

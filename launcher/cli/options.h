@@ -58,6 +58,7 @@ struct Options {
   [[nodiscard]] bool shows_ranges() const {
     return json || views.gpu_summary || views.api_summary || html_file || baseline;
   }
+  [[nodiscard]] analysis::Request request() const { return {shows_ranges(), views.sections}; }
   [[nodiscard]] bool needs_advice() const { return views.advice || html_file; }
   [[nodiscard]] bool needs_events() const {
     return views.any_trace() || needs_advice() || trace_file;

@@ -16,7 +16,7 @@ ProcessStream::ProcessStream(Descriptor socket, const Setup& setup)
       setup_(setup),
       windows_([this](const trace::UnifiedMemory& event) { record(event); }),
       namer_(setup.patterns, [this](const trace::ObjectName& name) { record(name); }),
-      statistics_(setup.folds_ranges) {}
+      statistics_(setup.request) {}
 
 void ProcessStream::read_some(std::span<std::byte> buffer) {
   const ssize_t size = read(socket_.get(), buffer.data(), buffer.size());

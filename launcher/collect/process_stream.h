@@ -25,7 +25,7 @@ class ProcessStream {
   struct Setup {
     const ObjectPatterns& patterns;
     const ProfileFiles* files;  // null when the statistics are enough
-    bool folds_ranges;
+    analysis::Request request;
     bool delayed;  // by --delay
     std::function<void(const analysis::ProcessStatistics&)> on_tracing;
     std::function<void()> on_window;  // a process has both a GPU and its first window

@@ -9,16 +9,20 @@
 namespace gprof_lite::launcher {
 namespace {
 
+bool asks_for_roofline(const Options& options) {
+  return options.views.sections.contains(analysis::counters::kRoofline);
+}
+
 bool shows_host_times(const Options& options) {
   const reporters::Views& views = options.views;
   return options.json || options.needs_advice() || options.trace_file || views.api_trace ||
-         (views.gpu_trace && views.roofline) || (views.api_summary && !views.by_default);
+         (views.gpu_trace && asks_for_roofline(options)) ||
+         (views.api_summary && !views.by_default);
 }
 
 bool has_roofline(const analysis::ProcessReport& process) {
-  return std::ranges::any_of(process.kernels, [](const analysis::Row& row) {
-    return row.counters && analysis::counters::roofline_of(*row.counters);
-  });
+  const analysis::Section* section = find_section(process.sections, analysis::counters::kRoofline);
+  return section != nullptr && !section->visible_rows().empty();
 }
 
 }  // namespace
@@ -30,7 +34,7 @@ void run_analyses(const Options& options, analysis::ProcessReport& process) {
   if (process.replayed && shows_host_times(options)) {
     process.warnings.push_back(analysis::counters::host_times_left_out());
   }
-  if (options.views.roofline && !options.imports.empty() && !has_roofline(process)) {
+  if (asks_for_roofline(options) && !options.imports.empty() && !has_roofline(process)) {
     process.warnings.push_back(analysis::counters::no_roofline());
   }
 }

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "analysis/merge/merger.h"
-#include "reporters/text/counters/text.h"
 #include "reporters/text/merged.h"
 
 namespace gprof_lite::launcher {
@@ -43,7 +42,7 @@ struct PartialSummary {
                  const Write& write) const {
     write(text::message_line(process.pid, heading + ": " + process.command) +
           text::warning_lines(process.pid, process.warnings));
-    reporters::text::print_results(process, process.pid, views, style, write, "Partial result:");
+    reporters::print_results(process, process.pid, views, style, write, "Partial result:");
     write(text::message_line(process.pid, kClosing));
   }
 

@@ -10,7 +10,6 @@
 #include "reporters/comparison.h"
 #include "reporters/print.h"
 #include "reporters/text/advice.h"
-#include "reporters/text/counters/text.h"
 #include "reporters/text/merged.h"
 
 namespace gprof_lite::launcher {
@@ -20,7 +19,7 @@ namespace text = reporters::text;
 namespace {
 
 bool has_text(const analysis::ProcessReport& process, const reporters::Views& views) {
-  return process.traced && (views.any() || views.advice || (views.counters && process.counted()));
+  return reporters::has_results(process, views) || (process.traced && views.advice);
 }
 
 }  // namespace
@@ -106,8 +105,7 @@ void Printer::process(const analysis::ProcessReport& process, Subject subject,
     say(subject, "Profiling application: " + process.command);
   }
   print_long_text(subject, [&](const reporters::Style& style, const Write& out) {
-    reporters::print_text(process, subject, {}, style, out);
-    reporters::text::print_results(process, subject, views, style, out);
+    reporters::print_text(process, subject, views, style, out);
   });
   advise(process, subject);
 }
@@ -130,7 +128,7 @@ void Printer::member(const analysis::ProcessReport& process, Subject subject,
   say(subject, "Profiling application: " + process.command);
   say(subject, "Process: " + describe(analysis::merge::member_of(process, file)));
   print_long_text(subject, [&](const reporters::Style& style, const Write& out) {
-    reporters::text::print_results(process, subject, views, style, out);
+    reporters::print_results(process, subject, views, style, out);
   });
   advise(process, subject);
 }

@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "launcher/output/partial_summary.h"
+#include "reporters/text/summary.h"
 
 namespace gprof_lite::launcher {
 namespace {
@@ -57,7 +58,9 @@ void Progress::refresh_table(Clock::time_point now) {
     return;
   }
   // Some terminals wrap as soon as the last column is filled.
-  footer_.show(kernels_.lines(rows, screen.columns - 1, options_.style.demangle), screen);
+  footer_.show(
+      reporters::text::live_table(kernels_, rows, screen.columns - 1, options_.style.demangle),
+      screen);
 }
 
 // The shell takes the terminal when we stop, so the scroll region must be reset first.

@@ -1,11 +1,11 @@
 #pragma once
 
+#include "analysis/summary/top_kernels.h"
 #include "launcher/cli/options.h"
 #include "launcher/collect/receiver.h"
 #include "launcher/output/footer.h"
 #include "launcher/output/printer.h"
 #include "launcher/process/child.h"
-#include "reporters/text/top_kernels.h"
 
 namespace gprof_lite::launcher {
 
@@ -34,7 +34,7 @@ class Progress {
   Clock::time_point start_;
   bool summary_wanted_ = false;
   Clock::time_point next_refresh_ = kNever;
-  reporters::text::TopKernels kernels_;
+  analysis::TopKernels kernels_;
   Footer footer_;
 };
 

@@ -17,7 +17,7 @@ using analysis::compare::Side;
 
 Side read_saved_profile(const std::string& path) {
   const std::unique_ptr<trace::EventSource> source = trace::open_profile(path);
-  analysis::ProcessStatistics statistics(true);
+  analysis::ProcessStatistics statistics;
   source->replay(statistics);
   const analysis::ProcessReport report = statistics.report();
   Side side;

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/json_writer.h"
 #include "reporters/gzip.h"
 #include "reporters/html/base64.h"
 #include "reporters/html/events.h"
@@ -35,18 +36,21 @@ void write_styles(const Write& write) {
 
 // An import map lets the modules stay as they are written, with no bundler.
 void write_modules(const Write& write) {
-  write(R"(<script type="importmap">{"imports": {)");
-  std::string_view separator = "\n";
-  for (const Asset& asset : kAssets) {
-    if (!asset.name.ends_with(".js")) continue;
-    write(fmt::format(R"({}"page/{}": "data:text/javascript;charset=utf-8;base64,)",
-                      std::exchange(separator, ",\n"), asset.name));
-    Base64 text(write);
-    text.add(fmt::format("{}//# sourceURL={}\n", asset.text, asset.name));
-    text.finish();
-    write("\"");
-  }
-  write("\n}}</script>\n");
+  write(R"(<script type="importmap">)");
+  JsonWriter json(JsonWriter::Layout::indented, write);
+  const auto add_modules = [&json] {
+    for (const Asset& asset : kAssets) {
+      if (!asset.name.ends_with(".js")) continue;
+      std::string address = "data:text/javascript;charset=utf-8;base64,";
+      const Write append = [&address](std::string_view piece) { address += piece; };
+      Base64 text(append);
+      text.add(fmt::format("{}//# sourceURL={}\n", asset.text, asset.name));
+      text.finish();
+      json.member("page/" + std::string(asset.name), address);
+    }
+  };
+  json.object([&] { json.key("imports").object(add_modules); });
+  json.finish("</script>\n");
 }
 
 void write_data(std::string_view id, const Write& write, const auto& produce) {

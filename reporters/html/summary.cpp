@@ -1,52 +1,53 @@
+// The page's data but for its timeline, as page/types.d.ts describes it.
 #include "reporters/html/summary.h"
 
-#include <functional>
-#include <utility>
-
-#include "analysis/advice/advice.h"
-#include "base/buffered_output.h"
-#include "reporters/json/sections.h"
+#include "reporters/json/parts.h"
 
 namespace gprof_lite::reporters::html {
 namespace {
 
-using json::Json;
-
 constexpr std::size_t kBins = 32;
 
-Json messages_of(const std::vector<Warning>& warnings) {
-  Json array = Json::array();
-  for (const Warning& warning : warnings) {
-    array.push_back({{"message", warning.message}, {"incomplete", warning.makes_incomplete}});
-  }
-  return array;
+void write_warnings(JsonWriter& json, const std::vector<Warning>& warnings) {
+  json.objects(warnings, [&](const Warning& warning) {
+    json.member("message", warning.message);
+    json.member("incomplete", warning.makes_incomplete);
+  });
 }
 
-Json migrations_of(const ProcessReport& process) {
-  using Statistics = UnifiedMemoryStatistics;
-  Json rows = Json::array();
-  if (!process.unified_memory) return rows;
-  for (const auto& [device, tallies] : process.unified_memory->devices()) {
+void add_migrations(JsonWriter& json, const UnifiedMemoryStatistics& statistics,
+                    const ObjectNames& objects) {
+  const auto add = [&](const UnifiedMemoryStatistics::RowKind& kind, std::string_view place,
+                       const UnifiedMemoryStatistics::Tally& tally) {
+    if (tally.count == 0) return;
+    json.object([&] {
+      json.member("name", kind.label);
+      json.member("place", place);
+      json.member("calls", tally.count);
+      json.member("bytes", null_unless(kind.has_size, tally.bytes));
+      json.member("total_ns", null_unless(kind.has_time, tally.time));
+    });
+  };
+  for (const auto& [device, tallies] : statistics.devices()) {
     for (std::size_t index = 0; index < tallies.size(); ++index) {
-      const Statistics::RowKind& kind = Statistics::kRows[index];
-      if (tallies[index].count == 0) continue;
-      rows.push_back({{"name", kind.label},
-                      {"place", process.objects.device(device)},
-                      {"calls", tallies[index].count},
-                      {"bytes", kind.has_size ? Json(tallies[index].bytes) : Json()},
-                      {"total_ns", kind.has_time ? Json(tallies[index].time) : Json()}});
+      add(UnifiedMemoryStatistics::kRows[index], objects.device(device), tallies[index]);
     }
   }
-  for (std::size_t index = 0; index < Statistics::kCpuTotals.size(); ++index) {
-    if (const std::uint64_t count = process.unified_memory->cpu_totals()[index]; count > 0) {
-      rows.push_back(
-          {{"name", Statistics::kCpuTotals[index].label}, {"place", "CPU"}, {"calls", count}});
-    }
+  for (std::size_t index = 0; index < statistics.cpu_totals().size(); ++index) {
+    add({UnifiedMemoryStatistics::kCpuTotals[index].label}, "CPU",
+        {statistics.cpu_totals()[index]});
   }
-  return rows;
 }
 
-Json range_row(const ProcessReport& process, const NvtxReport& nvtx, const nvtx::Range& range) {
+void add_histogram(JsonWriter& json, const Durations& durations) {
+  json.key("histogram").array([&] {
+    for (const auto& [min, max, count] : durations.histogram(kBins))
+      json.value(std::array{min, max, count});
+  });
+}
+
+void add_range(JsonWriter& json, const ProcessReport& process, const NvtxReport& nvtx,
+               const nvtx::Range& range) {
   const Row row = row_of(range);
   std::string place(process.objects.thread(range.thread));
   if (place.empty()) place = "Thread " + std::to_string(range.thread);
@@ -58,72 +59,82 @@ Json range_row(const ProcessReport& process, const NvtxReport& nvtx, const nvtx:
     if (operation.kind() == Operation::Kind::call) continue;
     gpu_time = saturating_add(gpu_time, tally.durations.total());
   }
-  Json object{{"name", row.name}, {"place", place}, {"gpu_ns", gpu_time}};
-  json::add_times(row, object);
-  return object;
+  json.member("name", row.name);
+  json.member("place", place);
+  json.member("gpu_ns", gpu_time);
+  json::add_times(json, row);
+  add_histogram(json, row.durations);
 }
 
-// One row at a time, since there can be many. `object_of` gives all but the histogram.
-void write_table(std::string_view key, const auto& rows, const auto& object_of,
-                 const auto& durations_of, BufferedOutput& out) {
-  out.lines().append(",\"").append(key) += "\":[";
-  std::string_view separator;
-  for (const auto& row : rows) {
-    Json object = object_of(row);
-    Json& bins = object["histogram"] = Json::array();
-    for (const Durations::Bin& bin : std::invoke(durations_of, row).histogram(kBins)) {
-      bins.push_back({bin.least, bin.most, bin.count});
-    }
-    out.lines().append(std::exchange(separator, ",")) += json::dump(object);
-  }
-  out += "]";
+void add_section(JsonWriter& json, const Section& section, const ObjectNames& objects,
+                 const Style& style) {
+  // In the order of their enumerations.
+  constexpr std::array kShapes = {"table", "series", "tree"};
+  constexpr std::array kUnits = {"count", "ratio", "percent", "bytes", "bytes_per_second",
+                                 "level", "time",  "giga",    "text",  "text"};
+  static_assert(kUnits.size() == static_cast<std::size_t>(Unit::varies) + 1);
+  json.member("key", section.info().key);
+  json.member("title", section.info().title);
+  json.member("shape", kShapes[static_cast<std::size_t>(section.info().shape)]);
+  json.member("note", section.info().note);
+  json.key("titles").array([&] {
+    for (const ColumnInfo& column : section.columns()) json.value(column.title);
+  });
+  const KernelName* last = nullptr;
+  json.key("rows").objects(section.visible_rows(), [&](const SectionRow& row) {
+    // A name can be long, so it is given only where it changes.
+    const KernelName* kernel = row.scope.kernel.get();
+    if (std::exchange(last, kernel) != kernel && kernel != nullptr)
+      json.member("kernel", kernel->shown(style.demangle));
+    if (row.scope.device) json.member("place", objects.device(*row.scope.device));
+    json.member("depth", row.depth);
+    json.key("cells").objects(row.cells, [&](const SectionCell& cell) {
+      json::write_cell(json.key("value"), cell);
+      json.member("unit", kUnits[static_cast<std::size_t>(cell.unit)]);
+    });
+  });
 }
 
-void write_unclosed(const Json& object, BufferedOutput& out) {
-  std::string text = json::dump(object);
-  text.pop_back();
-  out += text;
-}
-
-void write_process(const timeline::Process& process, const Style& style, BufferedOutput& out) {
-  const ProcessReport& report = *process.report;
-  write_unclosed({{"name", process.name},
-                  {"command", report.command},
-                  {"devices", json::devices(report.devices)},
-                  {"warnings", messages_of(report.warnings)},
-                  {"unified_memory", migrations_of(report)}},
-                 out);
-  out += R"(,"advice":)" + (report.advice ? json::to_json(*report.advice) : "null");
-  json::for_each_table(report, style,
-                       [&](const char* key, const auto& rows, const auto& object_of) {
-                         write_table(key, rows, object_of, &Row::durations, out);
-                       });
+void add_process(JsonWriter& json, const ProcessReport& report, const Style& style) {
+  json.member("command", report.command);
+  json::write_devices(json.key("devices"), report.devices);
+  write_warnings(json.key("warnings"), report.warnings);
+  json.key("unified_memory").array([&] {
+    if (report.unified_memory) add_migrations(json, *report.unified_memory, report.objects);
+  });
+  json::write_advice(json.key("advice"), report.advice.get());
+  json::for_each_table(report, [&](const char* key, json::SummaryTable table, const auto& rows) {
+    json.key(key).objects(rows, [&](const Row& row) {
+      json::add_row(json, table, row, style);
+      add_histogram(json, row.durations);
+    });
+  });
   const NvtxReport none;
   const NvtxReport& nvtx = report.nvtx ? *report.nvtx : none;
-  write_table(
-      "nvtx_ranges", nvtx.ranges,
-      [&](const nvtx::Range* range) { return range_row(report, nvtx, *range); },
-      &nvtx::Range::durations, out);
-  out += "}";
+  json.key("nvtx_ranges").objects(nvtx.ranges, [&](const nvtx::Range* range) {
+    add_range(json, report, nvtx, *range);
+  });
+  json.key("sections").objects(report.sections, [&](const auto& section) {
+    add_section(json, *section, report.objects, style);
+  });
 }
 
 }  // namespace
 
 void write_summary(const RunReport& run, const timeline::Timeline& timeline, const Style& style,
                    const Write& write) {
-  BufferedOutput out(write);
-  write_unclosed({{"complete", run.complete()},
-                  {"exit_status", run.exit_status ? Json(*run.exit_status) : Json()},
-                  {"origin_ns", std::to_string(timeline.origin)},
-                  {"warnings", messages_of(timeline.warnings)}},
-                 out);
-  out += R"(,"processes":[)";
-  for (const timeline::Process& process : timeline.processes) {
-    if (&process != timeline.processes.data()) out += ",";
-    write_process(process, style, out);
-  }
-  out += "]}";
-  out.flush();
+  JsonWriter json(JsonWriter::Layout::compact, write);
+  json.object([&] {
+    json.member("complete", run.complete());
+    json.member("exit_status", run.exit_status);
+    json.member("origin_ns", std::to_string(timeline.origin));
+    write_warnings(json.key("warnings"), timeline.warnings);
+    json.key("processes").objects(timeline.processes, [&](const timeline::Process& process) {
+      json.member("name", process.name);
+      add_process(json, *process.report, style);
+    });
+  });
+  json.finish();
 }
 
 }  // namespace gprof_lite::reporters::html

@@ -1,29 +1,26 @@
-#include "analysis/advice/advice.h"
-#include "reporters/json/sections.h"
+#include "reporters/json/parts.h"
 
 namespace gprof_lite::reporters::json {
 
-std::string to_json(const advice::Advice& advice) {
-  Json parts = Json::array();
-  for (const advice::Part& part : advice.parts) {
-    parts.push_back({{"key", part.key},
-                     {"label", part.label},
-                     {"time_ns", part.time},
-                     {"detail", json::text_or_null(part.detail)}});
-  }
-  Json findings = Json::array();
-  for (const advice::Finding& finding : advice.findings) {
-    findings.push_back({{"rule", finding.rule},
-                        {"title", finding.title},
-                        {"estimated_saving_ns", finding.saving},
-                        {"evidence", finding.evidence},
-                        {"fix", finding.fix}});
-  }
-  return json::nested({{"wall_ns", advice.wall_time},
-                       {"parts", std::move(parts)},
-                       {"findings", std::move(findings)},
-                       {"notes", advice.notes}},
-                      3);
+void write_advice(JsonWriter& json, const advice::Advice* advice) {
+  if (advice == nullptr) return json.value(nullptr);
+  json.object([&] {
+    json.member("wall_ns", advice->wall_time);
+    json.key("parts").objects(advice->parts, [&](const advice::Part& part) {
+      json.member("key", part.key);
+      json.member("label", part.label);
+      json.member("time_ns", part.time);
+      json.member("detail", or_null(part.detail));
+    });
+    json.key("findings").objects(advice->findings, [&](const advice::Finding& finding) {
+      json.member("rule", finding.rule);
+      json.member("title", finding.title);
+      json.member("estimated_saving_ns", finding.saving);
+      json.member("evidence", finding.evidence);
+      json.member("fix", finding.fix);
+    });
+    json.member("notes", advice->notes);
+  });
 }
 
 }  // namespace gprof_lite::reporters::json

@@ -1,54 +1,54 @@
+#include "reporters/json/parts.h"
+
 #include <cmath>
 
-#include "reporters/comparison.h"
-#include "reporters/json/values.h"
+#include "analysis/compare/listing.h"
 
-namespace gprof_lite::reporters {
+namespace gprof_lite::reporters::json {
 namespace {
 
-using namespace compare;
-
-using json::Json;
-
-Json percent_or_null(std::optional<double> fraction) {
-  return fraction ? Json(std::round(*fraction * 1e5) / 1e3) : Json();
+std::optional<double> as_percent(std::optional<double> fraction) {
+  return fraction ? std::optional(std::round(*fraction * 1e5) / 1e3) : std::nullopt;
 }
 
-Json side_object(const std::optional<Figures>& side, Kind kind) {
-  if (!side) return {};
-  return {{"calls", side->calls},
-          {"untimed", side->untimed},
-          {"total_ns", side->calls > 0 ? Json(side->total) : Json()},
-          {"bytes", kind == Kind::copy || kind == Kind::range_work ? Json(side->bytes) : Json()}};
+void write_side(JsonWriter& json, const std::optional<compare::Figures>& side, compare::Kind kind) {
+  if (!side) return json.value(nullptr);
+  json.object([&] {
+    json.member("calls", side->calls);
+    json.member("untimed", side->untimed);
+    json.member("total_ns", null_unless(side->calls > 0, side->total));
+    json.member(
+        "bytes",
+        null_unless(kind == compare::Kind::copy || kind == compare::Kind::range_work, side->bytes));
+  });
 }
 
-Json entry_object(const Entry& row) {
-  return {{"kind", term_for(row.kind).key},
-          {"name", row.name},
-          {"domain", json::text_or_null(row.domain)},
-          {"rank", row.rank ? Json(*row.rank) : Json()},
-          {"verdict", term_for(row.verdict).key},
-          {"regression", row.regression},
-          {"change_percent", percent_or_null(row.change())},
-          {"noise_percent", percent_or_null(row.noise)},
-          {"base", side_object(row.base, row.kind)},
-          {"now", side_object(row.now, row.kind)}};
+void add_entry(JsonWriter& json, const compare::Entry& row) {
+  json.member("kind", term_for(row.kind).key);
+  json.member("name", row.name);
+  json.member("domain", or_null(row.domain));
+  json.member("rank", row.rank);
+  json.member("verdict", term_for(row.verdict).key);
+  json.member("regression", row.regression);
+  json.member("change_percent", as_percent(row.change()));
+  json.member("noise_percent", as_percent(row.noise));
+  write_side(json.key("base"), row.base, row.kind);
+  write_side(json.key("now"), row.now, row.kind);
 }
 
 }  // namespace
 
-void print_json(const Comparison& comparison, const Style& style, const Write& write) {
-  const Listing listing = list_rows(comparison, style.trim, true);
-  Json head{{"baseline", comparison.baseline}, {"threshold_percent", comparison.threshold},
-            {"passed", comparison.passed()},   {"regressions", comparison.regressions()},
-            {"left_out", listing.left_out},    {"totals", Json::array()}};
-  for (const Entry& total : comparison.totals) head["totals"].push_back(entry_object(total));
-  write(json::unclosed(head, 1) + ",\n    \"rows\": [");
-  for (const Entry* row : listing.rows) {
-    write((row == listing.rows.front() ? "\n      " : ",\n      ") +
-          json::nested(entry_object(*row), 3));
-  }
-  write(listing.rows.empty() ? "]\n  }" : "\n    ]\n  }");
+void write_comparison(JsonWriter& json, const compare::Comparison& comparison, const Style& style) {
+  const compare::Listing listing = list_rows(comparison, style.trim, true);
+  json.object([&] {
+    json.member("baseline", comparison.baseline);
+    json.member("threshold_percent", comparison.threshold);
+    json.member("passed", comparison.passed());
+    json.member("regressions", comparison.regressions());
+    json.member("left_out", listing.left_out);
+    json.key("totals").objects(comparison.totals, [&](const auto& row) { add_entry(json, row); });
+    json.key("rows").objects(listing.rows, [&](const auto* row) { add_entry(json, *row); });
+  });
 }
 
-}  // namespace gprof_lite::reporters
+}  // namespace gprof_lite::reporters::json

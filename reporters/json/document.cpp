@@ -1,138 +1,67 @@
-// The JSON report. Its ranges and events, which can be many, are written one at a time.
-
-#include <fmt/format.h>
-
-#include "analysis/advice/advice.h"
-#include "base/buffered_output.h"
-#include "reporters/comparison.h"
-#include "reporters/json/events.h"
-#include "reporters/json/merged.h"
-#include "reporters/json/sections.h"
-#include "reporters/json/tables.h"
-#include "reporters/print.h"
+// The JSON report, from the top down.
+#include "reporters/json/parts.h"
 
 namespace gprof_lite::reporters {
 namespace {
 
-using json::Json;
-using json::nested;
-using json::text_or_null;
-using json::unclosed;
-
 constexpr int kSchema = 1;
+constexpr std::size_t kProcessDepth = 3;  // of its members: the document, `processes`, the process
 
-// For the rows that --compare judges one by one.
-void add_deciles(const Row& row, Json& object) {
-  if (const auto deciles = compare::deciles_of(row.durations)) object["deciles_ns"] = *deciles;
-}
-
-void print_ranges(const ProcessReport& report, const std::vector<const nvtx::Range*>& ranges,
-                  const Style& style, BufferedOutput& out) {
-  if (!report.nvtx || ranges.empty()) {
-    out += "[]";
-    return;
-  }
-  char separator = '[';
-  for (const nvtx::Range* range : ranges) {
-    const Row row = row_of(*range);
-    Json object{{"name", row.name},
-                {"thread", range->thread},
-                {"thread_name", text_or_null(report.objects.thread(range->thread))},
-                {"domain", text_or_null(report.nvtx->domains.at(range->domain))}};
-    json::add_times(row, object);
-    add_deciles(row, object);
-    json::add_tables(report.tables(range->work), style_within(row.name, style), object,
-                     [](const Row&, Json&) {});
-    out += fmt::format("{}\n        {}", separator, nested(object, 4));
-    separator = ',';
-  }
-  out += "\n      ]";
-}
-
-void print_events(const ProcessReport& report, trace::Nanoseconds origin, const Views& views,
-                  const Style& style, BufferedOutput& out) {
-  out += ",\n      \"events\": ";
-  if (report.events) {
-    json::print_events(*report.events, origin, views, style, out);
-  } else {
-    out += "[]";
-  }
-}
-
-void add_warnings(const std::vector<Warning>& warnings, const Json& process, Json& array) {
+void add_warnings(JsonWriter& json, const std::vector<Warning>& warnings,
+                  std::optional<std::size_t> process = {}) {
   for (const Warning& warning : warnings) {
-    array.push_back({{"code", warning.code}, {"process", process}, {"message", warning.message}});
-    if (const std::optional<CallFailure>& failure = warning.failure) {
-      array.back().update({{"call", failure->call},
-                           {"error", failure->error},
-                           {"kernels", failure->kernels},
-                           {"count", failure->count}});
-    }
+    json.object([&] {
+      json.member("code", warning.code);
+      json.member("process", process);
+      json.member("message", warning.message);
+      if (!warning.failure) return;
+      json.member("call", warning.failure->call);
+      json.member("error", warning.failure->error);
+      json.member("kernels", warning.failure->kernels);
+      json.member("count", warning.failure->count);
+    });
   }
 }
 
 }  // namespace
 
 void print_json_summary(const ProcessReport& report, const Style& style, const Write& write) {
-  Json object{{"pid", report.pid},
-              {"host", text_or_null(report.host)},
-              {"rank", report.rank ? Json(*report.rank) : Json()},
-              {"command", text_or_null(report.command)},
-              {"complete", report.complete()},
-              {"devices", json::devices(report.devices)}};
-  json::add_tables(report, style, object, add_deciles);
-  const std::vector<const nvtx::Range*> ranges = shown_ranges(report, style);
-  if (style.trim.drops_rows()) {
-    object["left_out"]["nvtx_ranges"] =
-        (report.nvtx ? report.nvtx->ranges.size() : 0) - ranges.size();
-  }
-  BufferedOutput out(write);
-  out += unclosed(object, 2) + ",\n      \"nvtx_ranges\": ";
-  print_ranges(report, ranges, style, out);
-  out += ",\n      \"unified_memory\": " + nested(json::unified_memory(report.unified_memory), 3);
-  out.flush();
+  JsonWriter json(JsonWriter::Layout::indented, write, kProcessDepth);
+  json::add_process(json, report, style);
+  json.finish();
 }
 
 void print_json(const RunReport& run, const Views& views, const Style& style, const Write& write,
                 const PrintedSummaries& summaries) {
-  Json warnings = Json::array();
-  add_warnings(run.warnings, Json(), warnings);
-  if (run.merged) add_warnings(run.merged->warnings, Json(), warnings);
-  for (std::size_t index = 0; index < run.processes.size(); ++index) {
-    add_warnings(run.processes[index].warnings, index, warnings);
-  }
-  if (run.comparison) add_warnings(run.comparison->warnings, Json(), warnings);
-  const Json head{{"schema", kSchema},
-                  {"complete", run.complete()},
-                  {"exit_status", run.exit_status ? Json(*run.exit_status) : Json()},
-                  {"origin_ns", std::to_string(run.origin)},
-                  {"warnings", std::move(warnings)}};
-  BufferedOutput out(write);
-  out += unclosed(head, 0) + ",\n  \"processes\": [";
-  const Write append = [&out](std::string_view piece) { out += piece; };
-  for (std::size_t index = 0; index < run.processes.size(); ++index) {
-    out += index == 0 ? "\n    " : ",\n    ";
-    if (summaries) {
-      summaries(index, append);
-    } else {
-      print_json_summary(run.processes[index], style, append);
-    }
-    if (const auto& advice = run.processes[index].advice; views.advice)
-      out += ",\n      \"advice\": " + (advice ? json::to_json(*advice) : "null");
-    if (views.any_trace()) print_events(run.processes[index], run.origin, views, style, out);
-    out += "\n    }";
-  }
-  out += run.processes.empty() ? "]" : "\n  ]";
-  if (run.merged) {
-    out += ",\n  \"merged\": ";
-    json::print_merged(*run.merged, run.complete(), style, out);
-  }
-  if (run.comparison) {
-    out += ",\n  \"comparison\": ";
-    print_json(*run.comparison, style, append);
-  }
-  out += "\n}\n";
-  out.flush();
+  JsonWriter json(JsonWriter::Layout::indented, write);
+  json.object([&] {
+    json.member("schema", kSchema);
+    json.member("complete", run.complete());
+    json.member("exit_status", run.exit_status);
+    json.member("origin_ns", std::to_string(run.origin));
+    json.key("warnings").array([&] {
+      add_warnings(json, run.warnings);
+      if (run.merged) add_warnings(json, run.merged->warnings);
+      for (std::size_t index = 0; index < run.processes.size(); ++index) {
+        add_warnings(json, run.processes[index].warnings, index);
+      }
+      if (run.comparison) add_warnings(json, run.comparison->warnings);
+    });
+    std::size_t index = 0;
+    json.key("processes").objects(run.processes, [&](const ProcessReport& process) {
+      if (summaries) {
+        json.insert_members(std::bind_front(summaries, index++));
+      } else {
+        json::add_process(json, process, style);
+      }
+      if (views.advice) json::write_advice(json.key("advice"), process.advice.get());
+      if (views.any_trace())
+        json::write_events(json.key("events"), process.events.get(), run.origin, views, style);
+    });
+    if (run.merged) json::write_merged(json.key("merged"), *run.merged, run.complete(), style);
+    if (run.comparison) json::write_comparison(json.key("comparison"), *run.comparison, style);
+  });
+  json.finish("\n");
 }
 
 }  // namespace gprof_lite::reporters

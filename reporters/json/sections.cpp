@@ -1,87 +1,76 @@
-#include "reporters/json/sections.h"
+// Writes sections of any shape. A row is an object, and a tree's has an array of `children`.
+#include "reporters/json/parts.h"
 
-#include "reporters/json/counters.h"
+#include "reporters/section_trim.h"
 
 namespace gprof_lite::reporters::json {
 namespace {
 
-using UnifiedMemory = UnifiedMemoryStatistics;
+using Placement = SectionInfo::Placement;
 
-Json tally(const UnifiedMemory::RowKind& kind, const UnifiedMemory::Tally& tally) {
-  Json object{{"count", tally.count}};
-  if (kind.has_size) {
-    const bool any = tally.count > 0;
-    object["bytes"] = tally.bytes;
-    object["avg_bytes"] = any ? Json(tally.bytes / tally.count) : Json();
-    object["min_bytes"] = any ? Json(tally.min_bytes) : Json();
-    object["max_bytes"] = any ? Json(tally.max_bytes) : Json();
+void add_cells(JsonWriter& json, const Section& section, const SectionRow& row,
+               std::size_t first = 0) {
+  if (row.scope.device) json.member("device", *row.scope.device);
+  for (std::size_t column = first; column < row.cells.size(); ++column) {
+    const std::string_view key = section.columns()[column].key;
+    if (!key.empty()) write_cell(json.key(key), row.cells[column]);
   }
-  if (kind.has_time) object["total_ns"] = tally.time;
-  return object;
+}
+
+// Takes from `rows` those at this depth, with all below them. Parsers limit how deep a document may
+// nest, so the rows of a very deep tree become siblings, and their `depth` tells them apart.
+void write_rows(JsonWriter& json, const Section& section, std::span<const SectionRow>& rows,
+                std::size_t depth = 0) {
+  constexpr std::size_t kMaxNesting = 100;
+  json.array([&] {
+    while (!rows.empty() && rows.front().depth >= depth) {
+      const SectionRow& row = rows.front();
+      rows = rows.subspan(1);
+      json.object([&] {
+        add_cells(json, section, row);
+        if (section.info().shape != SectionInfo::Shape::tree) return;
+        json.member("depth", row.depth);
+        write_rows(json.key("children"), section, rows, depth < kMaxNesting ? depth + 1 : SIZE_MAX);
+      });
+    }
+  });
 }
 
 }  // namespace
 
-void add_times(const Row& row, Json& object) {
-  const Durations& durations = row.durations;
-  object["calls"] = durations.count();
-  object["untimed"] = row.untimed;
-  const bool timed = durations.count() > 0;
-  object["total_ns"] = timed ? Json(durations.total()) : Json();
-  object["avg_ns"] = timed ? Json(durations.average()) : Json();
-  object["min_ns"] = timed ? Json(durations.min()) : Json();
-  object["max_ns"] = timed ? Json(durations.max()) : Json();
-  object["stddev_ns"] = timed ? Json(durations.standard_deviation()) : Json();
-  object["p50_ns"] = timed ? Json(durations.percentile(50)) : Json();
-  object["p99_ns"] = timed ? Json(durations.percentile(99)) : Json();
-}
-
-Json kernel_row(const Row& row, const Style& style) {
-  Json object{{"name", row.shown_name(style.demangle)},
-              {"mangled_name", text_or_null(row.mangled_name)}};
-  add_times(row, object);
-  object["metrics"] = Json::object();
-  if (row.counters) add_counters(*row.counters, object);
-  return object;
-}
-
-Json copy_row(const Row& row) {
-  Json object{{"name", row.name}};
-  add_times(row, object);
-  object["bytes"] = row.bytes;
-  return object;
-}
-
-Json api_call_row(const Row& row) {
-  Json object{{"name", row.name}};
-  add_times(row, object);
-  object["muted"] = row.muted;
-  return object;
-}
-
-Json devices(const std::map<std::uint32_t, std::string>& models) {
-  Json array = Json::array();
-  for (const auto& [id, name] : models) array.push_back({{"id", id}, {"name", text_or_null(name)}});
-  return array;
-}
-
-Json unified_memory(const std::optional<UnifiedMemory>& statistics) {
-  Json object;
-  for (std::size_t index = 0; index < UnifiedMemory::kCpuTotals.size(); ++index) {
-    object[std::string(UnifiedMemory::kCpuTotals[index].key)] =
-        statistics ? Json(statistics->cpu_totals()[index]) : Json();
-  }
-  object["devices"] = Json::array();
-  if (!statistics) return object;
-  for (const auto& [id, rows] : statistics->devices()) {
-    Json device{{"id", id}};
-    for (std::size_t index = 0; index < rows.size(); ++index) {
-      const UnifiedMemory::RowKind& kind = UnifiedMemory::kRows[index];
-      device[std::string(kind.key)] = tally(kind, rows[index]);
+void add_kernel_sections(JsonWriter& json, const Sections& sections, std::string_view symbol) {
+  // The schema gives every kernel this key.
+  if (find_section(sections, "metrics") == nullptr) json.key("metrics").object([] {});
+  for (const auto& whole : sections) {
+    const SectionInfo& info = whole->info();
+    if (info.placement == Placement::process) continue;
+    const std::unique_ptr<Section> section = whole->of_kernel(symbol);
+    const std::vector<SectionRow> rows = section->rows();
+    if (info.placement == Placement::kernel_array) {
+      std::span rest(rows);
+      write_rows(json.key(info.key), *section, rest);
+    } else if (info.placement == Placement::kernel_map) {
+      json.key(info.key).object([&] {
+        for (const SectionRow& row : rows) {
+          json.key(row.cells[0].text()).object([&] { add_cells(json, *section, row, 1); });
+        }
+      });
+    } else if (!rows.empty()) {
+      json.key(info.key).object([&] { add_cells(json, *section, rows.front()); });
     }
-    object["devices"].push_back(std::move(device));
   }
-  return object;
+}
+
+void add_process_sections(JsonWriter& json, const Sections& sections, const Style& style,
+                          LeftOut& left_out) {
+  for (const auto& section : sections) {
+    if (section->info().placement != Placement::process) continue;
+    SectionTrim trim({}, {}, false, style);
+    const std::vector<SectionRow> rows = trim.shown_rows(*section);
+    std::span rest(rows);
+    write_rows(json.key(section->info().key), *section, rest);
+    left_out.emplace_back(section->info().key, trim.left_out());
+  }
 }
 
 }  // namespace gprof_lite::reporters::json

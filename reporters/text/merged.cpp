@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "reporters/text/messages.h"
 #include "reporters/text/numbers.h"
+#include "reporters/text/sections.h"
 #include "reporters/text/summary.h"
 #include "reporters/text/unified_memory.h"
 #include "reporters/trimmed_rows.h"
@@ -104,6 +105,11 @@ void print_merged(const MergedReport& merged, bool complete, const Views& views,
     out += unified_memory_block(*merged.unified_memory, device_names(merged), std::nullopt, style);
   }
   print_ranges(merged, style, out);
+  const ObjectNames devices = device_names(merged);
+  SectionPrinter sections{{}, true, devices, nullptr, std::nullopt, views, style};
+  for (const Row& kernel : merged.tables.kernels) sections.kernels.push_back(&kernel);
+  if (has_sections(merged.sections, views, true)) out += "\n";
+  for (const bool leading : {true, false}) sections.print(merged.sections, leading, out);
   out.flush();
 }
 

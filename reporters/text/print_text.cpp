@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "reporters/print.h"
 #include "reporters/text/messages.h"
+#include "reporters/text/sections.h"
 #include "reporters/text/summary.h"
 #include "reporters/text/trace.h"
 #include "reporters/text/unified_memory.h"
@@ -80,6 +81,18 @@ void print_devices(const ProcessReport& process, Subject subject, const Style& s
   }
 }
 
+void print_timings(const ProcessReport& process, Subject subject, const Views& views,
+                   const Style& style, BufferedOutput& out) {
+  if (views.any_trace() && process.events)
+    text::print_trace(*process.events, subject, views, style, out);
+  // As in nvprof, the tables of the devices take the place of a summary that has a GPU half.
+  if (views.gpu_summary ? !views.summary_per_gpu : views.api_summary) {
+    if (views.any_trace()) out += "\n";
+    print_summary(process, subject, views, style, out);
+  }
+  if (views.summary_per_gpu) print_devices(process, subject, style, out);
+}
+
 }  // namespace
 
 void print_text(const ProcessReport& process, std::optional<std::uint32_t> subject,
@@ -91,24 +104,37 @@ void print_text(const ProcessReport& process, std::optional<std::uint32_t> subje
       out += text::warning_lines(subject, {&warning, 1});
   }
   out.flush();
-  print_tables(process, subject, views, style, write);
+  print_results(process, subject, views, style, write);
 }
 
-void print_tables(const ProcessReport& process, std::optional<std::uint32_t> subject,
-                  const Views& views, const Style& style, const Write& write,
-                  std::string_view title) {
+bool has_results(const ProcessReport& process, const Views& views) {
+  return process.traced &&
+         (views.any() || (views.shows_sections && text::has_sections(process.sections, views)));
+}
+
+void print_results(const ProcessReport& process, std::optional<std::uint32_t> subject,
+                   const Views& views, const Style& style, const Write& write,
+                   std::string_view title) {
+  if (!has_results(process, views)) return;
   BufferedOutput out(write);
-  if (process.traced && views.any()) {
-    out += message_line(subject, title);
-    if (views.any_trace() && process.events)
-      text::print_trace(*process.events, subject, views, style, out);
-    // As in nvprof, the tables of the devices take the place of a summary that has a GPU half.
-    if (views.gpu_summary ? !views.summary_per_gpu : views.api_summary) {
-      if (views.any_trace()) out += "\n";
-      print_summary(process, subject, views, style, out);
+  out += message_line(subject, title);
+  text::SectionPrinter sections{{}, false, process.objects, nullptr, subject, views, style};
+  for (const Row& kernel : process.kernels) sections.kernels.push_back(&kernel);
+  Views timings = views;
+  if (text::has_sections(process.sections, views, true)) {
+    // nvprof's trace of counters takes the place of the GPU trace.
+    if (find_section(process.sections, "metrics") != nullptr ||
+        find_section(process.sections, "event_counts") != nullptr) {
+      if (std::exchange(timings.gpu_trace, false)) sections.events = process.events.get();
     }
-    if (views.summary_per_gpu) print_devices(process, subject, style, out);
+    // Unasked, nvprof adds the timings only if it traced calls too.
+    if (sections.print(process.sections, true, out) && views.by_default &&
+        process.api_calls.empty())
+      timings = {};
+    if (timings.any()) out += message_line(subject, "Trace result:");
   }
+  print_timings(process, subject, timings, style, out);
+  sections.print(process.sections, false, out);
   out.flush();
 }
 

@@ -5,6 +5,7 @@
 
 #include "analysis/merge/rows.h"
 #include "analysis/report.h"
+#include "analysis/summary/top_kernels.h"
 #include "reporters/print.h"
 #include "reporters/text/messages.h"
 
@@ -27,5 +28,10 @@ std::string merged_table(const merge::MergedTables& tables, const merge::Members
 // Ranges nest, so they have no share of a sum. These are trimmed and in order already.
 std::string merged_range_table(const std::vector<merge::MergedRow>& ranges,
                                const merge::Members& members, const Style& style);
+
+// The table of --live: titles, then kernels, as exactly `count` printable lines of `width` bytes at
+// most.
+std::vector<std::string> live_table(const TopKernels& kernels, std::size_t count, std::size_t width,
+                                    bool demangle);
 
 }  // namespace gprof_lite::reporters::text

@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+import counting
 from browser import CHROMIUM, CTRL, SHIFT, Browser
 from random_profile import PID, STREAM, THREAD, object_id, write_profile
 from stand_in import APP, checked, run
@@ -318,3 +319,50 @@ def test_a_run_without_cuda_has_a_page_that_says_why(show):
     page = show("/bin/true")
     assert page.texts("#warnings[open] li") != []
     assert page.texts(".empty") == ["No events were recorded."]
+
+
+@counting.needs_range_profiler
+def test_counters_have_tables_that_filter_and_sort(show, tmp_path):
+    options = ["-o", tmp_path / "run", "-m", "gld_efficiency,ipc", "--roofline"]
+    counting.run(options, *map(counting.launch, ["coalesced", "strided"])).check_returncode()
+    page = show("-i", tmp_path / "run")
+    page.click("#tab-metrics")
+    page.type("#filter", "gld_eff")
+    page.click("#sort-3")
+    page.click("#sort-3")
+    assert page.texts("tbody td:nth-child(1)") == ["strided", "coalesced"]
+    assert page.texts("tbody td:nth-child(4)") == ["12.5%", "100%"]
+    page = show("-i", tmp_path / "run")
+    page.click("#tab-roofline")
+    assert page.texts("tbody td:nth-last-child(2)") == ["memory", "memory"]
+
+
+def test_a_series_gets_a_chart_and_a_tree_keeps_its_order(show, steps):
+    def section(shape, unit, rows):
+        cells = [[{"value": a, "unit": unit}, {"value": b, "unit": "bytes"}] for a, b in rows]
+        rows = [{"depth": depth, "cells": row} for depth, row in enumerate(cells)]
+        titles = ["First", "In use"]
+        return {
+            "key": shape,
+            "title": shape,
+            "shape": shape,
+            "note": "",
+            "titles": titles,
+            "rows": rows,
+        }
+
+    process = {
+        key: [] for key in ("kernels", "copies", "api_calls", "nvtx_ranges", "unified_memory")
+    }
+    process["sections"] = [
+        section("series", "time", [(0, 1024), (2000, 2048)]),
+        section("tree", "text", [("<b>main", 1), ("step", 2)]),
+    ]
+    page = show("-i", steps)
+    tables = 'import("page/tables.js").then(({ Tables }) => new Tables(() => false))'
+    page.evaluate(f"{tables}.then((tables) => tables.show({json.dumps(process)}))")
+    assert page.texts("figcaption span") == ["In use, from 0 to 2.00 KB", "2.00 µs"]
+    assert page.evaluate('document.querySelector(".series path").getAttribute("d")') == "M0 0.5L1 0"
+    page.click("#tab-tree")
+    assert page.texts("tbody td") == ["<b>main", "1 B", "step", "2 B"]
+    assert page.texts("thead button") == []

@@ -16,7 +16,7 @@ def test_every_situation_says_where_it_is_tested_and_names_known_warnings():
 
 def test_every_warning_code_is_in_the_manual():
     sources = [*ROOT.glob("analysis/**/*.cpp"), *ROOT.glob("launcher/**/*.cpp")]
-    opening = r'\{\s*"([a-z]+(?:_[a-z]+)+)",\s*(?:fmt::format|"[A-Z]|message|std::move)'
+    opening = r'\{\s*"([a-z]+(?:_[a-z]+)+)",\s*(?:fmt::format|"[A-Z](?!.*Unit::)|message|std::move)'
     codes = {code for file in sources for code in re.findall(opening, file.read_text())}
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     assert len(codes) > 20

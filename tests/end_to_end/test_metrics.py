@@ -239,3 +239,17 @@ def test_saved_values_are_exact_and_give_a_roofline_on_request(tmp_path):
 
     run(["-o", tmp_path / "one", "-m", "ipc"], launch("k"))
     assert "No roofline" in stand_in.run("-i", tmp_path / "one", "--roofline").stderr
+
+
+def test_a_merge_has_the_counters_of_all_its_processes(tmp_path):
+    files = [tmp_path / "one", tmp_path / "two"]
+    for times, file in enumerate(files, 1):
+        options = ["-o", file, "-m", "flop_count_sp", "--roofline"]
+        run(options, launch("float_ops", times), launch("strided")).check_returncode()
+    document = stand_in.checked(stand_in.run("--json", "--merge", "-i", *files)).document
+    row = next(row for row in document["merged"]["kernels"] if row["name"] == "float_ops")
+    assert row["metrics"]["flop_count_sp"]["total"] == 3 * 6 * 1024 * THREADS
+    assert (row["roofline"]["launches"], row["roofline"]["bound"]) == (3, "compute")
+    merged = stand_in.run("--merge", "-i", *files).stderr.partition("Merged result")[2]
+    assert re.search(r"Kernel: float_ops\n +3 +flop_count_sp ", merged)
+    assert re.search(r"Roofline result:.*\n +3 [^\n]* compute [^\n]* float_ops\n", merged, re.S)

@@ -7,7 +7,7 @@
 
 #include "analysis/advice/advice.h"
 #include "reporters/print.h"
-#include "reporters/text/counters/text.h"
+#include "reporters/text/advice.h"
 
 namespace gprof_lite::fuzz {
 namespace {
@@ -41,15 +41,16 @@ void check_printing(const analysis::ProcessReport& process, std::uint8_t choice)
     require(std::ranges::none_of(piece, is_control), "text has no control characters");
   };
   reporters::print_text(process, process.pid, views, style_of(choice), check_text);
-  reporters::text::print_results(
-      process, process.pid, {.gpu_trace = (choice & 8U) != 0, .counters = true, .roofline = true},
+  reporters::print_results(
+      process, process.pid,
+      {.gpu_trace = (choice & 8U) != 0, .shows_sections = true, .sections = {"roofline"}},
       style_of(choice), check_text);
 
   analysis::RunReport run{.origin = process.run ? process.run->origin : process.start,
                           .processes = {process}};
   if (process.events != nullptr) {
     const auto advice = analysis::advice::advise(process);
-    analysis::advice::print_text(*advice, process.pid, style_of(choice), check_text);
+    reporters::text::print_advice(*advice, process.pid, style_of(choice), check_text);
     run.processes.front().advice = advice;
   }
   std::string document;

@@ -14,7 +14,7 @@
 namespace gprof_lite::fuzz {
 namespace {
 
-constexpr std::uint8_t kFoldsRanges = 0x01;
+constexpr std::uint8_t kAddsUpRanges = 0x01;
 constexpr std::uint8_t kNamesObjects = 0x02;
 constexpr std::uint8_t kHasProfiledPeer = 0x04;
 constexpr std::uint8_t kSaves = 0xf0;  // all four bits, since it is slow
@@ -49,7 +49,7 @@ void run(std::uint8_t choices, std::uint8_t style, std::uint8_t cuts, trace::Byt
   const launcher::ProcessStream::Setup setup{
       .patterns = patterns,
       .files = (choices & kSaves) == kSaves ? &temporary : nullptr,
-      .folds_ranges = (choices & kFoldsRanges) != 0,
+      .request = {.ranges = (choices & kAddsUpRanges) != 0},
       .on_tracing = [](const auto& /*process*/) {}};
 
   launcher::ProcessStream stream(connection_that_sent(bytes), setup);

@@ -11,8 +11,8 @@
 
 namespace gprof_lite::reporters {
 
-inline constexpr Views kSummary = {.gpu_summary = true, .api_summary = true};
-inline constexpr Views kTraces = {.gpu_trace = true, .api_trace = true};
+inline const Views kSummary = {.gpu_summary = true, .api_summary = true};
+inline const Views kTraces = {.gpu_trace = true, .api_trace = true};
 inline constexpr trace::ApiFunction kMalloc = {20, trace::ApiLayer::runtime};
 inline constexpr trace::ApiFunction kLaunch = {211, trace::ApiLayer::runtime};
 inline constexpr trace::Queue kQueue = {0, 1, 7};

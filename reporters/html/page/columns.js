@@ -11,7 +11,17 @@ import { histogram } from "page/histogram.js";
  * @property {(row: TableRow, total: number) => Node | string} cell
  */
 
-/** @typedef {{key: TableKey, title: string, category: string, columns: Column[]}} Table */
+/**
+ * @typedef {object} Table
+ * @property {string} key
+ * @property {string} title
+ * @property {string} category of the names in its first column
+ * @property {Column[]} columns
+ * @property {TableRow[]} rows
+ * @property {string} [nameTitle]
+ * @property {boolean} [keepsOrder] for a series or a tree, which cannot be sorted
+ * @property {Node | null} [preface]
+ */
 
 /**
  * @param {string} title
@@ -48,7 +58,7 @@ const CALLS = {
 };
 
 /** @type {Column} */
-const PLACE = { title: "On", key: (row) => row.place ?? "", cell: (row) => row.place ?? "" };
+export const PLACE = { title: "On", key: (row) => row.place ?? "", cell: (row) => row.place ?? "" };
 
 export const TOTAL = figure("Total", "total_ns");
 const BYTES = figure("Size", "bytes", size);
@@ -65,7 +75,7 @@ const TIMES = [
   { title: "Durations", cell: (row) => (row.histogram?.length ? histogram(row.histogram) : "") },
 ];
 
-/** @type {Table[]} */
+/** @type {(Omit<Table, "rows"> & {key: TableKey})[]} */
 export const TABLES = [
   { key: "kernels", title: "Kernels", category: "kernel", columns: [SHARE, ...TIMES] },
   { key: "copies", title: "Copies", category: "copy", columns: [SHARE, BYTES, ...TIMES] },

@@ -26,7 +26,6 @@ function showProcesses(summary) {
     0,
   );
   const tables = new Tables(
-    processes[list.selectedIndex],
     (name) => timeline !== null && goToLongest(timeline, list.selectedIndex, name),
   );
   const showChosen = () => {

@@ -4,8 +4,10 @@ import { button, byId, html, inputById, placeholder, swatch } from "page/dom.js"
 import { count, shortName } from "page/format.js";
 import { labelledHistogram } from "page/histogram.js";
 import { matcher } from "page/search.js";
+import { sectionTable } from "page/sections.js";
 
 /** @typedef {import("page/columns.js").Column} Column */
+/** @typedef {import("page/columns.js").Table} Table */
 
 const FIRST_ROWS = 50;
 const FURTHER_ROWS = 200;
@@ -13,7 +15,11 @@ const NATURAL_ORDER = new Intl.Collator("en", { numeric: true });
 
 /** One process's tables, of which one is shown. */
 export class Tables {
-  table = TABLES[0];
+  /** @type {Table[]} */
+  tables = [];
+  /** @type {Table} */
+  table = { ...TABLES[0], rows: [] };
+  /** @type {Column | undefined} */
   sortedBy = TOTAL;
   descending = true;
   filter = inputById("filter");
@@ -24,32 +30,29 @@ export class Tables {
     cell: (row) => this.nameCell(row),
   };
 
-  /**
-   * @param {Process} process
-   * @param {(name: Name) => boolean} goToLongest
-   */
-  constructor(process, goToLongest) {
-    this.process = process;
+  /** @param {(name: Name) => boolean} goToLongest */
+  constructor(goToLongest) {
     this.goToLongest = goToLongest;
     this.filter.addEventListener("input", () => this.render());
   }
 
   /** @param {Process} process */
   show(process) {
-    this.process = process;
-    const tables = this.tablesWithRows();
-    if (!tables.includes(this.table)) this.choose(tables[0] ?? TABLES[0]);
+    this.tables = [
+      ...TABLES.map((table) => ({ ...table, rows: process[table.key] })),
+      ...process.sections.map(sectionTable),
+    ].filter(({ rows }) => rows.length > 0);
+    const same = this.tables.find(({ key }) => key === this.table.key);
+    if (same && this.table.columns === same.columns) this.table = same;
+    else this.choose(same ?? this.tables[0] ?? { ...TABLES[0], rows: [] });
     this.render();
   }
 
-  tablesWithRows() {
-    return TABLES.filter(({ key }) => this.process[key].length > 0);
-  }
-
-  /** @param {import("page/columns.js").Table} table */
+  /** @param {Table} table */
   choose(table) {
     this.table = table;
-    this.sortedBy = TOTAL;
+    this.nameColumn.title = table.nameTitle ?? "Name";
+    this.sortedBy = table.columns.find((column) => column === TOTAL);
     this.descending = true;
   }
 
@@ -76,18 +79,21 @@ export class Tables {
 
   render() {
     const matches = matcher(this.filter.value);
-    /** @param {TableKey} key */
-    const rowsOf = (key) => this.process[key].filter((row) => matches(row.name));
-    const tabs = this.tablesWithRows().map((table) =>
+    /** @param {Cell} cell */
+    const cellMatches = ({ value }) => typeof value === "string" && matches(value);
+    /** @param {Table} table */
+    const rowsOf = ({ rows }) =>
+      rows.filter((row) => matches(row.name) || row.cells?.some(cellMatches));
+    const tabs = this.tables.map((table) =>
       this.control(
         { id: `tab-${table.key}`, "aria-pressed": String(table === this.table) },
         () => this.choose(table),
         `${table.title} `,
-        html("small", {}, count(rowsOf(table.key).length)),
+        html("small", {}, count(rowsOf(table).length)),
       ),
     );
     byId("tabs").replaceChildren(...tabs);
-    const rows = this.sorted(rowsOf(this.table.key));
+    const rows = this.sorted(rowsOf(this.table));
     if (rows.length === 0) {
       const why = tabs.length > 0 ? "No name in this table matches." : "Nothing was recorded.";
       byId("table").replaceChildren(placeholder(why));
@@ -96,7 +102,7 @@ export class Tables {
     const columns = [this.nameColumn, ...this.table.columns];
     const head = html("tr", {}, ...columns.map((column, index) => this.heading(column, index)));
     const body = html("tbody");
-    const total = this.process[this.table.key].reduce((sum, row) => sum + (row.total_ns ?? 0), 0);
+    const total = this.table.rows.reduce((sum, row) => sum + (row.total_ns ?? 0), 0);
     /** @param {number} many */
     const addRows = (many) => {
       for (const row of rows.splice(0, many)) {
@@ -108,16 +114,17 @@ export class Tables {
     const more = button({}, () => addRows(FURTHER_ROWS));
     addRows(FIRST_ROWS);
     byId("table").replaceChildren(html("table", {}, html("thead", {}, head), body), more);
+    if (this.table.preface) byId("table").prepend(this.table.preface);
   }
 
   /** @param {TableRow[]} rows */
   sorted(rows) {
-    const keyed = rows.map((row) => ({ row, key: this.sortedBy.key?.(row) ?? 0 }));
+    const keyed = rows.map((row) => ({ row, key: this.sortedBy?.key?.(row) ?? 0 }));
     const sign = this.descending ? -1 : 1;
     keyed.sort(({ key: left }, { key: right }) =>
-      typeof left === "number"
-        ? sign * (left - Number(right))
-        : sign * NATURAL_ORDER.compare(left, String(right)),
+      typeof left === "number" && typeof right === "number"
+        ? sign * (left - right)
+        : sign * NATURAL_ORDER.compare(String(left), String(right)),
     );
     return keyed.map(({ row }) => row);
   }
@@ -127,7 +134,7 @@ export class Tables {
    * @param {number} index
    */
   heading(column, index) {
-    if (!column.key) return html("th", {}, column.title);
+    if (!column.key || this.table.keepsOrder) return html("th", {}, column.title);
     const sort = () => {
       this.descending = column === this.sortedBy ? !this.descending : column !== this.nameColumn;
       this.sortedBy = column;
@@ -145,8 +152,11 @@ export class Tables {
   /** @param {TableRow} row */
   nameCell(row) {
     const name = this.nameOf(row);
+    if (row.cells && name.category !== "kernel") {
+      return html("span", { style: `padding-left: ${Math.min(row.depth ?? 0, 40)}em` }, row.name);
+    }
     const label = [swatch(colourOf(name)), html("span", { class: "code" }, shortName(name))];
-    if (!row.histogram) return html("span", {}, ...label);
+    if (!row.histogram) return html("span", { title: row.name }, ...label);
     const toggle = () => {
       const line = cell.closest("tr");
       const wasOpen = cell.getAttribute("aria-expanded") === "true";

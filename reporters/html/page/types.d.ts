@@ -21,6 +21,23 @@ interface Process extends Record<TableKey, TableRow[]> {
   devices: { id: number; name: string | null }[];
   warnings: Warning[];
   advice: Advice | null;
+  sections: Section[];
+}
+
+interface Section {
+  key: string;
+  title: string;
+  shape: "table" | "series" | "tree";
+  note: string;
+  /** Of the columns. One without a title is not shown. */
+  titles: string[];
+  /** A row without a kernel has that of the row before it, if any. */
+  rows: { kernel?: string; place?: string; depth: number; cells: Cell[] }[];
+}
+
+interface Cell {
+  value: number | string | null;
+  unit: string;
 }
 
 interface Advice {
@@ -48,6 +65,8 @@ interface TableRow extends Partial<Record<Figure, number | null>> {
   muted?: boolean;
   place?: string;
   histogram?: Bin[];
+  cells?: Cell[];
+  depth?: number;
 }
 
 // What events.cpp writes.

@@ -122,7 +122,7 @@ TEST(Nvtx, LongNamesWithOneStemAreOneRangeNamedAfterTheFirstToEnd) {
 }
 
 TEST(Nvtx, RangesThatAreNotSummarisedAreNotReported) {
-  ProcessStatistics statistics(false);
+  ProcessStatistics statistics({.ranges = false});
   statistics.add(range_start(10, 1, "step"));
   EXPECT_FALSE(statistics.report().nvtx.has_value());
 }

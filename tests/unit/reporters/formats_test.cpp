@@ -84,7 +84,7 @@ ProcessReport report_naming_all(const std::string& name) {
       name);
 }
 
-constexpr Views kEverything = {true, true, false, true, true};
+const Views kEverything = {true, true, false, true, true};
 constexpr std::string_view kHostile = "=a\",\"b\n\r\t\x1b[2J\xff\\";
 
 TEST(HostileNames, StayOneQuotedCellOfCsvThatIsNoFormula) {

@@ -3,8 +3,8 @@
 #include <unordered_map>
 
 #include "analysis/names.h"
-#include "reporters/text/counters/cells.h"
-#include "reporters/text/counters/text.h"
+#include "reporters/text/counter_cell.h"
+#include "reporters/text/counters.h"
 #include "trace/counters/nvprof_ids.h"
 
 namespace gprof_lite::reporters::text {
@@ -12,46 +12,56 @@ namespace {
 
 struct CounterColumn {
   std::uint32_t id;
-  const Info* info;
-  double largest;
+  std::string name;
+  trace::CounterKind kind;
+  Unit unit;
+  double largest = 0;
 
-  [[nodiscard]] std::size_t width() const {
-    return std::clamp<std::size_t>(info->name.size(), 10, 200);
-  }
+  [[nodiscard]] std::size_t width() const { return std::clamp<std::size_t>(name.size(), 10, 200); }
 };
 
-// Events come before metrics.
-std::vector<CounterColumn> columns_of(const Report& report) {
-  std::unordered_map<std::uint32_t, double> largest;
-  for (const auto& [device, kernels] : report.devices) {
-    for (const KernelCounters& kernel : kernels) {
-      for (const auto& [id, values] : kernel.values) {
-        largest[id] = std::max(largest[id], values.max);
+// The first replay, which finds the columns.
+class CounterColumns final : public NameTable {
+ public:
+  using NameTable::add;
+  void add(const trace::Counter& counter) override {
+    columns_[counter.id] = {counter.id, text(counter.name), counter.kind,
+                            static_cast<Unit>(counter.unit)};
+  }
+  void add(const trace::CounterValue& value) override {
+    const auto column = columns_.find(value.counter);
+    if (column == columns_.end() || value.reason != trace::kNoName) return;
+    column->second.largest = std::max(column->second.largest, value.value);
+  }
+
+  // Events come before metrics.
+  [[nodiscard]] std::vector<CounterColumn> in_order() const {
+    std::vector<CounterColumn> ordered;
+    for (const auto kind : {trace::CounterKind::event, trace::CounterKind::metric}) {
+      for (const auto& [id, column] : columns_) {
+        if (column.kind == kind) ordered.push_back(column);
       }
     }
+    return ordered;
   }
-  std::vector<CounterColumn> columns;
-  for (const auto kind : {trace::CounterKind::event, trace::CounterKind::metric}) {
-    for (const auto& [id, info] : *report.infos) {
-      if (info.kind == kind) columns.push_back({id, &info, largest[id]});
-    }
-  }
-  return columns;
-}
+
+ private:
+  std::map<std::uint32_t, CounterColumn> columns_;
+};
 
 class LaunchPrinter final : public NameTable {
  public:
-  LaunchPrinter(const Report& report, const ObjectNames& names, const Style& style,
+  LaunchPrinter(std::vector<CounterColumn> counters, const ObjectNames& names, const Style& style,
                 BufferedOutput& out)
       : names_(names),
         style_(style),
         out_(out),
-        counters_(columns_of(report)),
+        counters_(std::move(counters)),
         table_(layout(), style) {
     for (std::size_t place = 0; place < counters_.size(); ++place) {
       places_[counters_[place].id] = place;
     }
-    print_header(has_kind(*report.infos, trace::CounterKind::metric));
+    print_header(!counters_.empty() && counters_.back().kind == trace::CounterKind::metric);
   }
 
   using NameTable::add;
@@ -85,7 +95,7 @@ class LaunchPrinter final : public NameTable {
                                 {"Kernel", label, 20},
                                 {"Correlation_ID", count, 0, style_.csv}};
     for (const CounterColumn& counter : counters_) {
-      columns.push_back({counter.info->name, words, counter.width()});
+      columns.push_back({counter.name, words, counter.width()});
     }
     return columns;
   }
@@ -96,7 +106,7 @@ class LaunchPrinter final : public NameTable {
     if (has_units) {
       std::vector<Cell> units(kLeading, Figure{""});
       for (const CounterColumn& counter : counters_) {
-        units.emplace_back(Figure{ValueCell::suffix(counter.largest, counter.info->unit)});
+        units.emplace_back(Figure{CounterCell::suffix(counter.largest, counter.unit)});
       }
       table_.append_row(lines, units);
       lines.pop_back();
@@ -112,15 +122,15 @@ class LaunchPrinter final : public NameTable {
     const std::string stream = names_.stream(launch.queue);
     std::vector<Cell> cells{device, context, stream, name, std::uint64_t{launch.correlation}};
     cells.resize(kLeading + counters_.size());
-    std::vector<ValueCell> figures(counters_.size());
+    std::vector<CounterCell> figures(counters_.size());
     for (const auto& [place, value] : values_) {
       const CounterColumn& counter = counters_[place];
       if (value.reason != trace::kNoName) {
         const bool overflowed = text(value.reason) == trace::counters::kOverflowed;
         cells[kLeading + place] = overflowed ? "<OVERFLOW>" : "<INVALID>";
       } else {
-        figures[place] = ValueCell::bare(value.value, counter.largest, counter.info->unit,
-                                         counter.width(), style_.csv);
+        figures[place] = CounterCell::bare(value.value, counter.largest, counter.unit,
+                                           counter.width(), style_.csv);
         cells[kLeading + place] = figures[place].cell();
       }
     }
@@ -141,9 +151,11 @@ class LaunchPrinter final : public NameTable {
 
 }  // namespace
 
-void print_launches(const Report& report, trace::EventSource& events, const ObjectNames& objects,
-                    const Style& style, BufferedOutput& out) {
-  LaunchPrinter printer(report, objects, style, out);
+void print_counter_trace(trace::EventSource& events, const ObjectNames& objects, const Style& style,
+                         BufferedOutput& out) {
+  CounterColumns columns;
+  events.replay(columns);
+  LaunchPrinter printer(columns.in_order(), objects, style, out);
   events.replay(printer);
   printer.end_launch();
 }

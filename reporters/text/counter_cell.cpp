@@ -1,4 +1,4 @@
-#include "reporters/text/counters/cells.h"
+#include "reporters/text/counter_cell.h"
 
 #include <fmt/format.h>
 
@@ -6,10 +6,6 @@
 
 namespace gprof_lite::reporters::text {
 namespace {
-
-using trace::CounterUnit;
-
-std::uint64_t whole(double value) { return static_cast<std::uint64_t>(std::min(value, 0x1p63)); }
 
 const Scale& rate_unit(double value) { return scale_for(whole(value), Quantity::rate); }
 
@@ -35,51 +31,51 @@ std::string level_text(std::uint64_t level) {
 
 }  // namespace
 
-ValueCell ValueCell::with_suffix(double value, CounterUnit unit, std::size_t width, bool csv) {
-  const std::string_view ending = suffix(value, unit);
-  ValueCell cell = bare(value, value, unit, width - ending.size(), csv);
+CounterCell CounterCell::with_suffix(const SectionCell& value, std::size_t width, bool csv) {
+  if (!value.known()) return {};
+  const std::string_view ending = suffix(value.number(), value.unit);
+  CounterCell cell = bare(value.number(), value.number(), value.unit, width - ending.size(), csv);
   cell.text_ += ending;
   return cell;
 }
 
-ValueCell ValueCell::bare(double value, double largest, CounterUnit unit, std::size_t width,
-                          bool csv) {
+CounterCell CounterCell::bare(double value, double largest, Unit unit, std::size_t width,
+                              bool csv) {
   constexpr std::size_t kMaxDigits = 48;
   constexpr double kFirstOfElevenDigits = 1e10;
   const auto room = static_cast<int>(std::min(width, kMaxDigits));
-  ValueCell cell;
+  CounterCell cell;
   std::string& text = cell.text_;
   switch (unit) {
-    case CounterUnit::count:
-    case CounterUnit::bytes:
-      text = csv || value < kFirstOfElevenDigits
-                 ? fmt::format("{}", whole(value))
-                 : exponent_form(static_cast<double>(whole(value)), room);
-      break;
-    case CounterUnit::ratio:
+    case Unit::ratio:
       text = csv ? fmt::format("{:.6f}", value) : ratio_text(value, room);
       break;
-    case CounterUnit::percent:
+    case Unit::percent:
       text = fmt::format("{:.{}f}", value, csv ? 6 : 2);
       break;
-    case CounterUnit::bytes_per_second:
+    case Unit::bytes_per_second:
       if (csv) {
         append_csv_digits(text, whole(value), rate_unit(largest));
       } else {
         append_digits(text, whole(value), rate_unit(largest), room);
       }
       break;
-    case CounterUnit::level:
+    case Unit::level:
       text = level_text(whole(value));
       cell.is_words_ = true;
+      break;
+    default:
+      text = csv || value < kFirstOfElevenDigits
+                 ? fmt::format("{}", whole(value))
+                 : exponent_form(static_cast<double>(whole(value)), room);
       break;
   }
   return cell;
 }
 
-std::string_view ValueCell::suffix(double largest, CounterUnit unit) {
-  if (unit == CounterUnit::bytes_per_second) return rate_unit(largest).suffix;
-  return unit == CounterUnit::percent ? "%" : "";
+std::string_view CounterCell::suffix(double largest, Unit unit) {
+  if (unit == Unit::bytes_per_second) return rate_unit(largest).suffix;
+  return unit == Unit::percent ? "%" : "";
 }
 
 }  // namespace gprof_lite::reporters::text

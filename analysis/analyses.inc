@@ -1,0 +1,2 @@
+// The folders that have an Analysis, in the order in which their sections are printed.
+ANALYSIS(counters)

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <string>
+
+#include "trace/events.h"
+
+namespace gprof_lite::analysis::counters {
+
+// One counter over several launches.
+struct Values {
+  std::uint64_t launches = 0;  // that have a value
+  double min = 0;
+  double max = 0;
+  double sum = 0;
+  double time = 0;      // of those launches, in nanoseconds
+  double integral = 0;  // of the value over that time
+
+  void add(double value, trace::Nanoseconds duration) {
+    const auto nanoseconds = static_cast<double>(duration);
+    merge({1, value, value, value, nanoseconds, value * nanoseconds});
+  }
+
+  void merge(const Values& other) {
+    if (other.launches == 0) return;
+    min = launches > 0 ? std::min(min, other.min) : other.min;
+    max = std::max(max, other.max);
+    launches += other.launches;
+    sum += other.sum;
+    time += other.time;
+    integral += other.integral;
+  }
+
+  // As in nvprof, that of a throughput is all the bytes over all the time.
+  [[nodiscard]] double average(trace::CounterUnit unit) const {
+    const bool by_time = unit == trace::CounterUnit::bytes_per_second && time > 0;
+    return std::clamp(by_time ? integral / time : sum / static_cast<double>(launches), min, max);
+  }
+};
+
+// Why a value is missing. Many rows share one.
+using Reason = std::shared_ptr<const std::string>;
+
+}  // namespace gprof_lite::analysis::counters

@@ -1,0 +1,98 @@
+// Turns a section of any shape into a table like the others, and a series into charts as well.
+
+import { PLACE } from "page/columns.js";
+import { html, svg } from "page/dom.js";
+import { count, size, time } from "page/format.js";
+
+const FOUR_DIGITS = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 4 });
+
+/** @param {number} value */
+function decimal(value) {
+  return value >= 1000 ? count(Math.round(value)) : FOUR_DIGITS.format(value);
+}
+
+/** @type {Record<string, (value: number) => string>} */
+const FORMATS = {
+  percent: (value) => `${decimal(value)}%`,
+  bytes: size,
+  bytes_per_second: (value) => `${size(value)}/s`,
+  level: (value) => `${decimal(value)} of 10`,
+  time,
+  giga: (value) => decimal(value / 1e9),
+};
+
+/** @param {Cell} cell */
+function cellText({ value, unit }) {
+  return typeof value === "number" ? (FORMATS[unit] ?? decimal)(value) : (value ?? "–");
+}
+
+/**
+ * One column of a series against its time, with a line for each device.
+ * @param {Section} section
+ * @param {number} column
+ */
+function chart({ rows, titles }, column) {
+  const known = rows.filter(({ cells }) => typeof cells[column].value === "number");
+  if (known.length === 0) return null;
+  /** @param {number} index */
+  const highest = (index) =>
+    known
+      .map(({ cells }) => cells[index])
+      .reduce((a, b) => (Number(b.value) > Number(a.value) ? b : a));
+  const [end, peak] = [highest(0), highest(column)];
+  const steps = known.map(({ cells, place }, index) => {
+    const x = Number(cells[0].value) / (Number(end.value) || 1);
+    const y = 1 - Number(cells[column].value) / (Number(peak.value) || 1);
+    return `${index > 0 && place === known[index - 1].place ? "L" : "M"}${x} ${y}`;
+  });
+  const frame = { class: "series", viewBox: "0 0 1 1", preserveAspectRatio: "none", role: "img" };
+  const labels = [`${titles[column]}, from 0 to ${cellText(peak)}`, cellText(end)];
+  return html(
+    "figure",
+    {},
+    svg("svg", { ...frame, "aria-label": labels[0] }, svg("path", { d: steps.join("") })),
+    html("figcaption", { class: "faint" }, ...labels.map((label) => html("span", {}, label))),
+  );
+}
+
+/**
+ * A row is named for its kernel, or else for its first cell.
+ * @param {Section} section
+ * @returns {import("page/columns.js").Table}
+ */
+export function sectionTable(section) {
+  const { key, title, titles, shape, note } = section;
+  const ofKernels = section.rows[0]?.kernel !== undefined;
+  let kernel = "";
+  const rows = section.rows.map((row) => {
+    kernel = row.kernel ?? kernel;
+    return { ...row, name: ofKernels ? kernel : cellText(row.cells[0]), calls: 0 };
+  });
+  const shown = [...titles.keys()].filter(
+    (index) =>
+      titles[index] &&
+      (ofKernels || index > 0) &&
+      rows.some(({ cells }) => (cells[index].value ?? "") !== ""),
+  );
+  /** @type {import("page/columns.js").Column[]} */
+  const columns = shown.map((index) => ({
+    title: titles[index],
+    key: ({ cells }) => cells?.[index].value ?? -1,
+    cell: ({ cells }) => (cells ? cellText(cells[index]) : ""),
+  }));
+  if (new Set(rows.map(({ place }) => place)).size > 1) columns.unshift(PLACE);
+  const charts = shape === "series" ? shown.map((index) => chart(section, index)) : [];
+  return {
+    key,
+    title,
+    category: ofKernels ? "kernel" : "range",
+    nameTitle: ofKernels ? "Kernel" : titles[0],
+    columns,
+    rows,
+    keepsOrder: shape !== "table",
+    preface:
+      note || charts.length > 0
+        ? html("div", { class: "preface" }, html("p", { class: "faint" }, note), ...charts)
+        : null,
+  };
+}
