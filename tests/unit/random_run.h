@@ -126,7 +126,7 @@ class RandomRun {
           } else if constexpr (std::is_integral_v<Field>) {
             field = static_cast<Field>(number(constraint));
           } else {
-            for (auto& element : field) element = static_cast<typename Field::value_type>(wide());
+            for (auto& element : field) element = static_cast<Field::value_type>(wide());
           }
         });
     if constexpr (requires { adjust(event); }) adjust(event);
@@ -135,7 +135,7 @@ class RandomRun {
 
   template <class Event>
   Event with_id(std::uint32_t id) {
-    Event event = make<Event>();
+    auto event = make<Event>();
     event.id = id;
     return event;
   }

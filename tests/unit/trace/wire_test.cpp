@@ -138,7 +138,7 @@ TEST(Wire, EveryFieldWithARangeIsChecked) {
         field = -1;
       } else if constexpr (std::is_integral_v<Field>) {
         if (constraint.meaning != Constraint::Meaning::name && constraint.max == 0) return;
-        field = static_cast<Field>(constraint.max + 1);
+        field = static_cast<Field>(std::uint64_t{constraint.max} + 1);
       } else {
         return;
       }
