@@ -4,38 +4,45 @@
 
 #include <algorithm>
 
-#include "analysis/advice/rule.h"
+#include "analysis/advice/copy_rules.h"
+#include "analysis/advice/format.h"
+#include "analysis/advice/host_rules.h"
+#include "analysis/advice/kernel_rules.h"
 #include "analysis/advice/sweep.h"
-#include "analysis/advice/words.h"
 
 namespace gprof_lite::analysis::advice {
 namespace {
 
+template <class Rule>
+std::unique_ptr<AdviceRule> make_rule() {
+  return std::make_unique<Rule>();
+}
+
 struct NamedRule {
   std::string_view name;
-  std::unique_ptr<Rule> (*make)();
+  std::unique_ptr<AdviceRule> (*make)();
 };
 
-// In the order in which they claim time: a particular cause before a general one.
+// In the order in which they claim time: a specific cause before a general one.
 constexpr NamedRule kRules[] = {
-    {"slow_first_calls", slow_first_calls},
-    {"allocation_in_loop", allocation_in_loop},
-    {"unified_memory_faults", unified_memory_faults},
-    {"pageable_copies", pageable_copies},
-    {"tiny_copies", tiny_copies},
-    {"needless_sync", needless_sync},
-    {"launch_bound", launch_bound},
-    {"idle_gaps", idle_gaps},
-    {"small_grid", small_grid},
-    {"low_occupancy", low_occupancy},
-    {"local_memory", local_memory},
+    {"slow_first_calls", make_rule<SlowFirstCalls>},
+    {"allocation_in_loop", make_rule<AllocationInLoop>},
+    {"unified_memory_faults", make_rule<UnifiedMemoryFaults>},
+    {"pageable_copies", make_rule<PageableCopies>},
+    {"tiny_copies", make_rule<TinyCopies>},
+    {"needless_sync", make_rule<NeedlessSync>},
+    {"launch_bound", make_rule<LaunchBound>},
+    {"idle_gaps", make_rule<IdleGaps>},
+    {"small_grid", make_rule<KernelRule<kSmallGrid>>},
+    {"low_occupancy", make_rule<KernelRule<kLowOccupancy>>},
+    {"local_memory", make_rule<KernelRule<kLocalMemory>>},
 };
 
 // A finding must save this much, and this share of the time after CUDA's start.
 constexpr Nanoseconds kMinSaving = 500'000;
 constexpr double kMinShare = 0.03;
 
-Nanoseconds least_of(const Breakdown& time) {
+Nanoseconds min_saving(const Breakdown& time) {
   return std::max(kMinSaving, share_of(time.after_start_up(), kMinShare));
 }
 
@@ -43,7 +50,7 @@ std::string gpus_detail(const Breakdown& time) {
   if (time.kernels_by_gpu.size() < 2) return {};
   std::string detail;
   for (const auto& [id, busy] : time.kernels_by_gpu) {
-    detail += fmt::format("{}{} on GPU {}", detail.empty() ? "" : ", ", time_words(busy), id);
+    detail += fmt::format("{}{} on GPU {}", detail.empty() ? "" : ", ", format_time(busy), id);
   }
   return detail;
 }
@@ -51,9 +58,9 @@ std::string gpus_detail(const Breakdown& time) {
 std::string idle_detail(const Breakdown& time) {
   if (time.kernels + time.copies == 0) return {};
   return fmt::format("{} before the first work, {} between, {} after the last",
-                     time_words(time.idle_before_work),
-                     time_words(time.idle - time.idle_before_work - time.idle_after_work),
-                     time_words(time.idle_after_work));
+                     format_time(time.idle_before_work),
+                     format_time(time.idle - time.idle_before_work - time.idle_after_work),
+                     format_time(time.idle_after_work));
 }
 
 std::vector<Part> parts_of(const Breakdown& time) {
@@ -65,23 +72,23 @@ std::vector<Part> parts_of(const Breakdown& time) {
 }
 
 std::vector<Finding> findings_of(const Rules& rules, const Breakdown& time) {
-  const Nanoseconds least = least_of(time);
-  // Work on several GPUs is only estimated to overlap, so its claims could come to more.
+  const Nanoseconds threshold = min_saving(time);
+  // Work on several GPUs is only estimated to overlap, so the claims could exceed the wall time.
   Nanoseconds unclaimed = time.after_start_up();
   std::vector<Finding> findings;
   for (std::size_t index = 0; index < rules.size(); ++index) {
     std::optional<Finding> finding = rules[index]->finding();
-    if (!finding || std::min(finding->saving, unclaimed) < least) continue;
+    if (!finding || std::min(finding->saving, unclaimed) < threshold) continue;
     finding->rule = kRules[index].name;
     finding->saving = claim_from(unclaimed, finding->saving);
-    const auto place = std::ranges::upper_bound(findings, finding->saving, std::ranges::greater(),
-                                                &Finding::saving);
-    findings.insert(place, std::move(*finding));
+    const auto at =
+        std::ranges::upper_bound(findings, finding->saving, std::greater(), &Finding::saving);
+    findings.insert(at, std::move(*finding));
   }
   return findings;
 }
 
-std::vector<std::string> notes_on(const ProcessReport& process, const Breakdown& time) {
+std::vector<std::string> notes_for(const ProcessReport& process, const Breakdown& time) {
   const auto has_untimed = [](const Row& row) { return row.untimed != 0; };
   const bool worked = time.kernels + time.copies != 0;
   const std::pair<bool, std::string_view> notes[] = {
@@ -89,29 +96,29 @@ std::vector<std::string> notes_on(const ProcessReport& process, const Breakdown&
        "The profile is incomplete, and work that it lacks counts as idle time."},
       {std::ranges::any_of(process.kernels, has_untimed) ||
            std::ranges::any_of(process.copies, has_untimed),
-       "Work that has no time of its own counts as idle time, and is not judged."},
-      {!worked, "No GPU work was timed, so there is little to judge."},
+       "Work that has no timestamps counts as idle time, and is not analysed."},
+      {!worked, "No GPU work was timed, so there is little to analyse."},
       {worked && !time.from_start, "Only the time in which tracing was on is counted."},
       {!process.run,
        "The profile is nvprof's, which has neither the program's start nor its use of local "
        "memory."},
       {worked && process.api_calls.empty(),
-       "No API calls were traced, so waits, allocation and first calls are not judged, and "
+       "No API calls were traced, so waits, allocation and first calls are not analysed, and "
        "start-up lasts until the first GPU work."},
-      {time.idle_in_waits >= least_of(time),
-       "The host at times waited for a GPU that ran nothing of this process. Another may share "
-       "it."},
+      {time.idle_in_waits >= min_saving(time),
+       "The host at times waited for a GPU that ran no work of this process. Another process may "
+       "be sharing it."},
       {time.has_unknown_card,
-       "A card is not described, or is newer than this build's occupancy calculator, so its "
-       "kernels are not fully judged."},
+       "A GPU's properties are missing, or it is newer than this build's occupancy calculator, so "
+       "its kernels are not fully analysed."},
       {time.kernels_by_gpu.size() > 1,
        "With several GPUs, time is idle only when all of them are."},
   };
-  std::vector<std::string> those_that_hold;
-  for (const auto& [holds, text] : notes) {
-    if (holds) those_that_hold.emplace_back(text);
+  std::vector<std::string> result;
+  for (const auto& [applies, text] : notes) {
+    if (applies) result.emplace_back(text);
   }
-  return those_that_hold;
+  return result;
 }
 
 }  // namespace
@@ -124,7 +131,7 @@ std::shared_ptr<const Advice> advise(const ProcessReport& process) {
   process.events->replay(sweep);
   const Breakdown time = sweep.finish();
 
-  Advice advice{0, parts_of(time), findings_of(rules, time), notes_on(process, time)};
+  Advice advice{0, parts_of(time), findings_of(rules, time), notes_for(process, time)};
   for (const Part& part : advice.parts) advice.wall_time += part.time;
   return std::make_shared<const Advice>(std::move(advice));
 }

@@ -1,9 +1,7 @@
 // Where a process's time went, and what would shorten it.
 #pragma once
 
-#include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,7 +29,7 @@ struct Advice {
   trace::Nanoseconds wall_time = 0;
   std::vector<Part> parts;         // they add up to the wall time
   std::vector<Finding> findings;   // from the largest saving down; no two claim the same time
-  std::vector<std::string> notes;  // what could not be judged, and why
+  std::vector<std::string> notes;  // what could not be analysed, and why
 };
 
 // Replays the report's `events`.

@@ -3,13 +3,13 @@
 namespace gprof_lite::analysis::advice {
 namespace {
 
-struct Family {
-  std::string_view part_of_name;
+struct CallPattern {
+  std::string_view substring;
   Activity activity;
 };
 
 // The first that matches counts.
-constexpr Family kFamilies[] = {
+constexpr CallPattern kCallPatterns[] = {
     {"Synchronize", Activity::waiting},
     {"GraphLaunch", Activity::launching},
     {"Graph", Activity::other_call},  // such as cudaGraphAddMemcpyNode
@@ -39,8 +39,8 @@ constexpr Family kFamilies[] = {
 }  // namespace
 
 Activity activity_of(std::string_view function) {
-  for (const Family& family : kFamilies) {
-    if (function.find(family.part_of_name) != std::string_view::npos) return family.activity;
+  for (const CallPattern& pattern : kCallPatterns) {
+    if (function.find(pattern.substring) != std::string_view::npos) return pattern.activity;
   }
   return Activity::other_call;
 }

@@ -1,4 +1,4 @@
-// What an API call means to advice.
+// Classifies API calls for the advice rules.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +9,7 @@
 
 namespace gprof_lite::analysis::advice {
 
-// What the host is doing. Where its threads do several things, the last of these counts.
+// What the host is doing. If its threads do several things at once, the last in this list counts.
 enum class Activity : std::uint8_t {
   own_code,
   waiting,
@@ -18,9 +18,9 @@ enum class Activity : std::uint8_t {
   copying,
   allocating,
   freeing,
-  loading,     // code; or any call that is slow because it is the first
-  unmeasured,  // in the call for work that has no time
-  starting,    // making a context
+  loading,     // loading code, or any call that is slow because it is the first
+  unmeasured,  // in the call that queued work with no timestamps
+  starting,    // creating a context
 };
 inline constexpr std::size_t kActivities = static_cast<std::size_t>(Activity::starting) + 1;
 
@@ -31,7 +31,7 @@ struct Call {
   std::string_view kernel;  // the symbol, for a slow first launch
 };
 
-// As far as the function's name tells.
+// Judging by the function's name alone.
 Activity activity_of(std::string_view function);
 
 }  // namespace gprof_lite::analysis::advice

@@ -1,4 +1,4 @@
-// What a GPU can hold and move.
+// A GPU's occupancy limits and copy bandwidth.
 #pragma once
 
 #include <cstdint>
@@ -10,9 +10,9 @@
 namespace gprof_lite::analysis::advice {
 
 struct Occupancy {
-  int blocks;         // that one multiprocessor holds at once
+  int blocks;         // resident on one multiprocessor
   double share;       // of its warps
-  std::string limit;  // such as "168 registers a thread"
+  std::string limit;  // such as "168 registers per thread"
 };
 
 class DeviceLimits {
@@ -20,27 +20,20 @@ class DeviceLimits {
   // None if the properties are not those of any GPU.
   static std::optional<DeviceLimits> of(const trace::Device& device);
 
-  [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
-  [[nodiscard]] int generation() const { return major_; }
+  [[nodiscard]] std::uint64_t multiprocessors() const { return properties_.multiprocessors; }
+  [[nodiscard]] std::uint64_t generation() const { return properties_.compute_capability_major; }
 
-  // Whether the calculator knows it: it may be newer than the toolkit.
+  // False for a GPU that is newer than the toolkit's occupancy calculator.
   [[nodiscard]] bool has_occupancy() const;
-  // None for a launch that the card could not run.
+  // None for a launch that the GPU could not run.
   [[nodiscard]] std::optional<Occupancy> occupancy(const trace::Kernel& kernel) const;
 
  private:
-  int multiprocessors_ = 0;
-  int warps_ = 0;  // this and the next two of one multiprocessor
-  int shared_bytes_ = 0;
-  int registers_ = 0;
-  int registers_per_block_ = 0;
-  int shared_bytes_per_block_ = 0;
-  int major_ = 0;
-  int minor_ = 0;
+  trace::DeviceProperties properties_{};
 };
 
-// The bytes a nanosecond that pinned memory reaches over the PCIe link of the card's generation.
-// A profile does not tell which link the card really has. `card` may be null.
-double pinned_rate(const DeviceLimits* card);
+// The bandwidth of pinned copies, in bytes per nanosecond, over the PCIe link that is typical of
+// the GPU's generation. A profile does not record the real link. `device` may be null.
+double pinned_rate(const DeviceLimits* device);
 
 }  // namespace gprof_lite::analysis::advice

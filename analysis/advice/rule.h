@@ -1,18 +1,18 @@
-// What a rule is shown, and what it answers.
+// The interface of an advice rule.
 //
 //   GPU    ──[ Work ]──── Gap ────[ Work ][ Work ]── Gap ──[ Work ]──
 //   host   ──────[ wait ]  own code  [ launch ]────────[ copy ]──────
 //
 // The rules see each piece of work and each gap in turn, and claim the time that their fix would
-// save. What one has claimed is gone for the next, so the estimates can be added up; and a rule
-// about repetition claims nothing until it has seen some.
+// save. Time that one rule has claimed is not available to the next, so the estimates add up. A
+// rule about a repeated pattern claims nothing until the pattern has repeated.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <map>
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -28,9 +28,9 @@ namespace gprof_lite::analysis::advice {
 
 using trace::Nanoseconds;
 
-// This much of a gap is the GPU's own and the cost of tracing, which no fix would save.
+// This much of a gap is the GPU's launch latency and tracing overhead, which no fix would save.
 inline constexpr Nanoseconds kQueuedGap = 2'000;
-// From this length on, a gap is more than the host's getting to its next launch.
+// From this length on, a gap is more than the time that the host needs to reach its next launch.
 inline constexpr Nanoseconds kLongGap = 200'000;
 
 inline Nanoseconds less(Nanoseconds time, Nanoseconds part) { return time - std::min(time, part); }
@@ -52,9 +52,9 @@ struct Work {
   std::variant<trace::DetailedKernel, trace::Copy, trace::Memset> event;
   trace::Span time;
   bool in_graph;
-  std::string_view symbol;   // of a kernel; lasts as long as the replay
-  const DeviceLimits* card;  // null if it is unknown
-  // At first, the time for which it had its GPU to itself. Shortening the rest would gain nothing.
+  std::string_view symbol;     // of a kernel; lasts as long as the replay
+  const DeviceLimits* device;  // null if it is unknown
+  // Initially, the time for which it ran alone on its GPU. Shortening the rest would gain nothing.
   Nanoseconds unclaimed;
 
   [[nodiscard]] const auto* kernel() const { return std::get_if<trace::DetailedKernel>(&event); }
@@ -62,10 +62,10 @@ struct Work {
   Nanoseconds claim(Nanoseconds wanted = UINT64_MAX) { return claim_from(unclaimed, wanted); }
 };
 
-// The longest time within a gap for which the host kept to one activity.
-struct Stretch {
+// The longest interval of a gap that the host spent in one activity.
+struct HostInterval {
   Nanoseconds length = 0;
-  std::string_view call;  // that it was in; for its own code, the one before
+  std::string_view call;  // that the host was in; for its own code, the preceding call
 };
 
 // The time in which no GPU worked, before a piece of work. Between queued kernels it may be none.
@@ -73,59 +73,39 @@ struct Gap {
   const Work* before = nullptr;  // null at the start of a window
   const Work* after = nullptr;
   Nanoseconds length = 0;
-  std::array<Nanoseconds, kActivities> unclaimed{};  // this and the next by the host's activity
-  std::array<Stretch, kActivities> longest{};
+  std::array<Nanoseconds, kActivities> unclaimed{};  // by the host's activity
+  std::array<HostInterval, kActivities> longest{};   // likewise
   Nanoseconds longest_of_all = 0;
-  std::string range;  // the NVTX range that was opened last, during that one
-  // The explicit wait that returned in it, if one did, and whether results came back with that.
+  std::string range;  // the innermost NVTX range during the longest interval of all
+  // The synchronisation that returned in the gap, if any, and whether results came back with it.
   Call wait{};
   bool got_results = false;
 
-  [[nodiscard]] Nanoseconds left() const;
+  [[nodiscard]] Nanoseconds left() const { return std::reduce(unclaimed.begin(), unclaimed.end()); }
   Nanoseconds claim(Activity activity) {
     return std::exchange(unclaimed[static_cast<std::size_t>(activity)], 0);
   }
-  Nanoseconds claim(Nanoseconds wanted);
+  Nanoseconds claim(Nanoseconds wanted) {
+    Nanoseconds total = 0;
+    for (Nanoseconds& time : unclaimed) total += claim_from(time, wanted - total);
+    return total;
+  }
 };
 
-inline Nanoseconds Gap::left() const {
-  Nanoseconds total = 0;
-  for (const Nanoseconds time : unclaimed) total += time;
-  return total;
-}
-
-inline Nanoseconds Gap::claim(Nanoseconds wanted) {
-  Nanoseconds total = 0;
-  for (Nanoseconds& time : unclaimed) total += claim_from(time, wanted - total);
-  return total;
-}
-
-class Rule {
+class AdviceRule {
  public:
-  virtual ~Rule() = default;
+  virtual ~AdviceRule() = default;
 
-  // Calls and gaps come in the order of time. Work comes once the next on its GPU has begun.
+  // Calls and gaps arrive in time order. Work arrives once the next work on its GPU has begun.
   virtual void on_call(const Call& /*call*/) {}
   virtual void on_gap(Gap& /*gap*/) {}
   virtual void on_work(Work& /*work*/) {}
   virtual void on_paging(const trace::UnifiedMemory& /*event*/) {}
 
-  // Without the rule's name. None if the run does not have the fault.
+  // Without the rule's name. None if the run does not have the problem.
   [[nodiscard]] virtual std::optional<Finding> finding() const = 0;
 };
 
-using Rules = std::vector<std::unique_ptr<Rule>>;
-
-std::unique_ptr<Rule> slow_first_calls();
-std::unique_ptr<Rule> allocation_in_loop();
-std::unique_ptr<Rule> needless_sync();
-std::unique_ptr<Rule> launch_bound();
-std::unique_ptr<Rule> idle_gaps();
-std::unique_ptr<Rule> unified_memory_faults();
-std::unique_ptr<Rule> pageable_copies();
-std::unique_ptr<Rule> tiny_copies();
-std::unique_ptr<Rule> small_grid();
-std::unique_ptr<Rule> low_occupancy();
-std::unique_ptr<Rule> local_memory();
+using Rules = std::vector<std::unique_ptr<AdviceRule>>;
 
 }  // namespace gprof_lite::analysis::advice

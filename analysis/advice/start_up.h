@@ -1,4 +1,4 @@
-// Finds the time that CUDA took to start: the driver's, and that for each context.
+// Finds the time that CUDA took to start: initialising the driver, and creating each context.
 #pragma once
 
 #include <cstdint>
@@ -16,23 +16,23 @@ class StartUp {
 
   void add(const trace::Stream& stream);
 
-  // For the first event of the first window: its time, and its name if it is a call. Returns
-  // whether the window has been open since CUDA began to start, which it did until this event.
+  // Takes the time of the first window's first event, and its name if it is a call. Returns whether
+  // tracing was on from the start of CUDA, in which case driver start-up lasted until that event.
   bool began_with_driver(trace::Nanoseconds opened, trace::Nanoseconds time, std::string_view call);
 
-  // How much of the call, from its start, made a context.
+  // How much of the call, from its start, was spent creating a context.
   trace::Nanoseconds hidden_in(const trace::ApiCall& call, std::string_view name);
 
   [[nodiscard]] std::string detail() const;
 
  private:
   const ProcessReport& process_;
-  std::set<trace::CorrelationId> makers_;
-  bool guesses_ = false;  // which call made the first context
+  std::set<trace::CorrelationId> context_calls_;  // that created a context
+  bool must_guess_ = false;                       // which call created the first context
   trace::Nanoseconds driver_ = 0;
   trace::Nanoseconds contexts_ = 0;
   std::uint64_t context_count_ = 0;
-  std::set<std::string_view> hiding_places_;
+  std::set<std::string_view> call_names_;
 };
 
 }  // namespace gprof_lite::analysis::advice

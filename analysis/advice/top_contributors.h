@@ -1,4 +1,4 @@
-// Adds up a rule's cases by kernel, call or place, to name the worst in its evidence.
+// Adds up what a rule finds by kernel, call or site, to list the largest in its evidence.
 #pragma once
 
 #include <cstdint>
@@ -11,13 +11,13 @@
 
 namespace gprof_lite::analysis::advice {
 
-struct Cases {
+struct Occurrences {
   std::uint64_t count = 0;
   trace::Nanoseconds time = 0;    // that they took
-  trace::Nanoseconds saving = 0;  // of that
+  trace::Nanoseconds saving = 0;  // the part of `time` that a fix would save
   std::uint64_t bytes = 0;
 
-  void add(const Cases& more) {
+  void add(const Occurrences& more) {
     count += more.count;
     time += more.time;
     saving += more.saving;
@@ -29,30 +29,30 @@ struct Cases {
 template <class Key>
 class TopContributors {
  public:
-  void add(const Key& key, const Cases& cases) {
-    total_.add(cases);
-    if (by_key_.size() < kMaxKeys || by_key_.contains(key)) by_key_[key].add(cases);
+  void add(const Key& key, const Occurrences& occurrences) {
+    total_.add(occurrences);
+    if (by_key_.size() < kMaxKeys || by_key_.contains(key)) by_key_[key].add(occurrences);
   }
 
-  [[nodiscard]] const Cases& total() const { return total_; }
+  [[nodiscard]] const Occurrences& total() const { return total_; }
 
-  // Appends describe(key, cases) for the few that matter, from the largest saving down.
-  void name_worst(std::vector<std::string>& evidence, const auto& describe) const {
+  // Appends describe(key, occurrences) for the top few, from the largest saving down.
+  void describe_top(std::vector<std::string>& evidence, const auto& describe) const {
     std::multimap<trace::Nanoseconds, const Key*, std::greater<>> ranking;
-    for (const auto& [key, cases] : by_key_) ranking.emplace(cases.saving, &key);
-    std::size_t named = 0;
+    for (const auto& [key, occurrences] : by_key_) ranking.emplace(occurrences.saving, &key);
+    std::size_t described = 0;
     for (const auto& [saving, key] : ranking) {
-      if (++named > kNamed || saving < ranking.begin()->first / 20) break;
+      if (++described > kMaxDescribed || saving < ranking.begin()->first / 20) break;
       evidence.push_back(describe(*key, by_key_.at(*key)));
     }
   }
 
  private:
   static constexpr std::size_t kMaxKeys = 4096;  // later ones count only in the total
-  static constexpr std::size_t kNamed = 3;
+  static constexpr std::size_t kMaxDescribed = 3;
 
-  Cases total_;
-  std::map<Key, Cases> by_key_;
+  Occurrences total_;
+  std::map<Key, Occurrences> by_key_;
 };
 
 }  // namespace gprof_lite::analysis::advice

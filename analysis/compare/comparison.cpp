@@ -16,33 +16,34 @@ constexpr double kDefaultThreshold = 5;
 
 using Processes = std::vector<const Process*>;
 
-Processes all_of(const Side& side) {
+Processes all_processes(const ComparedRun& run) {
   Processes processes;
-  for (const Process& process : side.processes) processes.push_back(&process);
+  for (const Process& process : run.processes) processes.push_back(&process);
   return processes;
 }
 
-std::size_t workers_in(const Side& side) {
-  return static_cast<std::size_t>(std::ranges::count_if(side.processes, &Process::used_a_gpu));
+std::size_t gpu_process_count(const ComparedRun& run) {
+  return static_cast<std::size_t>(std::ranges::count_if(run.processes, &Process::used_a_gpu));
 }
 
-std::map<std::uint32_t, Processes> by_rank(const Side& side) {
+std::map<std::uint32_t, Processes> by_rank(const ComparedRun& run) {
   std::map<std::uint32_t, Processes> ranks;
-  for (const Process& process : side.processes) {
+  for (const Process& process : run.processes) {
     if (process.rank) ranks[*process.rank].push_back(&process);
   }
   return ranks;
 }
 
-// Ranks do like work. Any other process that was added is simply more of it.
-bool is_scaled(const Side& base, const Side& now) {
+// What the baseline is multiplied by. Ranks do similar work, so a different number of them is
+// corrected for. Any other added process is simply more work.
+double rank_ratio(const ComparedRun& base, const ComparedRun& now) {
   const std::size_t before = by_rank(base).size();
   const std::size_t after = by_rank(now).size();
-  return before > 0 && after > 0 && before != after;
+  return before > 0 && after > 0 ? to_double(after) / to_double(before) : 1;
 }
 
-// One slow rank holds up the job, and is lost in the sum of many.
-void add_slow_ranks(const Side& base, const Side& now, const Selection& selection,
+// One slow rank holds up the job, but would not show in the sum over many ranks.
+void add_slow_ranks(const ComparedRun& base, const ComparedRun& now, const Selection& selection,
                     Comparison& comparison) {
   const auto before = by_rank(base);
   const auto after = by_rank(now);
@@ -53,9 +54,9 @@ void add_slow_ranks(const Side& base, const Side& now, const Selection& selectio
   }
   for (const auto& [rank, processes] : after) {
     if (!before.contains(rank)) continue;
-    Entries own =
-        pair_rows(Pool(before.at(rank)), Pool(processes), comparison.threshold / 100, selection);
-    for (Entry& row : own.rows) {
+    Entries of_rank = pair_rows(MergedRows(before.at(rank)), MergedRows(processes),
+                                comparison.threshold / 100, selection);
+    for (Entry& row : of_rank.rows) {
       if (!row.regression || known.contains({row.kind, row.name, row.domain})) continue;
       row.rank = rank;
       comparison.rows.push_back(std::move(row));
@@ -63,7 +64,7 @@ void add_slow_ranks(const Side& base, const Side& now, const Selection& selectio
   }
 }
 
-// Copies and ranges alone say nothing of a program that has kernels.
+// If a program has kernels, matching copies and ranges alone are not enough.
 bool have_work_in_common(const std::vector<Entry>& rows) {
   const bool has_kernels = std::ranges::count(rows, Kind::kernel, &Entry::kind) > 0;
   return std::ranges::any_of(rows, [&](const Entry& row) {
@@ -71,69 +72,64 @@ bool have_work_in_common(const std::vector<Entry>& rows) {
   });
 }
 
-std::string why_incomparable(const Side& base, const Side& now, const Selection& selection) {
-  if (workers_in(now) == 0) return "This run has no GPU work.";
-  if (workers_in(base) == 0) return "The baseline has no GPU work.";
+std::string why_incomparable(const ComparedRun& base, const ComparedRun& now,
+                             const Selection& selection) {
+  if (gpu_process_count(now) == 0) return "This run has no GPU work.";
+  if (gpu_process_count(base) == 0) return "The baseline has no GPU work.";
   if (selection.trim.filters()) return "No kernel that matches --filter has a time on both sides.";
   return "No kernel has a time on both sides. If the baseline is of another program, or the "
          "kernels were renamed, save a new one.";
 }
 
-// Empty if nothing is.
-std::string what_is_missing(const Side& side) {
-  if (!side.complete) return "is incomplete";
-  const int status = side.exit_status.value_or(0);
+// Empty for a complete, successful run.
+std::string incomplete_reason(const ComparedRun& run) {
+  if (!run.complete) return "is incomplete";
+  const int status = run.exit_status.value_or(0);
   return status != 0 ? fmt::format("ended with status {}", status) : "";
 }
 
-void add_warnings(const Side& base, const Side& now, const Selection& selection,
+void add_warnings(const ComparedRun& base, const ComparedRun& now, const Selection& selection,
                   Comparison& comparison) {
-  const auto warn = [&](bool holds, Warning warning) {
-    warning.makes_incomplete = false;
-    if (holds) comparison.warnings.push_back(std::move(warning));
+  const auto warn = [&](std::string_view code, bool applies, std::string message) {
+    if (applies) comparison.warnings.push_back({code, std::move(message), false});
   };
-  warn(
-      !base.cards.empty() && !now.cards.empty() && base.cards != now.cards,
-      {"cards_differ", fmt::format("The cards differ: the baseline ran on {}, and this run on {}.",
-                                   fmt::join(base.cards, " and "), fmt::join(now.cards, " and "))});
-  warn(!what_is_missing(base).empty(),
-       {"baseline_incomplete",
-        fmt::format("The baseline {}, so work that it missed looks new.", what_is_missing(base))});
-  warn(!what_is_missing(now).empty(),
-       {"run_incomplete", fmt::format("This run {}, so work that it missed looks like a gain.",
-                                      what_is_missing(now))});
-  warn(base.replayed != now.replayed,
-       {"one_side_replayed",
-        fmt::format("Only {} read counters. A replayed kernel's time is about 1 us longer, and its "
-                    "run has no ranges. Give both the same options.",
-                    base.replayed ? "the baseline" : "this run")});
-  warn(comparison.comparable && (workers_in(base) != workers_in(now) || is_scaled(base, now)),
-       {"processes_differ",
-        fmt::format("The processes that used a GPU number {} in the baseline and {} in this run{}.",
-                    workers_in(base), workers_in(now),
-                    is_scaled(base, now)
-                        ? ", so the baseline's figures are scaled to this run's ranks"
-                        : "")});
+  warn("cards_differ",
+       !base.gpu_models.empty() && !now.gpu_models.empty() && base.gpu_models != now.gpu_models,
+       fmt::format("The GPUs differ: the baseline ran on {}, and this run on {}.",
+                   fmt::join(base.gpu_models, " and "), fmt::join(now.gpu_models, " and ")));
+  warn("baseline_incomplete", !incomplete_reason(base).empty(),
+       fmt::format("The baseline {}, so work that it missed looks new.", incomplete_reason(base)));
+  warn("run_incomplete", !incomplete_reason(now).empty(),
+       fmt::format("This run {}, so work that it missed looks like a gain.",
+                   incomplete_reason(now)));
+  warn("one_side_replayed", base.replayed != now.replayed,
+       fmt::format("Only {} read counters. A replayed kernel's time is about 1 us longer, and its "
+                   "run has no ranges. Give both the same options.",
+                   base.replayed ? "the baseline" : "this run"));
+  const bool scaled = rank_ratio(base, now) != 1;
+  warn("processes_differ",
+       comparison.comparable && (gpu_process_count(base) != gpu_process_count(now) || scaled),
+       fmt::format(
+           "The number of processes that used a GPU is {} in the baseline and {} in this run{}.",
+           gpu_process_count(base), gpu_process_count(now),
+           scaled ? ", so the baseline's figures are scaled to this run's ranks" : ""));
   const auto unknown = std::ranges::count(comparison.rows, Verdict::unknown, &Entry::verdict);
-  warn(unknown > 0,
-       {"baseline_trimmed",
-        fmt::format(
-            "The baseline was saved with --top or --filter, which leaves {} unjudged. Save it "
-            "without them.",
-            counted(static_cast<std::uint64_t>(unknown), "row"))});
-  warn(comparison.comparable &&
-           std::ranges::all_of(comparison.rows,
-                               [](const Entry& row) { return row.verdict == Verdict::too_noisy; }),
-       {"all_too_noisy",
-        fmt::format("No time is steady enough to show a change of {:g}%, so only calls, bytes and "
-                    "larger changes were checked. Repeat the work more often in each run.",
-                    comparison.threshold)});
-  warn(!comparison.comparable, {"nothing_compared", why_incomparable(base, now, selection)});
+  warn("baseline_trimmed", unknown > 0,
+       fmt::format(
+           "The baseline was saved with --top or --filter, so {} could not be compared. Save it "
+           "without them.",
+           counted(static_cast<std::uint64_t>(unknown), "row")));
+  const auto too_noisy = std::ranges::count(comparison.rows, Verdict::too_noisy, &Entry::verdict);
+  warn("all_too_noisy", comparison.comparable && too_noisy == std::ssize(comparison.rows),
+       fmt::format("No time is steady enough to show a change of {:g}%, so only calls, bytes and "
+                   "larger changes were checked. Repeat the work more often in each run.",
+                   comparison.threshold));
+  warn("nothing_compared", !comparison.comparable, why_incomparable(base, now, selection));
 }
 
-auto place_of(const Entry& row) {
-  const auto time = [](const std::optional<Figures>& side) {
-    return side ? static_cast<double>(side->total) : 0.0;
+auto sort_key(const Entry& row) {
+  const auto time = [](const std::optional<Figures>& run) {
+    return run ? to_double(run->total) : 0;
   };
   return std::tuple(!row.regression, row.changed() ? Verdict::gone : row.verdict,
                     row.kind > Kind::copy, -std::abs(time(row.now) - time(row.base)), row.kind,
@@ -143,27 +139,26 @@ auto place_of(const Entry& row) {
 }  // namespace
 
 std::size_t Comparison::regressions() const {
-  // A total only repeats its rows, unless none of those is to blame.
+  // A total only repeats its rows, so it counts only if no row is a regression.
   auto count = std::ranges::count_if(rows, &Entry::regression);
   if (count == 0) count = std::ranges::count_if(totals, &Entry::regression);
   return static_cast<std::size_t>(count);
 }
 
-Comparison compare(const std::string& baseline, const Side& base, const Side& now,
+Comparison compare(const std::string& baseline, const ComparedRun& base, const ComparedRun& now,
                    std::optional<double> fail_above, const Selection& selection) {
   Comparison comparison{baseline, fail_above.value_or(kDefaultThreshold), fail_above.has_value()};
-  Pool before(all_of(base));
-  if (is_scaled(base, now)) {
-    const double factor =
-        static_cast<double>(by_rank(now).size()) / static_cast<double>(by_rank(base).size());
-    for (auto& [key, row] : before.rows) row.scale(factor);
+  MergedRows before(all_processes(base));
+  if (const double ratio = rank_ratio(base, now); ratio != 1) {
+    for (auto& [key, row] : before.rows) row.scale(ratio);
   }
-  Entries entries = pair_rows(before, Pool(all_of(now)), comparison.threshold / 100, selection);
+  Entries entries =
+      pair_rows(before, MergedRows(all_processes(now)), comparison.threshold / 100, selection);
   comparison.rows = std::move(entries.rows);
   comparison.totals = std::move(entries.totals);
   comparison.comparable = have_work_in_common(comparison.rows);
   add_slow_ranks(base, now, selection, comparison);
-  std::ranges::sort(comparison.rows, {}, place_of);
+  std::ranges::sort(comparison.rows, {}, sort_key);
   add_warnings(base, now, selection, comparison);
   return comparison;
 }

@@ -1,8 +1,8 @@
 // What changed between a baseline and this run.
 //
-//   profile, JSON report ─▶ Side ─┐
-//                                 ├─▶ Pool ─▶ Entries ─▶ Comparison ─▶ text, CSV, Markdown, JSON
-//   RunReport ────────────▶ Side ─┘
+//   profile, JSON report ─▶ ComparedRun ─┐
+//                                        ├─▶ MergedRows ─▶ Entries ─▶ Comparison ─▶ each format
+//   RunReport ────────────▶ ComparedRun ─┘
 #pragma once
 
 #include <cstddef>
@@ -15,10 +15,10 @@
 namespace gprof_lite::analysis::compare {
 
 struct Comparison {
-  std::string baseline;  // its file
-  double threshold = 0;  // percent
-  bool is_gate = false;
-  bool comparable = false;  // whether both sides have times for the same work
+  std::string baseline;              // its file
+  double threshold = 0;              // percent
+  bool fails_on_regression = false;  // --fail-above was given
+  bool comparable = false;           // whether both sides have times for the same work
   // Regressions, then other changes, then the rest; each from the largest difference in time down.
   std::vector<Entry> rows;
   std::vector<Entry> totals;
@@ -28,8 +28,8 @@ struct Comparison {
   [[nodiscard]] bool passed() const { return comparable && regressions() == 0; }
 };
 
-// `fail_above` is a percentage. Rows that the selection's filter drops are not judged.
-Comparison compare(const std::string& baseline, const Side& base, const Side& now,
+// `fail_above` is a percentage. Rows that the selection's filter drops are not compared.
+Comparison compare(const std::string& baseline, const ComparedRun& base, const ComparedRun& now,
                    std::optional<double> fail_above, const Selection& selection);
 
 }  // namespace gprof_lite::analysis::compare

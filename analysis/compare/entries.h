@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/compare/side.h"
+#include "analysis/compare/compared_run.h"
 #include "analysis/trim.h"
 
 namespace gprof_lite::analysis::compare {
@@ -25,7 +25,7 @@ enum class Verdict : std::uint8_t {
   fewer_bytes,
   gone,
   too_noisy,
-  unknown,  // a trimmed baseline may have had it
+  unknown,  // --top or --filter may have removed it from the baseline
   unchanged,
 };
 
@@ -33,7 +33,7 @@ struct Entry {
   Kind kind;
   std::string name;
   std::string domain;
-  std::optional<std::uint32_t> rank;  // if it is of one rank alone
+  std::optional<std::uint32_t> rank;  // set if the row compares a single rank
   std::optional<Figures> base;
   std::optional<Figures> now;
   std::optional<double> noise;  // a fraction
@@ -41,25 +41,26 @@ struct Entry {
   bool regression = false;
 
   [[nodiscard]] bool changed() const { return verdict <= Verdict::gone; }
-  // Of the total time, as a fraction. None unless both sides have a time.
+  // The change in total time, as a fraction. None unless both sides have a time.
   [[nodiscard]] std::optional<double> change() const;
 };
 
 // The rows of some processes, added up.
-struct Pool {
-  explicit Pool(std::span<const Process* const> processes);
+struct MergedRows {
+  explicit MergedRows(std::span<const Process* const> processes);
 
-  Rows rows;  // but for those that a trimmed process may have lost
+  Rows rows;  // except those that a trimmed process may have lost
   std::map<std::string, std::string> symbols;
   std::set<Kind> trimmed;
 };
 
 struct Entries {
   std::vector<Entry> rows;    // those that the filter keeps
-  std::vector<Entry> totals;  // of their kernels, and of their copies
+  std::vector<Entry> totals;  // of the kernels among them, and of the copies
 };
 
 // `threshold` is a fraction.
-Entries pair_rows(const Pool& base, const Pool& now, double threshold, const Selection& selection);
+Entries pair_rows(const MergedRows& base, const MergedRows& now, double threshold,
+                  const Selection& selection);
 
 }  // namespace gprof_lite::analysis::compare

@@ -1,11 +1,11 @@
 #include "analysis/compare/listing.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/shorten.h"
 #include "base/text.h"
 
 namespace gprof_lite::analysis::compare {
@@ -29,7 +29,7 @@ constexpr Term kVerdictTerms[] = {
     {"unchanged", "unchanged"},
 };
 
-bool has_moved(const Entry& row, double threshold) {
+bool is_worth_listing(const Entry& row, double threshold) {
   return row.changed() || (row.verdict == Verdict::too_noisy &&
                            std::abs(row.change().value_or(HUGE_VAL)) * 100 > threshold);
 }
@@ -40,10 +40,15 @@ Term term_for(Kind kind) { return kKindTerms[static_cast<std::size_t>(kind)]; }
 
 Term term_for(Verdict verdict) { return kVerdictTerms[static_cast<std::size_t>(verdict)]; }
 
-std::string full_name(const Entry& entry) {
-  return (entry.rank ? fmt::format("rank {}: ", *entry.rank) : "") +
-         (entry.domain.empty() ? entry.name
-                               : fmt::format("{} (Domain: {})", entry.name, entry.domain));
+std::vector<std::string> display_names(std::span<const Entry* const> rows,
+                                       std::optional<std::size_t> width) {
+  std::vector<std::string> names;
+  for (const Entry* row : rows) {
+    const std::string rank = row->rank ? fmt::format("rank {}: ", *row->rank) : "";
+    const std::string domain = row->domain.empty() ? "" : fmt::format(" (Domain: {})", row->domain);
+    names.push_back(printable(fmt::format("{}{}{}", rank, row->name, domain)));
+  }
+  return width ? shorten(names, *width) : names;
 }
 
 std::string change_text(double fraction) { return fmt::format("{:+.1f}%", fraction * 100); }
@@ -57,7 +62,7 @@ Listing list_rows(const Comparison& comparison, const Trim& trim, bool all) {
   Listing listing;
   for (const Entry& row : comparison.rows) {
     const Figures figures = row.now.value_or(row.base.value_or(Figures()));
-    const bool wanted = all || has_moved(row, comparison.threshold);
+    const bool wanted = all || is_worth_listing(row, comparison.threshold);
     candidates.push_back(
         {row.name, wanted, figures.operations(), figures.total, figures.min, figures.max});
     if (wanted) ++listing.left_out;
@@ -68,18 +73,16 @@ Listing list_rows(const Comparison& comparison, const Trim& trim, bool all) {
   return listing;
 }
 
-std::string tally_sentence(const Comparison& comparison) {
+std::string verdict_counts(const Comparison& comparison) {
   const std::vector<Entry>& rows = comparison.rows;
-  std::vector<std::string> parts = {
-      fmt::format("{} changed", std::ranges::count_if(rows, &Entry::changed))};
-  for (const auto& [verdict, words] : {std::pair(Verdict::unchanged, "unchanged"),
-                                       {Verdict::too_noisy, "with times too noisy to judge"},
-                                       {Verdict::unknown, "not in the trimmed baseline"}}) {
-    if (const auto count = std::ranges::count(rows, verdict, &Entry::verdict); count > 0) {
-      parts.push_back(fmt::format("{} {}", count, words));
-    }
+  std::string counts = fmt::format("{} changed", std::ranges::count_if(rows, &Entry::changed));
+  for (const auto& [verdict, text] : {std::pair(Verdict::unchanged, "unchanged"),
+                                      {Verdict::too_noisy, "with times too noisy to judge"},
+                                      {Verdict::unknown, "not in the trimmed baseline"}}) {
+    const auto count = std::ranges::count(rows, verdict, &Entry::verdict);
+    if (count > 0) counts += fmt::format(", {} {}", count, text);
   }
-  return fmt::format("Of {}: {}.", counted(rows.size(), "row"), fmt::join(parts, ", "));
+  return fmt::format("Of {}: {}.", counted(rows.size(), "row"), counts);
 }
 
 std::string conclusion(const Comparison& comparison) {

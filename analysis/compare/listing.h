@@ -1,7 +1,8 @@
-// What the formats of a comparison share: their words, and which rows they list.
+// What the formats of a comparison share: their wording, and which rows they list.
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,14 +12,15 @@
 namespace gprof_lite::analysis::compare {
 
 struct Term {
-  std::string_view key;  // for programs
+  std::string_view key;  // in JSON
   std::string_view text;
 };
 Term term_for(Kind kind);
 Term term_for(Verdict verdict);
 
-// With its domain and its rank, if it has them.
-std::string full_name(const Entry& entry);
+// The rows' printable names, with their ranks and domains, shortened to `width` if that is given.
+std::vector<std::string> display_names(std::span<const Entry* const> rows,
+                                       std::optional<std::size_t> width);
 
 // As "+10.2%" and "2.4%".
 std::string change_text(double fraction);
@@ -28,12 +30,12 @@ struct Listing {
   std::vector<const Entry*> rows;
   std::size_t left_out = 0;  // by --top
 };
-// People are shown the rows that moved, and programs all of them.
+// Lists the rows that changed or may have; with `all`, for CSV and JSON, every row.
 Listing list_rows(const Comparison& comparison, const Trim& trim, bool all);
 
 // One sentence, such as "2 regressions above 5%."
 std::string conclusion(const Comparison& comparison);
 // How many rows have each kind of verdict.
-std::string tally_sentence(const Comparison& comparison);
+std::string verdict_counts(const Comparison& comparison);
 
 }  // namespace gprof_lite::analysis::compare

@@ -1,24 +1,28 @@
 #include "analysis/compare/read_report.h"
 
 #include <fmt/format.h>
+#include <rapidjson/encodedstream.h>
+#include <rapidjson/filereadstream.h>
 
 #include <algorithm>
 #include <cmath>
+#include <istream>
 #include <nlohmann/json.hpp>
-#include <stdexcept>
 #include <utility>
-
-#include "analysis/names.h"
 
 #include "analysis/counters/warnings.h"
 #include "base/text.h"
+#include "trace/profile/error.h"
 
 namespace gprof_lite::analysis::compare {
 namespace {
 
 using Json = nlohmann::json;
+using trace::ProfileError;
 
-// A value, and the way to it for an error to name. One that is missing is null.
+constexpr std::size_t kReadBytes = std::size_t{64} << 10;
+
+// A JSON value, and its path for error messages. A missing member reads as null.
 class Node {
  public:
   Node(const Json& value, std::string path) : value_(&value), path_(std::move(path)) {}
@@ -63,9 +67,9 @@ class Node {
     return value_->get<bool>();
   }
 
-  void require(bool holds, std::string_view wanted) const {
-    if (holds) return;
-    throw std::invalid_argument(
+  void require(bool condition, std::string_view wanted) const {
+    if (condition) return;
+    throw ProfileError(
         fmt::format("{} should be {}{}.", path_, wanted, is_null() ? ", and is missing" : ""));
   }
 
@@ -74,10 +78,10 @@ class Node {
   std::string path_;
 };
 
-Measured read_row(const Node& node) {
-  Measured row{.calls = node["calls"].number(),
-               .untimed = node["untimed"].number_or_zero(),
-               .bytes = node["bytes"].number_or_zero()};
+ReportedRow read_row(const Node& node) {
+  ReportedRow row{{.calls = node["calls"].number(),
+                   .untimed = node["untimed"].number_or_zero(),
+                   .bytes = node["bytes"].number_or_zero()}};
   if (row.calls == 0) return row;
   row.total = node["total_ns"].number();
   row.min = node["min_ns"].number();
@@ -88,12 +92,12 @@ Measured read_row(const Node& node) {
     const std::vector<Node> items = deciles.items();
     deciles.require(items.size() == row.deciles.emplace().size(), "nine numbers");
     std::ranges::transform(items, row.deciles->begin(), &Node::number);
-    deciles.require(std::ranges::is_sorted(*row.deciles), "in rising order");
+    deciles.require(std::ranges::is_sorted(*row.deciles), "in ascending order");
   }
   return row;
 }
 
-bool lost_rows(const Node& tables, const char* key) {
+bool was_trimmed(const Node& tables, const char* key) {
   return tables["left_out"][key].number_or_zero() > 0;
 }
 
@@ -105,24 +109,24 @@ void read_gpu_rows(const Node& tables, Process& process, Figures* range_work) {
   for (const Node& row : tables["copies"].items())
     process.add_copy(row["name"].text(), read_row(row), range_work);
   for (const auto& [key, kind] : {std::pair("kernels", Kind::kernel), {"copies", Kind::copy}}) {
-    if (lost_rows(tables, key))
+    if (was_trimmed(tables, key))
       process.trimmed.insert(range_work != nullptr ? Kind::range_work : kind);
   }
 }
 
-void read_process(const Node& node, Side& side) {
+void read_process(const Node& node, ComparedRun& run) {
   for (const Node& device : node["devices"].items_if_any()) {
-    if (!device["name"].is_null()) side.cards.insert(device["name"].text());
+    if (!device["name"].is_null()) run.gpu_models.insert(device["name"].text());
   }
-  Process& process = side.processes.emplace_back();
+  Process& process = run.processes.emplace_back();
   if (!node["rank"].is_null()) process.rank = static_cast<std::uint32_t>(node["rank"].number());
   for (const Node& device : node["unified_memory"]["devices"].items_if_any()) {
     process.page_faults = saturating_add(
         process.page_faults, device["gpu_page_fault_groups"]["total_ns"].number_or_zero());
   }
   read_gpu_rows(node, process, nullptr);
-  // A range may have been kept on one thread and not on another, so none can be trusted.
-  if (lost_rows(node, "nvtx_ranges")) {
+  // Trimming may keep a range on one thread and drop it on another, so none is reliable.
+  if (was_trimmed(node, "nvtx_ranges")) {
     process.trimmed.insert({Kind::range, Kind::range_work});
     return;
   }
@@ -133,32 +137,31 @@ void read_process(const Node& node, Side& side) {
   }
 }
 
-Side read_document(const Json& document) {
+ComparedRun read_document(const Json& document) {
   if (!document.is_object() || !document.contains("schema") || !document.contains("processes")) {
-    throw std::invalid_argument(
-        document.contains("traceEvents")
-            ? "it is a timeline, not a report."
-            : R"(it is JSON, but lacks a report's "schema" and "processes".)");
+    throw ProfileError(document.contains("traceEvents")
+                           ? "it is a timeline, not a report."
+                           : R"(it is JSON, but lacks a report's "schema" and "processes".)");
   }
   const Node root(document, "");
   if (const std::uint64_t schema = root["schema"].number(); schema != 1) {
-    throw std::invalid_argument(
+    throw ProfileError(
         fmt::format("it has schema {}, and this gprof-lite reads schema 1.", schema));
   }
-  Side side{.complete = root["complete"].flag()};
+  ComparedRun run{.complete = root["complete"].flag()};
   if (!root["exit_status"].is_null())
-    side.exit_status = static_cast<int>(root["exit_status"].number());
+    run.exit_status = static_cast<int>(root["exit_status"].number());
   for (const Node& warning : root["warnings"].items_if_any()) {
-    if (warning["code"].text_or_empty() == counters::kHostTimesLeftOut) side.replayed = true;
+    if (warning["code"].text_or_empty() == counters::kHostTimesLeftOut) run.replayed = true;
   }
-  for (const Node& process : root["processes"].items()) read_process(process, side);
-  return side;
+  for (const Node& process : root["processes"].items()) read_process(process, run);
+  return run;
 }
 
-// A report can hold millions of events, which are passed over rather than kept.
-class Pruner final : public nlohmann::json_sax<Json> {
+// A report can hold millions of events, so this builds the document without them.
+class PruningHandler final : public nlohmann::json_sax<Json> {
  public:
-  explicit Pruner(Json& document) : next_(&document) {}
+  explicit PruningHandler(Json& document) : next_(&document) {}
 
   bool null() override { return put(nullptr); }
   bool boolean(bool value) override { return put(value); }
@@ -176,7 +179,7 @@ class Pruner final : public nlohmann::json_sax<Json> {
     constexpr std::string_view kUnused[] = {"events", "api_calls", "merged", "comparison"};
     const bool kept = open_.back() != nullptr && std::ranges::count(kUnused, name) == 0;
     next_ = kept ? &(*open_.back())[name] : nullptr;
-    // Its presence is all that is needed to name the kind of file.
+    // The key alone shows that the file is a timeline.
     if (name == "traceEvents") next_ = nullptr;
     return true;
   }
@@ -185,26 +188,26 @@ class Pruner final : public nlohmann::json_sax<Json> {
                    const Json::exception& error) override {
     std::string_view why = error.what();
     why.remove_prefix(why.find("] ") + 2);
-    throw std::invalid_argument(fmt::format("it is not valid JSON: {}.", first_bytes(why, 200)));
+    throw ProfileError(fmt::format("it is not valid JSON: {}.", first_bytes(why, 200)));
   }
 
  private:
-  // Null within what is passed over.
-  Json* place() {
+  // Where the next value goes. Null inside a skipped member.
+  Json* next_slot() {
     if (open_.empty()) return next_;
     if (open_.back() == nullptr) return nullptr;
     return open_.back()->is_array() ? &open_.back()->emplace_back() : next_;
   }
 
   bool put(auto value) {
-    if (Json* slot = place()) *slot = std::move(value);
+    if (Json* slot = next_slot()) *slot = std::move(value);
     return true;
   }
 
   bool open(Json::value_t type) {
-    // A report goes eight deep, and copying a value recurses.
-    constexpr std::size_t kDeepest = 32;
-    Json* slot = open_.size() < kDeepest ? place() : nullptr;
+    // A report nests eight levels deep. The limit is because copying a value recurses.
+    constexpr std::size_t kMaxDepth = 32;
+    Json* slot = open_.size() < kMaxDepth ? next_slot() : nullptr;
     if (slot != nullptr) *slot = Json(type);
     open_.push_back(slot);
     return true;
@@ -219,39 +222,48 @@ class Pruner final : public nlohmann::json_sax<Json> {
   std::vector<Json*> open_;
 };
 
-std::u16string read_utf16(std::istream& in, bool big_endian) {
-  std::u16string text;
-  for (std::array<char, 2> pair{}; in.read(pair.data(), pair.size());) {
-    if (big_endian) std::swap(pair[0], pair[1]);
-    text += static_cast<char16_t>(static_cast<unsigned char>(pair[0]) |
-                                  (static_cast<unsigned char>(pair[1]) << 8));
+using DecodedFile = rapidjson::AutoUTFInputStream<unsigned, rapidjson::FileReadStream>;
+
+// Passes the text to the parser as UTF-8. It ends at a NUL, which is how RapidJSON reports the end.
+class Utf8Buffer final : public std::streambuf {
+ public:
+  explicit Utf8Buffer(DecodedFile& text) : text_(text) {}
+
+ private:
+  int_type underflow() override {
+    bytes_.clear();
+    for (unsigned code = 0; bytes_.size() < kReadBytes && text_.Peek() != 0;) {
+      if (text_.Peek() < 0x80) {
+        bytes_ += static_cast<char>(text_.Take());
+      } else if (rapidjson::AutoUTF<unsigned>::Decode(text_, &code)) {
+        append_utf8(bytes_, code);
+      } else {
+        bytes_ += '\xFF';  // never valid in UTF-8, so the parser reports its line and column
+      }
+    }
+    setg(bytes_.data(), bytes_.data(), bytes_.data() + bytes_.size());
+    return bytes_.empty() ? traits_type::eof() : traits_type::to_int_type(bytes_.front());
   }
-  return text;
-}
+
+  DecodedFile& text_;
+  std::string bytes_;
+};
 
 }  // namespace
 
-std::optional<Side> read_report(std::istream& in) {
-  const int first = in.get();
-  const int second = in.peek();
-  in.clear();
-  in.unget();
-  const auto opens = [](int byte) {
-    return std::string_view("{[ \t\r\n").find(static_cast<char>(byte)) != std::string_view::npos;
-  };
-  const bool big_endian = (first == 0xFE && second == 0xFF) || (first == 0 && opens(second));
-  const bool little_endian = (first == 0xFF && second == 0xFE) || (opens(first) && second == 0);
+std::optional<ComparedRun> read_report(std::FILE* file) {
+  std::vector<char> buffer(kReadBytes);
+  rapidjson::FileReadStream bytes(file, buffer.data(), buffer.size());
+  DecodedFile text(bytes);
+  if (text.Peek() == '\177') throw ProfileError("it is a program.");  // as ELF files start
+  const bool starts_like_json =
+      std::u32string_view(U"{[ \t\r\n").find(text.Peek()) != std::u32string_view::npos;
+  if (!starts_like_json && !text.HasBOM()) return std::nullopt;
 
+  Utf8Buffer utf8(text);
   Json document;
-  Pruner pruner(document);
-  // The parser passes over a byte-order mark.
-  if (big_endian || little_endian) {
-    Json::sax_parse(read_utf16(in, big_endian), &pruner);
-  } else if (opens(first) || (first == 0xEF && second == 0xBB)) {
-    Json::sax_parse(in, &pruner);
-  } else {
-    return std::nullopt;
-  }
+  PruningHandler handler(document);
+  Json::sax_parse(std::istream(&utf8), &handler);
   return read_document(document);
 }
 

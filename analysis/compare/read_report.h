@@ -1,15 +1,15 @@
-// Reads the document of --json as a baseline.
+// Reads the output of --json as a baseline.
 #pragma once
 
-#include <istream>
+#include <cstdio>
 #include <optional>
 
-#include "analysis/compare/side.h"
+#include "analysis/compare/compared_run.h"
 
 namespace gprof_lite::analysis::compare {
 
-// In UTF-8 or UTF-16. None if the stream does not start as JSON would. Throws std::invalid_argument
-// with a sentence that completes "cannot read FILE: ".
-std::optional<Side> read_report(std::istream& in);
+// Streams a file or a pipe in UTF-8, UTF-16 or UTF-32. Returns none if it does not start like JSON,
+// and throws trace::ProfileError if it does but is not a report.
+std::optional<ComparedRun> read_report(std::FILE* file);
 
 }  // namespace gprof_lite::analysis::compare

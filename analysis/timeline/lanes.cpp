@@ -8,10 +8,6 @@
 namespace gprof_lite::analysis::timeline {
 namespace {
 
-bool is_thread_lane(const LaneKey& key) {
-  return key.kind == LaneKind::ranges || key.kind == LaneKind::calls;
-}
-
 std::string thread_label(const LaneKey& key, const ObjectNames& objects) {
   if (key.owner == LaneKey::kOthers) return "Other threads";
   const std::string_view name = objects.thread(static_cast<std::uint32_t>(key.owner));
@@ -49,15 +45,15 @@ std::string lane_label(const LaneKey& key, const ObjectNames& objects, const std
 
 bool Lanes::place(LaneKey key, Slice& slice) {
   if (!open(key, slice)) return false;
-  close(slice);
-  if (key.kind != LaneKind::calls) {
+  if (key.kind == LaneKind::calls) {
+    std::vector<trace::Nanoseconds>& ends = lanes_[slice.lane].enclosing_ends;
+    while (!ends.empty() && ends.back() <= slice.time.start) ends.pop_back();
+    slice.nests = ends.empty() || slice.time.end <= ends.back();
+    if (slice.nests) ends.push_back(slice.time.end);
+  } else {
     slice.nests = slice.row == 0 || slice.category == Category::mark;
-    return true;
   }
-  std::vector<trace::Nanoseconds>& ends = lanes_[slice.lane].enclosing_ends;
-  while (!ends.empty() && ends.back() <= slice.time.start) ends.pop_back();
-  slice.nests = ends.empty() || slice.time.end <= ends.back();
-  if (slice.nests) ends.push_back(slice.time.end);
+  close(slice);
   return true;
 }
 
@@ -78,6 +74,7 @@ bool Lanes::open(LaneKey key, Slice& slice) {
 
 void Lanes::close(const Slice& slice) {
   lanes_[slice.lane].rows.release(slice.row, slice.time.end);
+  if (!slice.nests) lanes_[slice.lane].overflow_rows.insert(slice.row);
 }
 
 std::uint32_t Lanes::id_of(LaneKey key) {
@@ -98,7 +95,8 @@ Layout Lanes::layout(const ObjectNames& objects,
   for (std::uint32_t id = 0; id < lanes_.size(); ++id) {
     const LaneKey& key = lanes_[id].key;
     std::size_t position = key.kind == LaneKind::pauses ? 0 : SIZE_MAX;
-    if (is_thread_lane(key)) position = thread_positions.try_emplace(key.owner, id).first->second;
+    const bool has_thread = key.kind == LaneKind::ranges || key.kind == LaneKind::calls;
+    if (has_thread) position = thread_positions.try_emplace(key.owner, id).first->second;
     sorted[{key.device, position, key}] = id;
   }
   Layout layout{.left_out = left_out_};
@@ -109,7 +107,8 @@ Layout Lanes::layout(const ObjectNames& objects,
       device = objects.device(static_cast<std::uint32_t>(key.device));
     }
     const std::string domain = key.kind == LaneKind::ranges ? name_of_domain(key.scope) : "";
-    layout.lanes.push_back({id, std::move(device), lane_label(key, objects, domain)});
+    layout.lanes.push_back(
+        {id, std::move(device), lane_label(key, objects, domain), lanes_[id].overflow_rows});
   }
   return layout;
 }

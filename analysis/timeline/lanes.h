@@ -46,6 +46,7 @@ class Lanes {
   struct State {
     LaneKey key;
     Rows rows;
+    std::set<std::uint32_t> overflow_rows;
     std::vector<trace::Nanoseconds> enclosing_ends;  // of calls, from the outermost
   };
 

@@ -15,9 +15,17 @@ class Rows {
  public:
   [[nodiscard]] bool empty() const { return count_ == 0; }
   // Whether acquire() would reuse a row.
-  bool has_free(trace::Nanoseconds now);
+  bool has_free(trace::Nanoseconds now) {
+    for (; !busy_.empty() && busy_.top().first <= now; busy_.pop()) free_.push(busy_.top().second);
+    return !free_.empty();
+  }
   // Returns the lowest free row, which stays in use until it is released.
-  std::uint32_t acquire(trace::Nanoseconds now);
+  std::uint32_t acquire(trace::Nanoseconds now) {
+    if (!has_free(now)) return count_++;
+    const std::uint32_t row = free_.top();
+    free_.pop();
+    return row;
+  }
   void release(std::uint32_t row, trace::Nanoseconds from) { busy_.emplace(from, row); }
 
  private:

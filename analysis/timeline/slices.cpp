@@ -39,7 +39,8 @@ class Slicer final : public NameTable {
     describe("shared_bytes",
              std::uint64_t{kernel.static_shared_bytes} + kernel.dynamic_shared_bytes);
     describe_nonzero("local_bytes_per_thread", kernel.local_bytes_per_thread);
-    add_work(kernel, Category::kernel, [&] { return kernel_name(text(kernel.name), demangles()); });
+    const bool demangle = detail_ == Detail::demangled;
+    add_work(kernel, Category::kernel, [&] { return kernel_name(text(kernel.name), demangle); });
   }
 
   void add(const trace::Copy& copy) override {
@@ -132,8 +133,6 @@ class Slicer final : public NameTable {
     std::uint32_t row;
     std::uint64_t number;  // ranges are numbered in the order in which they start
   };
-
-  [[nodiscard]] bool demangles() const { return detail_ == Detail::demangled; }
 
   // Adds to the details of the next slice.
   void describe(std::string_view key, const auto& value) {

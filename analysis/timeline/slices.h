@@ -10,6 +10,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -51,6 +52,7 @@ struct Lane {
   std::uint32_t id;
   std::string device;  // empty on the host
   std::string name;
+  std::set<std::uint32_t> overflow_rows;  // those with a slice that does not nest
 };
 
 struct Layout {

@@ -17,7 +17,6 @@ Timeline survey(const RunReport& run) {
     process.layout = lay_out(report, Detail::times_only, [&](const Slice& slice) {
       timeline.origin = std::min(timeline.origin, slice.time.start);
       ++timeline.slices;
-      if (!slice.nests) process.overflow_rows.emplace(slice.lane, slice.row);
     });
     timeline.processes.push_back(std::move(process));
   }

@@ -2,9 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <set>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "analysis/report.h"
@@ -16,8 +14,6 @@ struct Process {
   const ProcessReport* report;
   std::string name;  // "rank 3 (node1:4919)", or as much of that as is known
   Layout layout;
-  // The lane and row of each slice that does not nest.
-  std::set<std::pair<std::uint32_t, std::uint32_t>> overflow_rows;
 };
 
 struct Timeline {

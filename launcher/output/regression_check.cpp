@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
 
 #include "analysis/compare/read_report.h"
 #include "analysis/summary/process_statistics.h"
@@ -13,37 +12,28 @@
 namespace gprof_lite::launcher {
 namespace {
 
-using analysis::compare::Side;
+using analysis::compare::ComparedRun;
 
-Side read_saved_profile(const std::string& path) {
+ComparedRun read_saved_profile(const std::string& path) {
   const std::unique_ptr<trace::EventSource> source = trace::open_profile(path);
   analysis::ProcessStatistics statistics;
   source->replay(statistics);
-  const analysis::ProcessReport report = statistics.report();
-  Side side;
-  if (report.run) side.exit_status = report.run->exit_status();
-  side.add(report);
-  return side;
+  analysis::RunReport run;
+  const analysis::ProcessReport& report = run.processes.emplace_back(statistics.report());
+  if (report.run) run.exit_status = report.run->exit_status();
+  return analysis::compare::to_compared_run(run);
 }
 
-// A report may come through a pipe. Whatever is not JSON goes to the reader of profiles, which
-// knows many wrong files by sight.
-Side read_either(const std::string& path) {
+// A report may come through a pipe. Anything that is not JSON goes to the profile reader, which
+// recognises many kinds of wrong file and explains why a file cannot be opened.
+ComparedRun read_baseline(const std::string& path) {
   std::error_code unknown;
   if (std::filesystem::is_regular_file(path, unknown) || std::filesystem::is_fifo(path, unknown)) {
-    std::ifstream file(path, std::ios::binary);
-    if (file.peek() == '\177') throw std::invalid_argument("it is a program.");
-    if (std::optional<Side> side = analysis::compare::read_report(file)) return std::move(*side);
+    const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
+    auto run = file ? analysis::compare::read_report(file.get()) : std::nullopt;
+    if (run) return std::move(*run);
   }
   return read_saved_profile(path);
-}
-
-Failure unreadable_baseline(const std::string& path, std::string_view why) {
-  return {
-      Status::unreadable_profile,
-      fmt::format("cannot read the baseline {}: {} --compare takes a profile from -o or a report "
-                  "from --json.",
-                  path, why)};
 }
 
 }  // namespace
@@ -51,14 +41,16 @@ Failure unreadable_baseline(const std::string& path, std::string_view why) {
 RegressionCheck::RegressionCheck(const Options& options) : options_(options) {
   if (!options.baseline) return;
   try {
-    baseline_ = std::make_shared<const Side>(read_either(*options.baseline));
-  } catch (const std::invalid_argument& error) {
-    throw unreadable_baseline(*options.baseline, error.what());
+    baseline_ = read_baseline(*options.baseline);
   } catch (const trace::ProfileError& error) {
-    throw unreadable_baseline(*options.baseline, error.what());
+    throw Failure(
+        Status::unreadable_profile,
+        fmt::format("cannot read the baseline {}: {} --compare takes a profile from -o or a report "
+                    "from --json.",
+                    *options.baseline, error.what()));
   }
   if (options.fail_above &&
-      std::ranges::none_of(baseline_->processes, &analysis::compare::Process::used_a_gpu)) {
+      std::ranges::none_of(baseline_.processes, &analysis::compare::Process::used_a_gpu)) {
     throw Failure(Status::unreadable_profile,
                   fmt::format("the baseline {} has no GPU work for --fail-above to compare with. "
                               "Save it again, from a run that uses the GPU.",
@@ -69,8 +61,9 @@ RegressionCheck::RegressionCheck(const Options& options) : options_(options) {
 void RegressionCheck::compare(analysis::RunReport& run, Printer& printer) {
   namespace compare = analysis::compare;
   if (!options_.baseline) return;
-  run.comparison = std::make_shared<const compare::Comparison>(compare::compare(
-      *options_.baseline, *baseline_, compare::side_of(run), options_.fail_above, options_.style));
+  run.comparison = std::make_shared<const compare::Comparison>(
+      compare::compare(*options_.baseline, baseline_, compare::to_compared_run(run),
+                       options_.fail_above, options_.style));
   const compare::Comparison& comparison = *run.comparison;
   passed_ = comparison.passed();
   printer.warn(std::nullopt, comparison.warnings);

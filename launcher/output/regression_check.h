@@ -1,15 +1,9 @@
 // --compare and --fail-above.
 #pragma once
 
-#include <memory>
-
-#include "analysis/report.h"
+#include "analysis/compare/compared_run.h"
 #include "launcher/cli/options.h"
 #include "launcher/output/printer.h"
-
-namespace gprof_lite::analysis::compare {
-struct Side;
-}
 
 namespace gprof_lite::launcher {
 
@@ -21,12 +15,12 @@ class RegressionCheck {
   // Adds the comparison to the run and, unless that goes into a document, prints it.
   void compare(analysis::RunReport& run, Printer& printer);
 
-  // Ours, where nothing else has failed. A gate that was never asked to compare has not passed.
+  // The status if nothing else has failed. Until compare() is called, the check has not passed.
   [[nodiscard]] int exit_status() const;
 
  private:
   const Options& options_;
-  std::shared_ptr<const analysis::compare::Side> baseline_;
+  analysis::compare::ComparedRun baseline_;
   bool passed_ = false;
 };
 

@@ -49,12 +49,12 @@ class EventWriter {
 
   // Writes the process's records, and adds its lanes to `json`.
   void add(const timeline::Process& process, const Style& style, JsonWriter& json) {
-    const timeline::Layout layout = lay_out(*process.report, timeline::detail_for(style.demangle),
-                                            [this](const Slice& slice) { add(slice); });
-    left_out_ += layout.left_out;
+    lay_out(*process.report, timeline::detail_for(style.demangle),
+            [this](const Slice& slice) { add(slice); });
+    left_out_ += process.layout.left_out;
     json.member("name", process.name);
     json.key("lanes").array([&] {
-      for (const timeline::Lane& lane : layout.lanes) json.object([&] { finish_lane(lane, json); });
+      for (const auto& lane : process.layout.lanes) json.object([&] { finish_lane(lane, json); });
     });
     rows_.clear();
   }
@@ -95,7 +95,7 @@ class EventWriter {
   };
 
   void add(const Slice& slice) {
-    const auto [entry, is_new] = rows_.try_emplace({slice.lane, slice.row});
+    const auto [entry, is_new] = rows_[slice.lane].try_emplace(slice.row);
     Row& row = entry->second;
     if (is_new) row = {.index = row_count_++, .last_end = origin_};
     Group& group = row.group;
@@ -118,9 +118,8 @@ class EventWriter {
     json.member("device", lane.device);
     json.member("name", lane.name);
     json.key("rows").array([&] {
-      for (auto entry = rows_.lower_bound({lane.id, 0});
-           entry != rows_.end() && entry->first.first == lane.id; ++entry) {
-        Row& row = entry->second;
+      for (auto& entry : rows_[lane.id]) {
+        Row& row = entry.second;
         write_group(row);
         json.object([&] {
           json.member("index", row.index);
@@ -179,7 +178,7 @@ class EventWriter {
   BufferedOutput out_;
   StringTable names_;  // each after its category and a space
   StringTable details_;
-  std::map<std::pair<std::uint32_t, std::uint32_t>, Row> rows_;  // by lane and row
+  std::map<std::uint32_t, std::map<std::uint32_t, Row>> rows_;  // by lane and row
   std::uint32_t row_count_ = 0;
   std::uint64_t left_out_ = 0;
   bool table_overflowed_ = false;

@@ -4,11 +4,8 @@
 
 #include <algorithm>
 
-#include "analysis/names.h"
-#include "analysis/shorten.h"
 #include "base/text.h"
 #include "reporters/comparison.h"
-#include "reporters/text/messages.h"
 #include "reporters/text/numbers.h"
 
 namespace gprof_lite::reporters {
@@ -16,10 +13,10 @@ namespace {
 
 using namespace compare;
 
-// GitHub takes 65,536 characters. The rest is for the totals, the last lines, and the user's own.
+// GitHub allows 65,536 characters. The rest is for the totals, the last lines and the user's text.
 constexpr std::size_t kMaxCommentBytes = 60'000;
-constexpr std::size_t kLongestName = 100;
-constexpr std::size_t kLongestSentence = 500;
+constexpr std::size_t kMaxMarkdownName = 100;
+constexpr std::size_t kMaxMarkdownSentence = 500;
 
 // In a code span, nothing is HTML, a mention, a link or an emoji.
 std::string as_code(std::string_view text) {
@@ -33,14 +30,14 @@ std::string as_code(std::string_view text) {
 std::string as_cell(std::string_view text) {
   std::string cell;
   for (const char byte : as_code(text)) {
-    // Renderers disagree on two backslashes before it, so a zero-width space parts them.
+    // Renderers disagree on two backslashes before it, so a zero-width space separates them.
     if (byte == '|') cell += cell.back() == '\\' ? "\u200B\\" : "\\";
     cell += byte;
   }
   return cell;
 }
 
-// A warning can quote a baseline's text, so a word that could be more than a word becomes code.
+// A warning can quote a baseline's text, so any word that could be markup is put in a code span.
 std::string as_prose(std::string_view sentence) {
   std::string result;
   while (!sentence.empty()) {
@@ -61,8 +58,8 @@ std::string size_text(std::uint64_t bytes) {
   return digits.append(unit.suffix);
 }
 
-// "BEFORE → AFTER", or the one figure if they are alike.
-std::string both(const Entry& row, const auto& text_of) {
+// "BEFORE → AFTER", or one value if they are equal.
+std::string before_and_after(const Entry& row, const auto& text_of) {
   const std::string before = row.base ? text_of(*row.base) : "–";
   const std::string after = row.now ? text_of(*row.now) : "–";
   return before == after ? after : fmt::format("{} → {}", before, after);
@@ -75,32 +72,34 @@ std::string table_line(const Entry& row, std::string_view type, std::string_view
       "| {} | {} | {} | {} | {} | {} | {} | {} |\n",
       row.regression ? fmt::format("🔴 **{}**", verdict) : std::string(verdict), type, name,
       row.change() ? change_text(*row.change()) : "", row.noise ? noise_text(*row.noise) : "",
-      both(row,
-           [](const Figures& side) { return side.calls > 0 ? text::time_text(side.total) : "–"; }),
-      both(row, [](const Figures& side) { return std::to_string(side.operations()); }),
-      has_bytes ? both(row, [](const Figures& side) { return size_text(side.bytes); }) : "");
+      before_and_after(
+          row,
+          [](const Figures& side) { return side.calls > 0 ? text::time_text(side.total) : "–"; }),
+      before_and_after(row, [](const Figures& side) { return std::to_string(side.operations()); }),
+      has_bytes ? before_and_after(row, [](const Figures& side) { return size_text(side.bytes); })
+                : "");
 }
 
 }  // namespace
 
 std::string to_markdown(const Comparison& comparison, const Style& style) {
-  const auto bounded = [](std::string_view text) {
-    return printable(first_bytes(text, kLongestSentence));
+  const auto truncated = [](std::string_view text) {
+    return printable(first_bytes(text, kMaxMarkdownSentence));
   };
   std::string heading = conclusion(comparison);
   heading.pop_back();
-  const bool in_doubt =
+  const bool unreliable =
       comparison.passed() &&
       std::ranges::count(comparison.warnings, "run_incomplete", &Warning::code) > 0;
-  if (in_doubt) heading += ", but this run failed or is incomplete";
+  if (unreliable) heading += ", but this run failed or is incomplete";
   std::string out =
       fmt::format("### {} gprof-lite: {}\n\nCompared with {}. {}\n",
-                  in_doubt              ? "⚠️"
+                  unreliable            ? "⚠️"
                   : comparison.passed() ? "✅"
                                         : "❌",
-                  heading, as_code(bounded(comparison.baseline)), tally_sentence(comparison));
+                  heading, as_code(truncated(comparison.baseline)), verdict_counts(comparison));
   for (const Warning& warning : comparison.warnings) {
-    out += fmt::format("\n> **Warning:** {}\n", as_prose(bounded(warning.message)));
+    out += fmt::format("\n> **Warning:** {}\n", as_prose(truncated(warning.message)));
   }
 
   const Listing listing = list_rows(comparison, style.trim, false);
@@ -108,10 +107,7 @@ std::string to_markdown(const Comparison& comparison, const Style& style) {
   out +=
       "\n| Verdict | Type | Name | Change | Noise | Time | Calls | Size "
       "|\n|---|---|---|--:|--:|--:|--:|--:|\n";
-  std::vector<std::string> names;
-  names.reserve(listing.rows.size());
-  for (const Entry* row : listing.rows) names.push_back(printable(full_name(*row)));
-  names = shorten(names, kLongestName);
+  const std::vector<std::string> names = display_names(listing.rows, kMaxMarkdownName);
   std::size_t shown = 0;
   for (; shown < names.size() && out.size() < kMaxCommentBytes; ++shown) {
     const Entry& row = *listing.rows[shown];

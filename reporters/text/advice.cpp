@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "analysis/advice/words.h"
+#include "analysis/advice/format.h"
 #include "reporters/text/advice.h"
 #include "reporters/text/messages.h"
 #include "reporters/text/numbers.h"
@@ -14,19 +14,19 @@ namespace {
 
 using namespace advice;
 
-constexpr std::size_t kWidestPage = 110;
-constexpr std::size_t kNarrowestText = 20;
+constexpr std::size_t kMaxAdviceWidth = 110;
+constexpr std::size_t kMinAdviceWidth = 20;
 
-class Page {
+class WrappedText {
  public:
-  Page(Subject subject, const Style& style)
+  WrappedText(Subject subject, const Style& style)
       : subject_(subject),
-        width_(std::min(kWidestPage, style.terminal_width.value_or(kWidestPage))) {}
+        width_(std::min(kMaxAdviceWidth, style.terminal_width.value_or(kMaxAdviceWidth))) {}
 
-  // Breaks the words into lines, which after the first are indented as far as the lead.
+  // Wraps `words` after `lead`, and indents the later lines to line up with the first.
   void add(std::string lead, std::string_view words) {
     const std::size_t used = message_line(subject_, lead).size();
-    const std::size_t room = std::max(width_, used + kNarrowestText) - used;
+    const std::size_t room = std::max(width_, used + kMinAdviceWidth) - used;
     do {
       std::size_t end = words.size() <= room ? words.size() : words.rfind(' ', room);
       if (end == std::string_view::npos) end = std::min(words.find(' '), words.size());
@@ -51,27 +51,27 @@ double percent_of_wall(trace::Nanoseconds time, const Advice& advice) {
   return 100 * static_cast<double>(time) / static_cast<double>(advice.wall_time);
 }
 
-void add_parts(Page& page, const Advice& advice) {
-  page.add("", fmt::format("Where the wall time of {} went:", time_text(advice.wall_time)));
+void add_parts(WrappedText& out, const Advice& advice) {
+  out.add("", fmt::format("Where the wall time of {} went:", time_text(advice.wall_time)));
   for (const Part& part : advice.parts) {
-    page.add(
+    out.add(
         fmt::format("{:7.2f}%  {:>8}  ", percent_of_wall(part.time, advice), time_text(part.time)),
         part.detail.empty() ? std::string(part.label)
                             : fmt::format("{}: {}", part.label, part.detail));
   }
 }
 
-void add_findings(Page& page, const Advice& advice) {
-  page.add("", advice.findings.empty() ? "Advice: no rule finds much time to save."
-                                       : "Advice, by estimated saving:");
+void add_findings(WrappedText& out, const Advice& advice) {
+  out.add("", advice.findings.empty() ? "Advice: no rule finds much time to save."
+                                      : "Advice, by estimated saving:");
   int number = 0;
   for (const Finding& finding : advice.findings) {
-    page.add(
-        fmt::format("{:2}. ", ++number),
-        fmt::format("{}: an estimated {} ({:.1f}%) [{}]", finding.title, time_words(finding.saving),
-                    percent_of_wall(finding.saving, advice), finding.rule));
-    for (const std::string& evidence : finding.evidence) page.add("    - ", evidence);
-    page.add("    Fix: ", finding.fix);
+    out.add(fmt::format("{:2}. ", ++number),
+            fmt::format("{}: an estimated {} ({:.1f}%) [{}]", finding.title,
+                        format_time(finding.saving), percent_of_wall(finding.saving, advice),
+                        finding.rule));
+    for (const std::string& evidence : finding.evidence) out.add("    - ", evidence);
+    out.add("    Fix: ", finding.fix);
   }
 }
 
@@ -79,11 +79,11 @@ void add_findings(Page& page, const Advice& advice) {
 
 void print_advice(const Advice& advice, std::optional<std::uint32_t> subject, const Style& style,
                   const Write& write) {
-  Page page(subject, style);
-  add_parts(page, advice);
-  add_findings(page, advice);
-  for (const std::string& note : advice.notes) page.add("Note: ", note);
-  write("\n" + page.text());
+  WrappedText out(subject, style);
+  add_parts(out, advice);
+  add_findings(out, advice);
+  for (const std::string& note : advice.notes) out.add("Note: ", note);
+  write("\n" + out.text());
 }
 
 }  // namespace gprof_lite::reporters::text

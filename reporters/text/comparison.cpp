@@ -4,7 +4,6 @@
 #include <array>
 #include <cctype>
 
-#include "analysis/shorten.h"
 #include "base/buffered_output.h"
 #include "base/text.h"
 #include "reporters/comparison.h"
@@ -15,11 +14,10 @@ namespace gprof_lite::reporters {
 namespace {
 
 using namespace compare;
-
 using text::Cell;
 using text::Content;
 
-// Each of the baseline's is followed by this run's.
+// Each of the baseline's columns is followed by this run's.
 enum Field : std::uint8_t {
   kType,
   kVerdict,
@@ -76,20 +74,20 @@ void append_entry(std::string& out, const text::Table& table, const Entry& row,
     for (char& letter : verdict) letter = static_cast<char>(std::toupper(letter));
   }
   std::array<Cell, kFields> cells = {type, verdict, std::uint64_t{row.regression}};
-  std::array<std::string, kFields> figures;
+  std::array<std::string, kFields> percents;
   const auto set_percent = [&](Field field, std::optional<double> fraction, auto as_text) {
     if (!fraction) return;
-    figures[field] = csv ? fmt::format("{:.6f}", *fraction * 100) : as_text(*fraction);
-    cells[field] = text::Figure{figures[field]};
+    percents[field] = csv ? fmt::format("{:.6f}", *fraction * 100) : as_text(*fraction);
+    cells[field] = text::Figure{percents[field]};
   };
   set_percent(kChange, row.change(), change_text);
   set_percent(kNoise, row.noise, noise_text);
   for (std::size_t side = 0; side < 2; ++side) {
-    const std::optional<Figures>& own = side == 0 ? row.base : row.now;
-    if (!own) continue;
-    if (own->calls > 0) cells[kBaseTime + side] = own->total;
-    cells[kBaseCalls + side] = own->operations();
-    if (own->bytes > 0) cells[kBaseSize + side] = own->bytes;
+    const std::optional<Figures>& run = side == 0 ? row.base : row.now;
+    if (!run) continue;
+    if (run->calls > 0) cells[kBaseTime + side] = run->total;
+    cells[kBaseCalls + side] = run->operations();
+    if (run->bytes > 0) cells[kBaseSize + side] = run->bytes;
   }
   cells[kName] = name;
   table.append_row(out, cells);
@@ -99,19 +97,16 @@ void append_entry(std::string& out, const text::Table& table, const Entry& row,
 
 void print_comparison(const Comparison& comparison, const Style& style, const Write& write) {
   BufferedOutput out(write);
-  const auto say = [&out](std::string_view words) {
-    out += text::message_line(std::nullopt, words);
+  const auto print_message = [&out](std::string_view message) {
+    out += text::message_line(std::nullopt, message);
   };
-  say(fmt::format("Comparison with {}:", comparison.baseline));
+  print_message(fmt::format("Comparison with {}:", comparison.baseline));
 
   const Listing listing = list_rows(comparison, style.trim, style.csv);
   std::vector<const Entry*> rows = listing.rows;
   for (const Entry& total : comparison.totals) rows.push_back(&total);
   const text::Table table = table_for(rows, style);
-  std::vector<std::string> names;
-  names.reserve(rows.size());
-  for (const Entry* row : rows) names.push_back(printable(full_name(*row)));
-  if (const std::optional<std::size_t> width = table.name_width()) names = shorten(names, *width);
+  const std::vector<std::string> names = display_names(rows, table.name_width());
 
   if (!rows.empty()) table.append_header(out.lines());
   for (std::size_t index = 0; index < rows.size(); ++index) {
@@ -121,10 +116,10 @@ void print_comparison(const Comparison& comparison, const Style& style, const Wr
                  style.csv);
   }
   if (listing.left_out > 0)
-    say(fmt::format("Left out by --top: {}.", counted(listing.left_out, "row")));
-  say(tally_sentence(comparison));
-  // A gate that has failed says so as an error.
-  if (comparison.passed() || !comparison.is_gate) say(conclusion(comparison));
+    print_message(fmt::format("Left out by --top: {}.", counted(listing.left_out, "row")));
+  print_message(verdict_counts(comparison));
+  // A failed --fail-above check prints its conclusion as an error instead.
+  if (comparison.passed() || !comparison.fails_on_regression) print_message(conclusion(comparison));
   out.flush();
 }
 

@@ -37,7 +37,7 @@ class TraceWriter {
         "process", process_,
         fmt::format("{}{}: {}", process.name, is_complete(process) ? "" : " [incomplete]",
                     process.report->command));
-    for (const timeline::Lane& lane : process.layout.lanes) add_threads(process, lane);
+    for (const timeline::Lane& lane : process.layout.lanes) add_threads(lane);
     lay_out(*process.report, timeline::detail_for(style.demangle),
             [this](const Slice& slice) { add(slice); });
   }
@@ -89,7 +89,7 @@ class TraceWriter {
   }
 
   // Perfetto shows threads in the order of their ids, each after its name.
-  void add_threads(const timeline::Process& process, const timeline::Lane& lane) {
+  void add_threads(const timeline::Lane& lane) {
     const std::string device = lane.device.empty() ? "" : " on " + lane.device;
     const auto add_thread = [&](std::uint32_t row, const std::string& name) {
       threads_[{lane.id, row}] = ++last_thread_;
@@ -97,10 +97,8 @@ class TraceWriter {
     };
     add_thread(kNested, lane.name);
     int count = 1;
-    for (auto extra = process.overflow_rows.lower_bound({lane.id, 0});
-         extra != process.overflow_rows.end() && extra->first == lane.id; ++extra) {
-      add_thread(extra->second, fmt::format("{} #{}", lane.name, ++count));
-    }
+    for (const auto row : lane.overflow_rows)
+      add_thread(row, fmt::format("{} #{}", lane.name, ++count));
   }
 
   void write_metadata(std::string_view object, std::uint32_t thread, std::string_view name) {

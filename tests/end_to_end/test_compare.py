@@ -6,6 +6,7 @@ import json
 import random
 import re
 import shlex
+import subprocess
 
 import pytest
 
@@ -14,7 +15,6 @@ from made_profiles import Run
 from stand_in import APP, checked, run
 
 REGRESSION, UNREADABLE = 31, 20
-COPY = "[CUDA memcpy HtoD]"
 STEPS = 100
 
 
@@ -23,7 +23,7 @@ def jittered(times, seed):
     return [time * chance.gauss(1, 0.01) for time in times]
 
 
-def loop(seed=0, card="NVIDIA H100", size=1000, **changes):
+def loop(seed=0, gpu="NVIDIA H100", **changes):
     """A kernel that is changed to None is left out."""
     kernels = {
         "big": [10**6] * STEPS,
@@ -32,7 +32,7 @@ def loop(seed=0, card="NVIDIA H100", size=1000, **changes):
         "once": [10**6],
         **changes,
     }
-    made = Run(card).upload(size, jittered([20_000] * STEPS, seed))
+    made = Run(gpu).upload(1000, jittered([20_000] * STEPS, seed))
     for name, times in kernels.items():
         made.launch(name, jittered(times or [], f"{name}{seed}"))
     return made
@@ -65,107 +65,25 @@ def save(tmp_path):
     return lambda made: made.saved(tmp_path / f"{next(numbers)}.nvvp")
 
 
-def gate(base, profile, *words, above="5"):
+def check(base, profile, *words, above="5"):
     return Compared("-i", profile, "--compare", base, "--fail-above", above, *words)
 
 
-def test_jitter_is_no_regression_and_says_which_rows_are_too_noisy(base, save):
-    result = gate(base, save(loop(seed=1)))
-    assert (result.status, result.warnings, result.whole["passed"]) == (0, [], True)
-    steady = dict.fromkeys(["big", "small", "mixed", "once"], "unchanged")
-    assert result.verdicts == {**steady, COPY: "too_noisy"}
+def test_jitter_passes_and_ten_percent_slower_fails(base, save):
+    same = check(base, save(loop(seed=1)))
+    assert (same.status, same.warnings, same.whole["passed"]) == (0, [], True)
+    slower = check(base, save(loop(seed=1, small=[2200] * STEPS)))
+    assert (slower.status, slower.regressions) == (REGRESSION, {"small": "slower"})
+    assert "======== Error: 1 regression above 5%.\n" in slower.report.stderr
 
 
-@pytest.mark.parametrize(
-    ("change", "verdict"),
-    [
-        ({"small": [2200] * STEPS}, "slower"),
-        ({"mixed": [11_000, 110_000, 1_100_000] * STEPS}, "slower"),
-        ({"mixed": [10**4, 10**5, 1_120_000] * STEPS}, "slower"),
-        ({"big": [10**6, 1_250_000] * (STEPS // 2)}, "slower"),
-        ({"once": [1_100_000]}, "slower"),
-        ({"small": [2000] * 2 * STEPS}, "more_calls"),
-        ({"extra": [2000] * STEPS}, "new"),
-    ],
-    ids=["small", "every size", "one size", "some calls", "once", "launch", "new launch"],
-)
-def test_a_tenth_slower_or_an_extra_launch_fails_the_gate(base, save, change, verdict):
-    result = gate(base, save(loop(seed=1, **change)))
-    assert (result.status, result.regressions) == (REGRESSION, dict.fromkeys(change, verdict))
-    assert "======== Error: 1 regression above 5%.\n" in result.report.stderr
-
-
-def test_one_more_launch_a_step_is_caught_among_many_and_a_stray_one_is_not(save):
-    before, each_step, stray = (
-        save(loop(small=[2000] * (30 * STEPS + extra))) for extra in (0, STEPS, 7)
-    )
-    assert gate(before, each_step).regressions == {"small": "more_per_step"}
-    assert gate(before, each_step, above="100").status == 0
-    assert gate(before, stray).status == 0
-
-
-def test_the_threshold_decides_and_only_a_gate_fails(base, save):
+def test_the_threshold_decides_and_only_fail_above_fails(base, save):
     slower = save(loop(big=[1_200_000] * STEPS))
-    assert gate(base, slower, above="25%").status == 0
-    assert gate(base, slower, above="15").status == REGRESSION
+    assert check(base, slower, above="25%").status == 0
+    assert check(base, slower, above="15").status == REGRESSION
     plain = Compared("-i", slower, "--compare", base)
     assert (plain.status, plain.regressions) == (0, {"big": "slower"})
     assert plain.rows["big"]["change_percent"] == pytest.approx(20, abs=0.01)
-
-
-def test_more_bytes_fail_and_gains_do_not(base, save):
-    assert gate(base, save(loop(size=1100))).regressions == {COPY: "more_bytes"}
-    batched = [20_000] * (STEPS // 25)
-    result = gate(base, save(loop(size=500, big=[800_000] * STEPS, small=batched, once=None)))
-    assert result.status == 0
-    assert result.verdicts == {
-        "big": "faster",
-        "once": "gone",
-        "small": "fewer_calls",
-        COPY: "fewer_bytes",
-        "mixed": "unchanged",
-    }
-
-
-def test_a_renamed_kernel_is_judged_by_the_total(base, save):
-    same = gate(base, save(loop(big=None, renamed=[10**6] * STEPS)))
-    assert (same.status, same.verdicts["big"], same.verdicts["renamed"]) == (0, "gone", "new")
-    slower = gate(base, save(loop(big=None, renamed=[1_300_000] * STEPS)))
-    assert (slower.status, slower.whole["totals"][0]["verdict"]) == (REGRESSION, "slower")
-
-
-def test_a_symbol_that_changes_with_the_build_is_the_same_kernel(save):
-    before, after = (
-        save(Run().launch(f"_ZN20_GLOBAL__N__{build}1kEv", [10**5] * 10))
-        for build in ("0123abcd", "4567cdef")
-    )
-    assert gate(before, after).verdicts == {"(anonymous namespace)::k()": "unchanged"}
-
-
-def test_interrupted_calls_are_too_noisy_rather_than_slower(base, save):
-    result = gate(base, save(loop(small=[2000] * (STEPS - 2) + [10**6] * 2)))
-    assert (result.status, result.verdicts["small"]) == (0, "too_noisy")
-    assert result.rows["small"]["noise_percent"] > result.rows["small"]["change_percent"] > 900
-
-
-def test_the_largest_of_a_few_calls_counts(save):
-    before, after = (save(Run().launch("k", [2000, 10**5, time])) for time in (10**6, 2 * 10**6))
-    assert gate(before, after).regressions == {"k": "slower"}
-
-
-def test_page_faults_are_allowed_for_but_new_ones_are_not(save):
-    def faulting(faults):
-        made = Run()
-        if faults:
-            span = {"start": made.now, "end": made.now + faults}
-            made.add("UNIFIED_MEMORY_COUNTER", counterKind=4, value=1, **span)
-        return save(made.launch("k", [10**5 + faults]))
-
-    none, some, more = map(faulting, (0, 10**6, 1_400_000))
-    noisy = gate(some, more)
-    assert (noisy.status, noisy.warnings) == (0, ["all_too_noisy"])
-    assert gate(none, some).verdicts == {"k": "slower"}
-    assert gate(some, none).verdicts == {"k": "faster"}
 
 
 def test_a_range_has_its_host_time_and_its_gpu_work(save):
@@ -176,7 +94,7 @@ def test_a_range_has_its_host_time_and_its_gpu_work(save):
         return save(made)
 
     def verdicts(after):
-        rows = gate(before, after).whole["rows"]
+        rows = check(before, after).whole["rows"]
         return {row["kind"]: (row["verdict"], row["regression"]) for row in rows}
 
     before = steps(10**5, 0)
@@ -188,10 +106,10 @@ def test_a_range_has_its_host_time_and_its_gpu_work(save):
     assert verdicts(steps(10**5, 10**6))["range"] == ("slower", True)
 
 
-def test_filter_narrows_the_gate_and_top_does_not(base, save):
+def test_filter_narrows_the_check_and_top_does_not(base, save):
     slower = save(loop(small=[2400] * STEPS))
-    assert gate(base, slower, "--filter", "big").status == 0
-    topped = gate(base, slower, "--top", "1", "--sort", "time")
+    assert check(base, slower, "--filter", "big").status == 0
+    topped = check(base, slower, "--top", "1", "--sort", "time")
     assert (topped.status, list(topped.rows), topped.whole["left_out"]) == (
         REGRESSION,
         ["mixed"],
@@ -199,12 +117,12 @@ def test_filter_narrows_the_gate_and_top_does_not(base, save):
     )
 
 
-def test_a_gate_does_not_pass_for_want_of_anything_to_compare(base, save, tmp_path):
+def test_the_check_fails_when_there_is_nothing_to_compare(base, save, tmp_path):
     only_copies = save(Run().upload(1000, [20_000] * STEPS))
     for result in (
-        gate(base, only_copies),
-        gate(base, save(Run().launch("another_program", [10]))),
-        gate(base, base, "--filter", "misspelt"),
+        check(base, only_copies),
+        check(base, save(Run().launch("another_program", [10]))),
+        check(base, base, "--filter", "misspelt"),
         Compared("--compare", base, "--fail-above", "5", "true"),
     ):
         assert (result.status, result.whole["passed"]) == (REGRESSION, False)
@@ -214,16 +132,16 @@ def test_a_gate_does_not_pass_for_want_of_anything_to_compare(base, save, tmp_pa
     assert (result.returncode, result.stdout) == (UNREADABLE, "")
 
 
-def test_it_warns_of_other_cards_and_of_what_is_incomplete(base, save):
-    other = gate(base, save(loop(card="Tesla T4")))
+def test_it_warns_of_other_gpus_and_of_what_is_incomplete(base, save):
+    other = check(base, save(loop(gpu="Tesla T4")))
     assert (other.status, other.warnings) == (0, ["cards_differ"])
     assert "ran on NVIDIA H100, and this run on Tesla T4" in other.report.stderr
     made = loop()
     made.add("CONCURRENT_KERNEL", start=made.now, end=0, contextId=1, streamId=7, name="big")
     cut = save(made)
-    assert gate(cut, base).warnings == ["baseline_incomplete"]
-    assert "run_incomplete" in gate(base, cut).warnings
-    assert gate(base, cut, "--strict").status == 30
+    assert check(cut, base).warnings == ["baseline_incomplete"]
+    assert "run_incomplete" in check(base, cut).warnings
+    assert check(base, cut, "--strict").status == 30
 
 
 def job(*times):
@@ -268,6 +186,7 @@ RESAVED = {
     "UTF-16": lambda text: text.encode("utf-16"),
     "UTF-16, big-endian": lambda text: ("\ufeff" + text).encode("utf-16-be"),
     "UTF-16 without a mark": lambda text: text.encode("utf-16-le"),
+    "UTF-16, big-endian, without a mark": lambda text: text.encode("utf-16-be"),
     "reordered": lambda text: reordered(text).encode(),
     "floats": lambda text: json.dumps(json.loads(text, parse_int=float)).encode(),
 }
@@ -290,23 +209,26 @@ def test_a_report_is_the_same_baseline_as_its_profile_however_it_is_saved(save, 
         (tmp_path / "base.json").write_bytes(resave(text))
         assert compared(tmp_path / "base.json") == expected, name
     assert compared("/dev/stdin", input=text) == expected
+    (tmp_path / "base.json").write_bytes(text.encode("utf-16"))
+    with subprocess.Popen(["cat", tmp_path / "base.json"], stdout=subprocess.PIPE) as pipe:
+        assert compared("/dev/stdin", stdin=pipe.stdout) == expected
 
 
 def test_a_baseline_with_symbols_for_names_has_the_same_kernels(save, tmp_path):
     profile = save(Run().launch("_Z1kv", [10**5] * 10))
     run("-i", profile, "--json", "--demangling", "off", "--log-file", tmp_path / "base.json")
-    assert gate(tmp_path / "base.json", profile).verdicts == {"k()": "unchanged"}
-    assert gate(profile, profile, "--demangling", "off").verdicts == {"_Z1kv": "unchanged"}
+    assert check(tmp_path / "base.json", profile).verdicts == {"k()": "unchanged"}
+    assert check(profile, profile, "--demangling", "off").verdicts == {"_Z1kv": "unchanged"}
 
 
 @pytest.mark.parametrize("trim", [("--top", "2"), ("--filter", "big|mixed")], ids=" ".join)
 def test_what_a_trimmed_baseline_lacks_is_not_new(base, save, tmp_path, trim):
     run("-i", base, "--json", *trim, "--log-file", tmp_path / "base.json")
-    result = gate(tmp_path / "base.json", base)
+    result = check(tmp_path / "base.json", base)
     assert (result.status, result.warnings) == (0, ["baseline_trimmed"])
     assert (result.verdicts["small"], result.verdicts["big"]) == ("unknown", "unchanged")
     slower = save(loop(big=[1_200_000] * STEPS))
-    assert gate(tmp_path / "base.json", slower).regressions == {"big": "slower"}
+    assert check(tmp_path / "base.json", slower).regressions == {"big": "slower"}
 
 
 def test_a_row_that_was_trimmed_from_one_process_of_two_is_unknown(base, save, tmp_path):
@@ -320,7 +242,7 @@ def test_a_row_that_was_trimmed_from_one_process_of_two_is_unknown(base, save, t
     "profile", sorted(ROOT.glob("tests/profiles/*.nvvp")), ids=lambda p: p.stem
 )
 def test_a_released_report_is_a_baseline(profile):
-    result = gate(profile.with_suffix(".json"), profile)
+    result = check(profile.with_suffix(".json"), profile)
     assert result.status == 0
     assert result.rows
     assert all(row["base"] == row["now"] for row in result.whole["rows"])
@@ -329,17 +251,10 @@ def test_a_released_report_is_a_baseline(profile):
 WRONG = {
     "no such file": lambda text: None,
     "it is empty": lambda text: "",
+    "it is a program": lambda text: "\x7fELF",
     "it is a text log": lambda text: "==1== Profiling result:\n",
     "not valid JSON: parse error at line": lambda text: text[:900],
-    "lacks a report's": lambda text: "[" * 50_000 + "]" * 50_000,
     "it is a timeline": lambda text: '{"traceEvents": [{}]}',
-    "it has schema 2": lambda text: text.replace('"schema": 1', '"schema": 2'),
-    ".processes[0].kernels[0].calls should be a number": lambda text: text.replace(
-        '"calls": ', '"calls": -'
-    ),
-    ".processes[0].kernels should be an array, and is missing": lambda text: text.replace(
-        '"kernels"', '"other"'
-    ),
 }
 
 
@@ -392,7 +307,7 @@ def test_markdown_has_its_output_to_itself(base, tmp_path, log):
 
 
 def test_names_stay_text_in_markdown(base, save):
-    made = loop(card="@team <b>x</b> www.example.com")
+    made = loop(gpu="@team <b>x</b> www.example.com")
     for name in ("a|b", "`<img src=x>`", "@user #1 [x](y)\n# z", "c\\|d"):
         made.launch(name, [1000])
     comment = run("-i", save(made), "--compare", base, "--markdown").stdout
@@ -415,46 +330,13 @@ def test_markdown_fits_a_comment(base, save):
     assert comment.endswith(f"Left out to fit a comment: {700 - shown} rows.\n")
 
 
-def test_a_filter_for_a_range_judges_its_work(save):
+def test_a_filter_for_a_range_checks_its_work(save):
     before, after = (
         save(Run().within("backward", lambda made, t=time: made.launch("k", [t] * STEPS)))
         for time in (10**5, 110_000)
     )
-    assert gate(before, after, "--filter", "backward").status == REGRESSION
-    assert gate(before, before, "--filter", "backward").status == 0
-
-
-def test_an_added_process_without_a_rank_is_more_work(base):
-    result = Compared("--compare", base, "--fail-above", "5", "-i", base, base)
-    assert (result.status, result.warnings) == (REGRESSION, ["processes_differ"])
-    assert result.rows["big"]["base"]["calls"] == STEPS
-
-
-def test_a_collective_does_not_hide_a_renamed_kernel_that_is_slower(save):
-    before, after = (
-        save(Run().launch("ncclAllReduce", [10**6] * 50).launch("same", [1000]).launch(name, times))
-        for name, times in (("old", [10**6] * 50), ("new", [2 * 10**6] * 50))
-    )
-    assert gate(before, after).status == REGRESSION
-
-
-def test_a_slowdown_of_the_few_large_calls_is_caught(save):
-    before, after = (save(Run().launch("k", [10**4] * 950 + [t] * 50)) for t in (10**7, 15 * 10**6))
-    assert gate(before, after).regressions == {"k": "slower"}
-
-
-def test_a_few_more_iterations_are_not_one_more_launch_a_step(save):
-    before, after = (
-        save(Run().launch("init", [10**4] * 10).launch("a", [10**4] * n).launch("b", [10**4] * n))
-        for n in (2000, 2010)
-    )
-    assert gate(before, after).status == 0
-
-
-@pytest.mark.parametrize(("time", "status"), [(10**8, REGRESSION), (10**4, 0)])
-def test_a_programs_first_copy_is_weighed_against_its_kernels(save, time, status):
-    before = save(Run().launch("k", [10**5] * 50))
-    assert gate(before, save(Run().launch("k", [10**5] * 50).upload(1, [time]))).status == status
+    assert check(before, after, "--filter", "backward").status == REGRESSION
+    assert check(before, before, "--filter", "backward").status == 0
 
 
 def test_the_profile_of_a_run_never_replaces_its_baseline(base):

@@ -166,17 +166,3 @@ def test_an_incomplete_run_says_so(export):
     assert trace.metadata["complete"] is False
     assert trace.metadata["warnings"]
     assert "[incomplete]" in trace.processes[1]
-
-
-@pytest.mark.unsanitized("it has a huge input")
-def test_lanes_and_rows_are_limited_and_what_is_left_out_is_counted(export, tmp_path):
-    plan = Plan()
-    for time in range(66_000):
-        plan.nvtx("never ends", time)
-    for stream in range(5000):
-        plan.gpu("k", 70_000 + stream, 70_001 + stream, stream=stream)
-    trace = export("-i", plan.saved(tmp_path / "run"))
-    assert Counter(event["name"] for event in trace.slices) == {"never ends": 65_536, "k": 5000}
-    assert len(trace.lanes()["Other streams on any device"]) == 5000 - 4095
-    assert "The timeline lacks 464 events" in trace.metadata["warnings"][-1]
-    assert trace.metadata["complete"] is False

@@ -1,24 +1,24 @@
 // The rules about moving data.
+#pragma once
 
 #include <fmt/format.h>
 
+#include "analysis/advice/format.h"
 #include "analysis/advice/rule.h"
 #include "analysis/advice/top_contributors.h"
-#include "analysis/advice/words.h"
 #include "analysis/names.h"
 #include "base/text.h"
 
 namespace gprof_lite::analysis::advice {
-namespace {
 
-// Up to this size, a copy's time is mostly that of starting it.
-constexpr std::uint64_t kTinyCopyBytes = 64 << 10;
+// Up to this size, a copy's time is mostly latency.
+inline constexpr std::uint64_t kTinyCopyBytes = 64 << 10;
 
-Nanoseconds pinned_time(std::uint64_t bytes, const DeviceLimits* card) {
-  return share_of(bytes, 1 / pinned_rate(card));
+inline Nanoseconds pinned_time(std::uint64_t bytes, const DeviceLimits* device) {
+  return share_of(bytes, 1 / pinned_rate(device));
 }
 
-class PageableCopies : public Rule {
+class PageableCopies : public AdviceRule {
  public:
   // The call goes on staging data before and after the part that the GPU sees.
   void on_gap(Gap& gap) override {
@@ -31,14 +31,14 @@ class PageableCopies : public Rule {
     const Nanoseconds time = work.time.duration();
     const Nanoseconds alone = work.claim();
     copies_.add(copy.kind, {1, time, alone, copy.bytes});
-    pinned_ += share_of(pinned_time(copy.bytes, work.card),
+    pinned_ += share_of(pinned_time(copy.bytes, work.device),
                         static_cast<double>(alone) / static_cast<double>(time));
     largest_ = std::max(largest_, copy.bytes);
-    rate_ = pinned_rate(work.card);
+    rate_ = pinned_rate(work.device);
   }
 
   [[nodiscard]] std::optional<Finding> finding() const override {
-    const Nanoseconds pinning = share_of(largest_, kPinningTimeAByte);
+    const Nanoseconds pinning = share_of(largest_, kPinningTimePerByte);
     Finding finding{
         .title = "Copies from or to pageable memory",
         .saving = less(copies_.total().saving + staging_, pinned_ + pinning),
@@ -46,21 +46,21 @@ class PageableCopies : public Rule {
             "Allocate the host's buffers once with cudaMallocHost, or pin them with "
             "cudaHostRegister. cudaMemcpyAsync can then also overlap them with kernels. In "
             "PyTorch: pin_memory=True and non_blocking=True."};
-    copies_.name_worst(finding.evidence, [](trace::CopyKind kind, const Cases& copies) {
+    copies_.describe_top(finding.evidence, [](trace::CopyKind kind, const Occurrences& copies) {
       return fmt::format(
-          "{}: {} in {}, at {}", copy_name(kind), size_words(copies.bytes),
+          "{}: {} in {}, at {}", copy_name(kind), format_size(copies.bytes),
           counted(copies.count, "copy", "copies"),
-          rate_words(static_cast<double>(copies.bytes) / static_cast<double>(copies.time)));
+          format_rate(static_cast<double>(copies.bytes) / static_cast<double>(copies.time)));
     });
     finding.evidence.push_back(
-        fmt::format("The GPU waited another {} in the calls. Pinned memory is taken to reach {}, "
-                    "and {} to pin",
-                    time_words(staging_), rate_words(rate_), time_words(pinning)));
+        fmt::format("The GPU waited another {} in the calls. Pinned memory is assumed to reach {}, "
+                    "and to take {} to pin",
+                    format_time(staging_), format_rate(rate_), format_time(pinning)));
     return finding;
   }
 
  private:
-  static constexpr double kPinningTimeAByte = 0.25;
+  static constexpr double kPinningTimePerByte = 0.25;
 
   static bool applies_to(const Work* work) {
     const trace::Copy* copy = work != nullptr ? work->copy() : nullptr;
@@ -77,7 +77,7 @@ class PageableCopies : public Rule {
   double rate_ = 0;
 };
 
-class TinyCopies : public Rule {
+class TinyCopies : public AdviceRule {
  public:
   void on_gap(Gap& gap) override {
     const bool before = applies_to(gap.before);
@@ -85,7 +85,7 @@ class TinyCopies : public Rule {
     const bool in_a_row = before && after && gap.length < kLongGap &&
                           gap.before->copy()->kind == gap.after->copy()->kind;
     if (in_a_row) ++in_a_row_;
-    if (copies_.total().count < kFewestCopies) return;
+    if (copies_.total().count < kMinCopies) return;
     if (in_a_row) {
       between_ += gap.claim(less(gap.left(), kQueuedGap));
     } else if (before || after) {
@@ -96,31 +96,32 @@ class TinyCopies : public Rule {
   void on_work(Work& work) override {
     if (!applies_to(&work)) return;
     const trace::Copy& copy = *work.copy();
-    const Nanoseconds saving = work.claim(less(work.unclaimed, pinned_time(copy.bytes, work.card)));
+    const Nanoseconds saving =
+        work.claim(less(work.unclaimed, pinned_time(copy.bytes, work.device)));
     copies_.add(copy.kind, {1, work.time.duration(), saving, copy.bytes});
   }
 
   [[nodiscard]] std::optional<Finding> finding() const override {
-    if (copies_.total().count < kFewestCopies) return std::nullopt;
+    if (copies_.total().count < kMinCopies) return std::nullopt;
     Finding finding{
         .title = "Many tiny copies",
         .saving = copies_.total().saving + between_,
         .fix =
             "Gather the pieces in one buffer and copy that, or use cudaMemcpy2D for rows. Pass "
             "small inputs as kernel arguments, and let small results collect on the GPU."};
-    copies_.name_worst(finding.evidence, [](trace::CopyKind kind, const Cases& copies) {
+    copies_.describe_top(finding.evidence, [](trace::CopyKind kind, const Occurrences& copies) {
       return fmt::format("{}: {} of {} on average", copy_name(kind),
                          counted(copies.count, "copy", "copies"),
-                         size_words(copies.bytes / copies.count));
+                         format_size(copies.bytes / copies.count));
     });
     finding.evidence.push_back(
         fmt::format("They took {}, and the GPU waited {} for them; {} directly followed another",
-                    time_words(copies_.total().time), time_words(between_), in_a_row_));
+                    format_time(copies_.total().time), format_time(between_), in_a_row_));
     return finding;
   }
 
  private:
-  static constexpr std::uint64_t kFewestCopies = 20;
+  static constexpr std::uint64_t kMinCopies = 20;
 
   static bool applies_to(const Work* work) {
     return work != nullptr && work->copy() != nullptr && !work->in_graph &&
@@ -132,9 +133,9 @@ class TinyCopies : public Rule {
   Nanoseconds between_ = 0;
 };
 
-// A fault on the GPU stalls the running kernel. Faults on the CPU are no saving: for arrays of a
+// A fault on the GPU stalls the running kernel. Faults on the CPU offer no saving: for arrays of a
 // few megabytes, a prefetch towards the CPU takes as long as they do.
-class UnifiedMemoryFaults : public Rule {
+class UnifiedMemoryFaults : public AdviceRule {
  public:
   void on_paging(const trace::UnifiedMemory& event) override {
     using Kind = trace::UnifiedMemoryKind;
@@ -154,7 +155,7 @@ class UnifiedMemoryFaults : public Rule {
     const Nanoseconds stall = std::exchange(gpu_stall_, 0);
     const std::uint64_t bytes = std::exchange(gpu_bytes_, 0);
     const Nanoseconds saving =
-        work.claim(less(stall, kPrefetchSlowness * pinned_time(bytes, work.card)));
+        work.claim(less(stall, kPrefetchSlowdown * pinned_time(bytes, work.device)));
     kernels_.add(work.symbol, {1, stall, saving, bytes});
   }
 
@@ -165,30 +166,26 @@ class UnifiedMemoryFaults : public Rule {
         .fix =
             "Call cudaMemPrefetchAsync on each array before the kernel that uses it. Tracing "
             "slows faults, so time the gain without the profiler."};
-    kernels_.name_worst(finding.evidence, [](std::string_view symbol, const Cases& launches) {
-      return fmt::format("{}: stalled for {} in {}, while {} came", kernel_words(symbol),
-                         time_words(launches.time), counted(launches.count, "launch", "launches"),
-                         size_words(launches.bytes));
-    });
+    kernels_.describe_top(
+        finding.evidence, [](std::string_view symbol, const Occurrences& launches) {
+          return fmt::format("{}: stalled for {} in {}, while {} was migrated",
+                             short_kernel_name(symbol), format_time(launches.time),
+                             counted(launches.count, "launch", "launches"),
+                             format_size(launches.bytes));
+        });
     finding.evidence.push_back(fmt::format("{} on the GPU", counted(groups_, "fault group")));
     return finding;
   }
 
  private:
-  // Beside a pinned copy: a prefetch also has to map the pages.
-  static constexpr unsigned kPrefetchSlowness = 4;
+  // Relative to a pinned copy: a prefetch also has to map the pages.
+  static constexpr unsigned kPrefetchSlowdown = 4;
 
   TopContributors<std::string_view> kernels_;
   std::uint64_t groups_ = 0;
   Nanoseconds stalled_until_ = 0;
-  Nanoseconds gpu_stall_ = 0;  // this and the next since the last kernel
-  std::uint64_t gpu_bytes_ = 0;
+  Nanoseconds gpu_stall_ = 0;    // since the last kernel
+  std::uint64_t gpu_bytes_ = 0;  // likewise
 };
-
-}  // namespace
-
-std::unique_ptr<Rule> unified_memory_faults() { return std::make_unique<UnifiedMemoryFaults>(); }
-std::unique_ptr<Rule> pageable_copies() { return std::make_unique<PageableCopies>(); }
-std::unique_ptr<Rule> tiny_copies() { return std::make_unique<TinyCopies>(); }
 
 }  // namespace gprof_lite::analysis::advice

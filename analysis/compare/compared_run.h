@@ -1,4 +1,4 @@
-// One of the two runs of a comparison, cut down to what is compared.
+// One of the two runs of a comparison, reduced to what is compared.
 #pragma once
 
 #include <compare>
@@ -14,11 +14,10 @@
 
 namespace gprof_lite::analysis::compare {
 
-// A range is the host's time in it, and its work is the GPU's.
+// `range` is the host's time in an NVTX range, and `range_work` the GPU work launched in it.
 enum class Kind : std::uint8_t { kernel, copy, range, range_work };
 
-// A kernel goes by its demangled name, since a symbol in an unnamed namespace changes with the
-// build.
+// Kernels are matched by demangled name: a symbol in an unnamed namespace changes with each build.
 struct Key {
   Kind kind;
   std::string name;
@@ -34,27 +33,25 @@ struct Process {
   trace::Nanoseconds page_faults = 0;  // to be set before any row is added
   Rows rows;
   std::map<std::string, std::string> symbols;  // of the kernels, by name
-  std::set<Kind> trimmed;                      // whose rows are not all here
+  std::set<Kind> trimmed;                      // kinds that lost rows to --top or --filter
 
-  // Each adds to the GPU's work in that range, if one is given, and else to the row of that name.
-  void add_kernel(const std::string& symbol, const Measured& row, Figures* range_work);
-  void add_copy(const std::string& name, const Measured& row, Figures* range_work);
+  // Each adds to `range_work` if that is not null, and else to the row of that name.
+  void add_kernel(const std::string& symbol, const ReportedRow& row, Figures* range_work);
+  void add_copy(const std::string& name, const ReportedRow& row, Figures* range_work);
   // Returns the range's work.
-  Figures& add_range(const std::string& name, const std::string& domain, const Measured& row);
+  Figures& add_range(const std::string& name, const std::string& domain, const ReportedRow& row);
 
   [[nodiscard]] bool used_a_gpu() const;
 };
 
-struct Side {
+struct ComparedRun {
   bool complete = true;
-  bool replayed = false;  // for counters
+  bool replayed = false;  // its kernels were, to read counters
   std::optional<int> exit_status;
-  std::set<std::string> cards;
+  std::set<std::string> gpu_models;
   std::vector<Process> processes;
-
-  void add(const ProcessReport& report);
 };
 
-Side side_of(const RunReport& run);
+ComparedRun to_compared_run(const RunReport& run);
 
 }  // namespace gprof_lite::analysis::compare

@@ -1,0 +1,90 @@
+#include "analysis/compare/compared_run.h"
+
+#include <algorithm>
+
+#include "analysis/names.h"
+#include "trace/collectives.h"
+
+namespace gprof_lite::analysis::compare {
+namespace {
+
+ReportedRow as_reported(const Tally& row) {
+  const Durations& time = row.durations;
+  if (time.count() == 0) return {{.untimed = row.untimed, .bytes = row.bytes}};
+  return {{time.count(), row.untimed, row.bytes, time.total(), time.min(), time.max()},
+          time.standard_deviation(),
+          deciles_of(time),
+          time.percentile(99)};
+}
+
+trace::Nanoseconds page_fault_time(const UnifiedMemoryStatistics& statistics) {
+  const auto& kinds = UnifiedMemoryStatistics::kRows;
+  const auto index = static_cast<std::size_t>(
+      std::ranges::find(kinds, "gpu_page_fault_groups", &UnifiedMemoryStatistics::RowKind::key) -
+      kinds.begin());
+  trace::Nanoseconds time = 0;
+  for (const auto& [device, rows] : statistics.devices())
+    time = saturating_add(time, rows[index].time);
+  return time;
+}
+
+// `source` is a process or a Tables.
+void add_gpu_rows(const auto& source, Process& process, Figures* range_work) {
+  for (const Row& row : source.kernels)
+    process.add_kernel(row.shown_name(false), as_reported(row), range_work);
+  for (const Row& row : source.copies) process.add_copy(row.name, as_reported(row), range_work);
+}
+
+}  // namespace
+
+void Process::add_kernel(const std::string& symbol, const ReportedRow& row, Figures* range_work) {
+  // A collective runs until its peers have joined in.
+  const Figures figures(row, trace::is_nccl(symbol) ? Bottleneck::host : Bottleneck::device,
+                        page_faults);
+  if (range_work != nullptr) return range_work->add(figures);
+  const std::string name = demangle(symbol);
+  symbols.try_emplace(name, symbol);
+  rows[{Kind::kernel, name}].merge(figures);
+}
+
+void Process::add_copy(const std::string& name, const ReportedRow& row, Figures* range_work) {
+  const bool on_device =
+      name == kMemsetName || name == copy_name(trace::CopyKind::device_to_device);
+  const Figures figures(row, on_device ? Bottleneck::device : Bottleneck::link, page_faults);
+  if (range_work != nullptr) return range_work->add(figures);
+  rows[{Kind::copy, name}].merge(figures);
+}
+
+Figures& Process::add_range(const std::string& name, const std::string& domain,
+                            const ReportedRow& row) {
+  rows[{Kind::range, name, domain}].merge({row, Bottleneck::host, 0});
+  return rows[{Kind::range_work, name, domain}];
+}
+
+bool Process::used_a_gpu() const {
+  return (!rows.empty() && rows.begin()->first.kind <= Kind::copy) ||
+         trimmed.contains(Kind::kernel) || trimmed.contains(Kind::copy);
+}
+
+ComparedRun to_compared_run(const RunReport& run) {
+  ComparedRun result{.complete = run.complete(), .exit_status = run.exit_status};
+  for (const ProcessReport& report : run.processes) {
+    result.replayed = result.replayed || report.replayed;
+    for (const auto& [id, model] : report.devices) {
+      if (!model.empty()) result.gpu_models.insert(model);
+    }
+    Process& process = result.processes.emplace_back(Process{report.rank});
+    if (report.unified_memory) process.page_faults = page_fault_time(*report.unified_memory);
+    add_gpu_rows(report, process, nullptr);
+    if (!report.nvtx) continue;
+    for (const nvtx::Range* range : report.nvtx->ranges) {
+      const Row row = row_of(*range);
+      Figures& work =
+          process.add_range(row.name, report.nvtx->domains.at(range->domain), as_reported(row));
+      add_gpu_rows(report.tables(range->work), process, &work);
+    }
+  }
+  return result;
+}
+
+}  // namespace gprof_lite::analysis::compare
