@@ -49,7 +49,7 @@ TEST(TimelineRows, TheLowestFreeRowIsReused) {
 }
 
 TEST(TimelineLayout, SlicesOfARowNeverOverlapAndThoseThatNestNeverCross) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a test must repeat
   Program program;
   for (int index = 0; index < 300; ++index) {
     const Nanoseconds start = random() % 20'000;
