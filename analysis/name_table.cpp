@@ -53,7 +53,8 @@ std::string_view ObjectNames::thread(std::uint32_t id) const {
 }
 
 std::string ObjectNames::name_or(const Id& id, std::uint32_t number) const {
-  // nvprof keeps the three kinds in one table, so a number 0 takes the name of its owner.
+  // nvprof keeps the three kinds in one table, so a number 0 gets the name of its device or
+  // context.
   if (id[1] == 0 && id[2] == 0) return device(id[0]);
   const auto name = assigned_.find(id);
   return name != assigned_.end() ? name->second : std::to_string(number);

@@ -10,20 +10,20 @@
 
 #include "trace/api_names.h"
 
-// The demangler behind __cxa_demangle, which hands over its text in pieces. Only the static C++
+// The demangler behind __cxa_demangle, which passes its text to a callback. Only the static C++
 // runtime exports it, and that is the one in gprof-lite.
-[[gnu::weak]] int demangle_in_pieces(const char* symbol,
-                                     void (*take)(const char*, std::size_t, void*),
-                                     void* context) asm("__gcclibcxx_demangle_callback");
+[[gnu::weak]] int demangle_with_callback(const char* symbol,
+                                         void (*take)(const char*, std::size_t, void*),
+                                         void* context) asm("__gcclibcxx_demangle_callback");
 
 namespace gprof_lite::analysis {
 namespace {
 
-// Back references let a symbol of 300 bytes stand for terabytes of text.
+// Back references let a symbol of 300 bytes expand to terabytes of text.
 constexpr std::size_t kLongestDemangled = std::size_t{256} << 10;
 
-// The demangler allocates nothing, so it can be left by an exception.
-void take_piece(const char* piece, std::size_t size, void* text) {
+// The demangler allocates nothing, so an exception may safely pass through it.
+void append_piece(const char* piece, std::size_t size, void* text) {
   if (static_cast<std::string*>(text)->append(piece, size).size() > kLongestDemangled) {
     throw std::length_error("demangled name");
   }
@@ -32,7 +32,7 @@ void take_piece(const char* piece, std::size_t size, void* text) {
 std::string demangle_within_limit(const std::string& symbol) {
   try {
     std::string text;
-    return demangle_in_pieces(symbol.c_str(), take_piece, &text) == 0 ? text : symbol;
+    return demangle_with_callback(symbol.c_str(), append_piece, &text) == 0 ? text : symbol;
   } catch (const std::length_error&) {
     return symbol;
   }
@@ -68,7 +68,7 @@ std::string_view memory_word(trace::MemoryKind kind) {
 std::string demangle(const std::string& symbol) {
   // The demangler also reads bare types, and would turn a C kernel named "f" into "float".
   if (!symbol.starts_with("_Z")) return symbol;
-  if (&demangle_in_pieces != nullptr) return demangle_within_limit(symbol);
+  if (&demangle_with_callback != nullptr) return demangle_within_limit(symbol);
   const std::unique_ptr<char, decltype(&std::free)> text(
       abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
   return text ? text.get() : symbol;

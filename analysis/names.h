@@ -1,9 +1,10 @@
-// What operations are called in reports.
+// The names of operations in reports.
 #pragma once
 
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "trace/events.h"
 
@@ -22,7 +23,7 @@ std::string copy_name(trace::CopyKind kind);
 
 std::string unified_memory_name(trace::UnifiedMemoryKind kind);
 
-// As JSON has it. Empty for an unknown kind.
+// The word in JSON. Empty for an unknown kind.
 std::string_view memory_word(trace::MemoryKind kind);
 
 // As c++filt prints it. A symbol that is not mangled, cannot be read or would be enormous stays as
@@ -33,5 +34,9 @@ std::string kernel_name(const std::string& symbol, bool demangled);
 
 // From CUPTI's name for the function; when that is empty, from its number.
 std::string api_name(trace::ApiFunction function, std::string_view callback_name);
+
+// Fits UTF-8 names into `width` bytes, at least 32, by replacing parts of long ones with "...".
+// Names that differed still differ.
+std::vector<std::string> shorten(const std::vector<std::string>& names, std::size_t width);
 
 }  // namespace gprof_lite::analysis

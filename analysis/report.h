@@ -1,6 +1,8 @@
 // The aggregated results of a run, ready for any format to print.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -10,6 +12,7 @@
 #include <vector>
 
 #include "analysis/name_table.h"
+#include "analysis/names.h"
 #include "analysis/nvtx/ranges.h"
 #include "analysis/sections/section.h"
 #include "analysis/summary/tally.h"
@@ -18,22 +21,67 @@
 
 namespace gprof_lite::analysis {
 
+// How a total differs among the processes of a merge. The other fields need at least one process.
+struct Spread {
+  std::uint32_t processes = 0;
+  trace::Nanoseconds sum = 0;
+  trace::Nanoseconds min = 0;
+  trace::Nanoseconds max = 0;
+  std::uint32_t fastest = 0;  // these two are indexes of processes
+  std::uint32_t slowest = 0;
+
+  [[nodiscard]] trace::Nanoseconds mean() const { return sum / processes; }
+};
+
 // All the operations of one name.
 struct Row : Tally {
   std::string name;
-  std::string mangled_name;  // kernels
-  bool muted = false;        // API calls
+  std::string mangled_name;      // kernels
+  bool muted = false;            // API calls
+  std::optional<Spread> spread;  // in a merge
 
   [[nodiscard]] const std::string& shown_name(bool demangled) const {
     return demangled || mangled_name.empty() ? name : mangled_name;
   }
 };
 
-// Each from the largest total down.
+// The order of every table: the largest total first, and equal totals by name.
+bool comes_before(const Row& left, const Row& right);
+
+// The row of a process's or a merge's NVTX range.
+Row row_of(const auto& range) {
+  Row row{{range.durations}, std::string(or_unnamed(range.name))};
+  if constexpr (requires { range.spread; }) row.spread = range.spread;
+  return row;
+}
+
 struct Tables {
   std::vector<Row> kernels;
   std::vector<Row> copies;
   std::vector<Row> api_calls;
+};
+
+// The tables of a whole process or merge.
+struct Summary : Tables {
+  std::map<Operation, Row> empty_rows;  // the names of every operation
+
+  // Names the tallies of a device or a range. Many ranges can share a long kernel name, so their
+  // rows are made only as they are printed.
+  [[nodiscard]] Tables tables(const auto& work) const {
+    Tables tables;
+    // In the order of Operation::Kind.
+    const std::array by_kind = {&tables.kernels, &tables.copies, &tables.copies, &tables.api_calls};
+    for (const auto& [operation, tally] : work) {
+      Row& row = by_kind[static_cast<std::size_t>(operation.kind())]->emplace_back(
+          empty_rows.at(operation));
+      row.merge(tally);
+      if constexpr (requires { tally.spread; }) row.spread = tally.spread;
+    }
+    for (std::vector<Row>* rows : {&tables.kernels, &tables.copies, &tables.api_calls}) {
+      std::ranges::sort(*rows, comes_before);
+    }
+    return tables;
+  }
 };
 
 struct DeviceReport {
@@ -42,7 +90,7 @@ struct DeviceReport {
 };
 
 struct NvtxReport {
-  // Those that ended, by thread, domain and name, with the unnamed last.
+  // The ranges that ended, by thread, domain and name, with the unnamed last.
   std::vector<const nvtx::Range*> ranges;
   std::shared_ptr<const nvtx::Ranges> owner;
   std::map<trace::NameId, std::string> domains;
@@ -50,11 +98,11 @@ struct NvtxReport {
   bool has_marks = false;
 };
 
-// What a warning about a CUDA error names.
+// The details of a warning about a CUDA error.
 struct CallFailure {
   std::string call;
   std::string error;
-  std::vector<std::string> kernels;  // the one that was to run, or after a fault the last launched
+  std::vector<std::string> kernels;  // that of a failed launch; after a fault, the last launched
   std::uint64_t count = 0;
 };
 
@@ -69,7 +117,7 @@ namespace advice {
 struct Advice;
 }
 
-struct ProcessReport {
+struct ProcessReport : Summary {
   trace::Nanoseconds start = 0;
   std::uint32_t pid = 0;
   std::optional<std::uint32_t> rank;
@@ -80,24 +128,16 @@ struct ProcessReport {
   bool traced = false;
   std::map<std::uint32_t, std::string> devices;  // their models
   ObjectNames objects;
-  // Each from the largest total down.
-  std::vector<Row> kernels;
-  std::vector<Row> copies;
-  std::vector<Row> api_calls;
   std::optional<UnifiedMemoryStatistics> unified_memory;  // none if it could not be traced
   std::map<std::uint32_t, DeviceReport> per_device;
-  std::optional<NvtxReport> nvtx;       // none without markers
-  std::map<Operation, Row> empty_rows;  // the names of every operation
+  std::optional<NvtxReport> nvtx;  // none without markers
   Sections sections;
-  bool replayed = false;  // and so it has no API calls or NVTX ranges
+  bool replayed = false;  // for counters; then it has no API calls or NVTX ranges
   std::vector<Warning> warnings;
   std::optional<trace::RunEnd> run;
   std::shared_ptr<trace::EventSource> events;  // for traces, timelines and advice
   std::shared_ptr<const advice::Advice> advice;
 
-  // Names the work of a device or a range. Many ranges can share a long name, so their rows are
-  // made only as they are printed.
-  [[nodiscard]] Tables tables(const std::map<Operation, Tally>& work) const;
   [[nodiscard]] bool complete() const;
 };
 
@@ -113,16 +153,11 @@ struct RunReport {
   trace::Nanoseconds origin = 0;
   std::optional<int> exit_status;  // nvprof's profiles lack it, and so may --duration
   std::vector<ProcessReport> processes;
-  std::vector<Warning> warnings;                      // those that concern no one process
+  std::vector<Warning> warnings;                      // those not about a single process
   std::shared_ptr<const merge::MergedReport> merged;  // under --merge
   std::shared_ptr<const compare::Comparison> comparison;
 
   [[nodiscard]] bool complete() const;
 };
-
-Row row_of(const nvtx::Range& range);
-
-// The order of every table: the largest total first, and equal totals by name.
-bool comes_before(const Row& left, const Row& right);
 
 }  // namespace gprof_lite::analysis

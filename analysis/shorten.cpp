@@ -1,4 +1,4 @@
-#include "analysis/shorten.h"
+#include "analysis/names.h"
 
 #include <fmt/format.h>
 
@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t kMinWidth = 32;
 constexpr std::string_view kDots = "...";
 
-// What the names of PyTorch's and CUB's kernels spend most of their length on.
+// Namespaces are most of the length of PyTorch's and CUB's kernel names.
 std::string without_scopes(std::string_view name) {
   constexpr std::string_view kAnonymous = "(anonymous namespace)";
   constexpr std::string_view kWord =
@@ -38,12 +38,12 @@ std::string cut(std::string_view text, std::size_t width) {
   return std::string(first_bytes(text, width - kDots.size())).append(kDots);
 }
 
-std::size_t shared_start(std::string_view left, std::string_view right) {
+std::size_t common_prefix(std::string_view left, std::string_view right) {
   return static_cast<std::size_t>(std::ranges::mismatch(left, right).in1 - left.begin());
 }
 
 // The start of the text and, if that is not enough to tell it from a name with which it shares
-// `shared` bytes, the word at which they part.
+// `shared` bytes, the word at which they differ.
 std::string excerpt(std::string_view text, std::size_t shared, std::size_t width) {
   if (text.size() <= width || shared + 8 < width) return cut(text, width);
   const std::string head = cut(text, width / 2);
@@ -67,14 +67,14 @@ std::vector<std::string> shorten(const std::vector<std::string>& names, std::siz
       long_names.emplace(without_scopes(name), name);
     }
   }
-  // In sorted order, the name that is most alike is a neighbour.
+  // In sorted order, the most similar name is a neighbour.
   int number = 1;
   for (auto entry = long_names.begin(); entry != long_names.end(); ++entry) {
     const std::string& text = entry->first;
     std::size_t shared = 0;
-    if (entry != long_names.begin()) shared = shared_start(text, std::prev(entry)->first);
+    if (entry != long_names.begin()) shared = common_prefix(text, std::prev(entry)->first);
     if (const auto next = std::next(entry); next != long_names.end()) {
-      shared = std::max(shared, shared_start(text, next->first));
+      shared = std::max(shared, common_prefix(text, next->first));
     }
     std::string form = excerpt(text, shared, width);
     while (!taken.insert(form).second) {

@@ -1,7 +1,6 @@
 #include "analysis/trim.h"
 
 #include <fmt/format.h>
-#include <regex.h>
 
 #include <algorithm>
 #include <array>
@@ -14,9 +13,9 @@ using Candidate = Trim::Candidate;
 
 std::uint64_t average_of(const Candidate& row) { return row.calls > 0 ? row.total / row.calls : 0; }
 
-template <auto Figure>
-bool has_more(const Candidate& left, const Candidate& right) {
-  return left.*Figure > right.*Figure;
+template <auto Field>
+bool is_greater(const Candidate& left, const Candidate& right) {
+  return left.*Field > right.*Field;
 }
 
 struct RowOrder {
@@ -25,39 +24,30 @@ struct RowOrder {
 };
 
 constexpr std::array<RowOrder, 6> kRowOrders = {{
-    {"time", has_more<&Candidate::total>},
-    {"calls", has_more<&Candidate::calls>},
+    {"time", is_greater<&Candidate::total>},
+    {"calls", is_greater<&Candidate::calls>},
     {"avg",
      [](const auto& left, const auto& right) { return average_of(left) > average_of(right); }},
-    {"min", has_more<&Candidate::min>},
-    {"max", has_more<&Candidate::max>},
+    {"min", is_greater<&Candidate::min>},
+    {"max", is_greater<&Candidate::max>},
     {"name", [](const auto& left, const auto& right) { return left.name < right.name; }},
 }};
 
+std::shared_ptr<const regex_t> compile(const std::string& pattern) {
+  auto regex = std::make_unique<regex_t>();
+  if (const int error = regcomp(regex.get(), pattern.c_str(), REG_EXTENDED | REG_NOSUB)) {
+    std::array<char, 128> reason{};
+    regerror(error, regex.get(), reason.data(), reason.size());
+    throw std::invalid_argument(
+        fmt::format("a regular expression as for grep -E [{}]", reason.data()));
+  }
+  return {regex.release(), [](regex_t* compiled) {
+            regfree(compiled);
+            delete compiled;
+          }};
+}
+
 }  // namespace
-
-// POSIX's, because std::regex recurses for each character and a kernel's name can have thousands.
-class Trim::Expression {
- public:
-  explicit Expression(const std::string& pattern) {
-    if (const int error = regcomp(&compiled_, pattern.c_str(), REG_EXTENDED | REG_NOSUB)) {
-      std::array<char, 128> reason{};
-      regerror(error, &compiled_, reason.data(), reason.size());
-      throw std::invalid_argument(
-          fmt::format("a regular expression as for grep -E [{}]", reason.data()));
-    }
-  }
-  Expression(const Expression&) = delete;
-  Expression& operator=(const Expression&) = delete;
-  ~Expression() { regfree(&compiled_); }
-
-  [[nodiscard]] bool is_in(const std::string& text) const {
-    return regexec(&compiled_, text.c_str(), 0, nullptr, 0) == 0;
-  }
-
- private:
-  regex_t compiled_{};
-};
 
 void Trim::sort_by(const std::string& key) {
   const auto* order = std::ranges::find(kRowOrders, key, &RowOrder::key);
@@ -67,15 +57,15 @@ void Trim::sort_by(const std::string& key) {
 
 void Trim::keep_matching(const std::string& pattern) {
   for (std::size_t at = 0; (at = pattern.find('\\', at)) != std::string::npos; at += 2) {
-    // It would quietly match the letter.
+    // POSIX would silently read \d as the letter d.
     if (pattern[at + 1] == 'd') throw std::invalid_argument("[0-9] for a digit, as grep -E does");
   }
   pattern_ = filters() ? pattern_ + '|' + pattern : pattern;
-  expression_ = std::make_shared<const Expression>(pattern_);
+  expression_ = compile(pattern_);
 }
 
 bool Trim::matches(std::string_view name) const {
-  return !filters() || expression_->is_in(std::string(name));
+  return !filters() || regexec(expression_.get(), std::string(name).c_str(), 0, nullptr, 0) == 0;
 }
 
 Trim Trim::within(std::string_view range) const {

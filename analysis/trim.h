@@ -1,6 +1,8 @@
 // Which rows a table shows, in what order, and with which columns.
 #pragma once
 
+#include <regex.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -14,7 +16,7 @@ namespace gprof_lite::analysis {
 
 class Trim {
  public:
-  // What is needed of a row to place it.
+  // What sorting and filtering need of a row.
   struct Candidate {
     std::string_view name;
     bool wanted;  // by the filter
@@ -27,7 +29,7 @@ class Trim {
   std::optional<std::size_t> top;
   bool stats = false;
 
-  // Both throw std::invalid_argument with what they take. A further pattern keeps further rows.
+  // Both throw std::invalid_argument with what they expect. Each pattern adds to the rows kept.
   void sort_by(const std::string& key);
   void keep_matching(const std::string& pattern);
 
@@ -42,21 +44,20 @@ class Trim {
   // The trim for the rows of a range. One that matches by its own name keeps them all.
   [[nodiscard]] Trim within(std::string_view range) const;
 
-  // The indices of the rows to show, in order. Equal rows stay as they came.
+  // The indices of the rows to show, in order. Equal rows keep their order.
   [[nodiscard]] std::vector<std::size_t> choose(std::span<const Candidate> rows) const;
 
   // "Left out by --top: WHAT."
   [[nodiscard]] std::string left_out(std::string_view what) const;
 
  private:
-  class Expression;
-
   std::string_view sort_key_;
   std::string pattern_;
-  std::shared_ptr<const Expression> expression_;
+  // POSIX, because std::regex recurses for each character and a kernel's name can have thousands.
+  std::shared_ptr<const regex_t> expression_;
 };
 
-// Which rows a report covers, and by which names.
+// Which rows a report has, and whether their names are demangled.
 struct Selection {
   bool demangle = true;
   Trim trim;

@@ -6,8 +6,9 @@
 #include <algorithm>
 #include <span>
 
+#include "analysis/attribution/range_tracker.h"
 #include "analysis/counters/warnings.h"
-#include "analysis/nvtx/statistics.h"
+#include "base/text.h"
 #include "trace/settings.h"
 
 namespace gprof_lite::analysis::warnings {
@@ -88,9 +89,8 @@ Warning for_problem(trace::ProblemKind kind, std::string_view detail, std::uint6
                           count, detail)};
     case trace::ProblemKind::cut_off:
       return {"cut_off",
-              "The process ended without handing over its last records, or could not send them in "
-              "time, so the work of its last "
-              "moments may be missing. "
+              "The process ended without flushing its last records, or could not send them in "
+              "time, so its last work may be missing. "
               "SIGKILL does this, as when memory runs out; so does any abrupt end if a wrapper "
               "replaces LD_PRELOAD."};
     case trace::ProblemKind::still_running:
@@ -140,15 +140,15 @@ Warning for_problem(trace::ProblemKind kind, std::string_view detail, std::uint6
       break;
   }
   return {"flush_timed_out",
-          "CUPTI did not hand over its last records in time, so the last GPU work may be missing. "
+          "CUPTI did not flush its last records in time, so the last GPU work may be missing. "
           "Synchronise before the program ends."};
 }
 
 Warning untimed(std::uint64_t count) {
   return {"untimed",
-          fmt::format("Left {} {} with no valid time out of the tables. Work that is still running "
+          fmt::format("Left {} with no valid time out of the tables. Work that is still running "
                       "at exit, a kernel fault or a full GPU can cause this.",
-                      count, count == 1 ? "operation" : "operations")};
+                      counted(count, "operation"))};
 }
 
 Warning muted(const std::set<std::string>& functions) {
@@ -191,12 +191,13 @@ Warning unpaired_ranges(std::uint64_t count) {
 }
 
 Warning range_limit(std::uint64_t count) {
-  return {"range_limit",
-          fmt::format("Left {} NVTX {} out of the summary, which holds {} distinct ranges with {} "
-                      "MB of names, and {} open at once on a thread. Reuse names, or use "
-                      "--print-api-trace, which lists every range.",
-                      count, count == 1 ? "range" : "ranges", nvtx::Ranges::kMaxRanges,
-                      nvtx::Ranges::kMaxNameBytes >> 20, nvtx::Statistics::kMaxOpenOnThread)};
+  return {
+      "range_limit",
+      fmt::format("Left {} out of the summary, which holds {} distinct ranges with {} "
+                  "MB of names, and {} open at once on a thread. Reuse names, or use "
+                  "--print-api-trace, which lists every range.",
+                  counted(count, "NVTX range"), nvtx::Ranges::kMaxRanges,
+                  nvtx::Ranges::kMaxNameBytes >> 20, attribution::RangeTracker::kMaxOpenOnThread)};
 }
 
 Warning range_work_lost(std::uint64_t count) {

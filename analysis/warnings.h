@@ -24,7 +24,7 @@ Warning within_delay();
 Warning after_duration();
 Warning timed_out();
 
-// What a profile lacks.
+// What is missing from a profile.
 Warning for_problem(trace::ProblemKind kind, std::string_view detail, std::uint64_t count);
 Warning untimed(std::uint64_t count);
 Warning muted(const std::set<std::string>& functions);
@@ -33,7 +33,7 @@ Warning socket_removed(std::string_view path);
 // Each process as "NAME (PID)".
 Warning left_running(const std::vector<std::string>& processes);
 
-// What the NVTX block lacks.
+// What is missing from the NVTX summary.
 inline constexpr std::string_view kUnpairedRanges = "unpaired_ranges";
 Warning unpaired_ranges(std::uint64_t count);
 Warning range_limit(std::uint64_t count);

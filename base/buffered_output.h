@@ -8,7 +8,7 @@
 
 namespace gprof_lite {
 
-// Gathers lines into pieces worth a system call. Its owner calls flush() at the end.
+// Buffers lines, to save system calls. Its owner calls flush() at the end.
 class BufferedOutput {
  public:
   explicit BufferedOutput(const Write& write) : write_(write) {}

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <chrono>
-
 #include <cstdint>
 
 namespace gprof_lite {

@@ -30,7 +30,7 @@ class Descriptor {
   int fd_ = -1;
 };
 
-// Who is at the other end of a Unix socket, by the kernel's word. Nobody, if it has none.
+// The credentials of a Unix socket's peer, from the kernel. Pid 0 and uid -1 if it has none.
 inline ucred peer_of(int socket) {
   ucred peer{.pid = 0, .uid = static_cast<uid_t>(-1)};
   socklen_t size = sizeof peer;

@@ -2,20 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
+
 namespace gprof_lite {
 namespace {
 
 constexpr std::size_t kPieceBytes = std::size_t{64} << 10;
-
-// The loop has no early exit, so that it is vectorised.
-bool needs_escaping(std::string_view text) {
-  unsigned char found = 0;
-  for (const char byte : text) {
-    found |= static_cast<unsigned char>(static_cast<unsigned char>(byte - ' ') > '~' - ' ');
-    found |= static_cast<unsigned char>(byte == '"') | static_cast<unsigned char>(byte == '\\');
-  }
-  return found != 0;
-}
 
 [[gnu::noinline]] std::string escaped(std::string_view text) {
   return nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
@@ -44,7 +36,7 @@ void JsonWriter::insert_members(const std::function<void(const Write&)>& print) 
 
 [[gnu::flatten]] void JsonWriter::value(std::string_view text) {
   std::string& out = start_item();
-  if (needs_escaping(text)) {
+  if (!is_printable_ascii<'"', '\\'>(text)) {
     out += escaped(text);
   } else {
     (out += '"').append(text) += '"';

@@ -5,12 +5,12 @@
 
 namespace gprof_lite {
 
-// Returns whether `done` came true in time. It takes no lock, so a signal handler may call it.
+// Returns whether `done` became true in time. It takes no lock, so a signal handler may call it.
 template <class Done>
-bool poll_until(const Done& done, std::chrono::milliseconds patience,
+bool poll_until(const Done& done, std::chrono::milliseconds timeout,
                 std::chrono::microseconds interval) {
   using Clock = std::chrono::steady_clock;
-  const Clock::time_point deadline = Clock::now() + patience;
+  const Clock::time_point deadline = Clock::now() + timeout;
   while (!done()) {
     if (Clock::now() >= deadline) return false;
     std::this_thread::sleep_for(interval);

@@ -32,8 +32,8 @@ void NearestName::consider(std::string_view name) {
   if (name.starts_with(word_) || name.ends_with(word_)) {
     distance = std::min<std::size_t>(distance, 2);
   }
-  if (distance < least_) {
-    least_ = distance;
+  if (distance < best_distance_) {
+    best_distance_ = distance;
     best_ = name;
   }
 }

@@ -1,4 +1,4 @@
-// For suggestions after a slip of the hand.
+// For "did you mean" suggestions after a typo.
 #pragma once
 
 #include <cstddef>
@@ -6,13 +6,13 @@
 
 namespace gprof_lite {
 
-// Keeps the nearest of the names that it is shown, if that is near enough to have been meant.
+// Keeps the candidate with the smallest edit distance, if that is small enough for a typo.
 class NearestName {
  public:
   explicit NearestName(std::string_view word)
-      : word_(word.substr(0, kLongest)), least_(3 + (word_.size() / 8)) {}
+      : word_(word.substr(0, kLongest)), best_distance_(3 + (word_.size() / 8)) {}
 
-  // The name must last as long as this.
+  // The name must outlive this.
   void consider(std::string_view name);
   // Empty if none was near.
   [[nodiscard]] std::string_view best() const { return best_; }
@@ -21,7 +21,7 @@ class NearestName {
   static constexpr std::size_t kLongest = 200;
 
   std::string_view word_;
-  std::size_t least_;
+  std::size_t best_distance_;
   std::string_view best_;
 };
 

@@ -18,11 +18,15 @@ void append_utf8(std::string& out, char32_t character);
 // At most `count` bytes, and no part of a UTF-8 character.
 std::string_view first_bytes(std::string_view text, std::size_t count);
 
-// Whether every byte is printable ASCII, as in nearly every name. The loop has no early exit, so
-// that it is vectorised.
-inline bool is_printable_ascii(std::string_view text) {
+// Whether every byte is printable ASCII, as in nearly every name, and none is among `Excluded`. The
+// loop has no early exit, so that it is vectorised.
+template <char... Excluded>
+bool is_printable_ascii(std::string_view text) {
   unsigned char others = 0;
-  for (const char byte : text) others |= static_cast<unsigned char>(byte - ' ') > '~' - ' ' ? 1 : 0;
+  for (const char byte : text) {
+    others |= static_cast<unsigned char>(static_cast<unsigned char>(byte - ' ') > '~' - ' ');
+    ((others |= static_cast<unsigned char>(byte == Excluded)), ...);
+  }
   return others == 0;
 }
 // Replaces control characters and invalid UTF-8 with "?", so that a name can neither break a line

@@ -13,7 +13,7 @@
 #include "launcher/failure.h"
 #include "launcher/output/printer.h"
 #include "launcher/output/regression_check.h"
-#include "launcher/output/spill.h"
+#include "launcher/output/text_spool.h"
 #include "launcher/output/timeline_files.h"
 #include "trace/profile/reader.h"
 
@@ -97,7 +97,7 @@ class ImportRun {
       written = timelines_.write(run_, printer_);
     }
     reporters::PrintedSummaries summaries;
-    if (summaries_) summaries = std::bind_front(&Spill::print, &*summaries_);
+    if (summaries_) summaries = std::bind_front(&TextSpool::print, &*summaries_);
     if (!run_.processes.empty()) printer_.document(run_, summaries);
     if (unreadable_) return static_cast<int>(Status::unreadable_profile);
     if (printer_.failed() || !written) return static_cast<int>(Status::internal_error);
@@ -130,7 +130,7 @@ class ImportRun {
     if (summaries_) {
       summaries_->begin_text();
       reporters::print_json_summary(process, options_.style,
-                                    std::bind_front(&Spill::append, &*summaries_));
+                                    std::bind_front(&TextSpool::append, &*summaries_));
     }
     run_.processes.push_back(
         options_.needs_whole_run()
@@ -152,7 +152,7 @@ class ImportRun {
   RegressionCheck regression_check_;
   TimelineFiles timelines_;
   std::optional<analysis::merge::Merger> merger_;
-  std::optional<Spill> summaries_;
+  std::optional<TextSpool> summaries_;
   analysis::RunReport run_;  // of several processes, only the warnings and the way to the events
   bool unreadable_ = false;
 };

@@ -9,14 +9,12 @@
 
 namespace gprof_lite::reporters {
 
-struct Gzip::Stream : z_stream {};
-
 Gzip::Gzip(Write write)
     : write_(std::move(write)),
-      stream_(std::make_unique<Stream>()),
+      stream_(std::make_unique<z_stream>()),
       output_(std::size_t{64} << 10, '\0') {
   constexpr int kWithGzipHeader = 16;
-  constexpr int kLevel = 3;  // the last of the quick ones
+  constexpr int kLevel = 3;  // the highest of zlib's fast levels
   if (deflateInit2(stream_.get(), kLevel, Z_DEFLATED, MAX_WBITS + kWithGzipHeader, MAX_MEM_LEVEL,
                    Z_DEFAULT_STRATEGY) != Z_OK) {
     throw std::bad_alloc();

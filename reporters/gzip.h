@@ -7,6 +7,8 @@
 
 #include "base/io.h"
 
+struct z_stream_s;
+
 namespace gprof_lite::reporters {
 
 // Compresses a stream as it is written. Its owner calls finish() at the end.
@@ -21,12 +23,10 @@ class Gzip {
   void finish();
 
  private:
-  struct Stream;
-
   void compress(std::string_view bytes, int flush);
 
   Write write_;
-  std::unique_ptr<Stream> stream_;
+  std::unique_ptr<z_stream_s> stream_;
   std::string output_;
 };
 

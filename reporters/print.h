@@ -13,7 +13,7 @@
 
 namespace gprof_lite::reporters {
 
-using namespace analysis;  // whose results are all that a reporter deals in
+using namespace analysis;  // reporters only print its results
 
 enum class TimeUnit : std::uint8_t { automatic, per_column, ns, us, ms, s };
 
@@ -24,10 +24,10 @@ struct Views {
   bool summary_per_gpu = false;
   bool gpu_trace = false;
   bool api_trace = false;
-  bool shows_sections = false;          // which any of the above does too
+  bool shows_sections = false;          // even if none of the above is set
   std::set<std::string_view> sections;  // the keys of those that an option asked for
-  bool by_default = false;              // the summary was not asked for, and gives way to counters
-  bool advice = false;                  // which is no table, and comes after them
+  bool by_default = false;              // no option asked for the summary, so counters replace it
+  bool advice = false;                  // printed after the tables
 
   [[nodiscard]] bool any_trace() const { return gpu_trace || api_trace; }
   [[nodiscard]] bool any() const {
@@ -45,8 +45,8 @@ struct Style : Selection {
 // Whether print_results would print anything.
 bool has_results(const ProcessReport& process, const Views& views);
 // The title, then the sections and nvprof's tables that the views ask for. Prefixed lines start
-// with
-// "==PID== ", or with "======== " when `subject` is empty. A trace needs the report's `events`.
+// with "==PID== ", or with "======== " when `subject` is empty. A trace needs the report's
+// `events`.
 void print_results(const ProcessReport& process, std::optional<std::uint32_t> subject,
                    const Views& views, const Style& style, const Write& write,
                    std::string_view title = "Profiling result:");
@@ -54,9 +54,9 @@ void print_results(const ProcessReport& process, std::optional<std::uint32_t> su
 void print_text(const ProcessReport& process, std::optional<std::uint32_t> subject,
                 const Views& views, const Style& style, const Write& write);
 
-// What the JSON document has of a process, but for its warnings and events.
+// A process's members in the JSON document, except its advice and events.
 void print_json_summary(const ProcessReport& report, const Style& style, const Write& write);
-// Writes again what that gave for the process with this index, whose rows need not be kept.
+// Repeats that output for the process with this index, so that its rows need not be kept.
 using PrintedSummaries = std::function<void(std::size_t index, const Write& write)>;
 
 // The document that docs/report.schema.json describes. It always has every summary; the trace views

@@ -1,8 +1,10 @@
-// Applies a style's Trim to the rows, ranges and events of a report.
+// Applies a style's Trim to the rows, ranges, sections and events of a report.
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -15,18 +17,10 @@
 
 namespace gprof_lite::reporters {
 
-Trim::Candidate candidate_of(const Row& row, const Style& style);
-
-// Of a table that runs from the largest total down.
-template <class AnyRow>
-std::vector<const AnyRow*> shown_rows(const std::vector<AnyRow>& rows, const Style& style) {
-  std::vector<Trim::Candidate> candidates;
-  candidates.reserve(rows.size());
-  for (const Row& row : rows) candidates.push_back(candidate_of(row, style));
-  std::vector<const AnyRow*> shown;
-  for (const std::size_t index : style.trim.choose(candidates)) shown.push_back(&rows[index]);
-  return shown;
-}
+// The rows to show, of those that run from the largest total down.
+using RowList = std::vector<const Row*>;
+RowList shown_rows(const RowList& rows, const Style& style);
+RowList shown_rows(const std::vector<Row>& rows, const Style& style);
 
 // A range is wanted for its own name or for that of one of its rows. Ranges stay together by thread
 // and domain.
@@ -34,8 +28,30 @@ std::vector<const nvtx::Range*> shown_ranges(const ProcessReport& process, const
 std::vector<const merge::MergedRange*> shown_ranges(const merge::MergedReport& merged,
                                                     const Style& style);
 
-// For the tables of that range.
+// The style for the tables of that range.
 Style style_within(std::string_view range, const Style& style);
+
+// Applies --top, --sort and --filter to sections. Rows about kernels follow the summary's choice
+// among the kernels that have such rows. Other rows of a table match by any of their texts, and
+// --top counts them on each device. Series and trees stay whole, since a part would mislead.
+class SectionTrim {
+ public:
+  // `kernels` are the summary's, in its order.
+  SectionTrim(const std::vector<const Section*>& sections, const std::vector<Row>& kernels,
+              bool in_summary_order, const Style& style);
+
+  std::vector<SectionRow> shown_rows(const Section& section);
+  // So far. A kernel counts once on each device.
+  [[nodiscard]] std::size_t left_out_kernels() const { return left_out_kernels_.size(); }
+  [[nodiscard]] std::size_t left_out_rows() const { return left_out_rows_; }
+
+ private:
+  const Style& style_;
+  bool is_ranked_;
+  std::map<std::string_view, std::size_t> positions_;  // of the kernels that are shown, by symbol
+  std::set<std::pair<std::optional<std::uint32_t>, std::string_view>> left_out_kernels_;
+  std::size_t left_out_rows_ = 0;
+};
 
 // Applies --filter to the rows of a trace, and caches the result for each name.
 class EventFilter {
@@ -65,8 +81,8 @@ class EventFilter {
   std::shared_ptr<attribution::LaunchIndex> launches_;
   Trim trim_;
   bool demangle_;
-  std::unordered_map<std::string, bool> answers_;
-  std::size_t answer_bytes_ = 0;
+  std::unordered_map<std::string, bool> cache_;
+  std::size_t cache_bytes_ = 0;
   std::string key_;
   std::uint64_t left_out_ = 0;
 };

@@ -108,7 +108,7 @@ std::vector<std::string> notes_for(const ProcessReport& process, const Breakdown
       {time.idle_in_waits >= min_saving(time),
        "The host at times waited for a GPU that ran no work of this process. Another process may "
        "be sharing it."},
-      {time.has_unknown_card,
+      {time.has_unknown_gpu,
        "A GPU's properties are missing, or it is newer than this build's occupancy calculator, so "
        "its kernels are not fully analysed."},
       {time.kernels_by_gpu.size() > 1,

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int kWarpSize = 32;
 constexpr int kMaxBlockThreads = 1024;
-// Above any real figure, and low enough for the calculator's arithmetic.
+// Above any real value, and low enough for the calculator's arithmetic.
 constexpr std::uint64_t kMaxPlausible = 1 << 22;
 
 std::string limiting_factor(const cudaOccResult& result, const trace::Kernel& kernel, int threads) {

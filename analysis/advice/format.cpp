@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "analysis/names.h"
-#include "analysis/shorten.h"
 #include "base/units.h"
 
 namespace gprof_lite::analysis::advice {

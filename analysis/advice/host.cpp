@@ -1,8 +1,49 @@
 #include "analysis/advice/host.h"
 
-#include <cstdint>
-
 namespace gprof_lite::analysis::advice {
+namespace {
+
+struct CallPattern {
+  std::string_view substring;
+  Activity activity;
+};
+
+// The first that matches counts.
+constexpr CallPattern kCallPatterns[] = {
+    {"Synchronize", Activity::waiting},
+    {"GraphLaunch", Activity::launching},
+    {"Graph", Activity::other_call},  // such as cudaGraphAddMemcpyNode
+    {"LaunchHostFunc", Activity::other_call},
+    {"Launch", Activity::launching},
+    {"Memset", Activity::launching},
+    {"Memcpy", Activity::copying},
+    {"Malloc", Activity::allocating},
+    {"MemAlloc", Activity::allocating},
+    {"HostAlloc", Activity::allocating},
+    {"HostRegister", Activity::allocating},
+    {"MemCreate", Activity::allocating},
+    {"Free", Activity::freeing},
+    {"HostUnregister", Activity::freeing},
+    {"MemRelease", Activity::freeing},
+    {"ModuleLoad", Activity::loading},
+    {"LibraryLoad", Activity::loading},
+    {"ModuleGet", Activity::loading},
+    {"LibraryGet", Activity::loading},
+    {"KernelGet", Activity::loading},
+    {"FuncGetAttribute", Activity::loading},
+    {"FuncSetAttribute", Activity::loading},
+    {"Occupancy", Activity::loading},
+    {"cuLink", Activity::loading},
+};
+
+}  // namespace
+
+Activity activity_of(std::string_view function) {
+  for (const CallPattern& pattern : kCallPatterns) {
+    if (function.find(pattern.substring) != std::string_view::npos) return pattern.activity;
+  }
+  return Activity::other_call;
+}
 
 void Host::add(const Call& call) {
   Call& latest = latest_[static_cast<std::size_t>(call.activity)];
@@ -19,7 +60,5 @@ Host::State Host::at(trace::Nanoseconds time) const {
   }
   return {Activity::own_code, last->name, UINT64_MAX};
 }
-
-const Call& Host::wait() const { return latest_[static_cast<std::size_t>(Activity::waiting)]; }
 
 }  // namespace gprof_lite::analysis::advice

@@ -21,8 +21,8 @@
 #include <vector>
 
 #include "analysis/advice/advice.h"
-#include "analysis/advice/calls.h"
 #include "analysis/advice/device_limits.h"
+#include "analysis/advice/host.h"
 
 namespace gprof_lite::analysis::advice {
 

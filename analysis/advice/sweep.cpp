@@ -111,7 +111,7 @@ Breakdown Sweep::finish() {
     const auto limits = device_limits_.find(id);
     if (gpu.kernels.busy_until != 0 &&
         (limits == device_limits_.end() || !limits->second.has_occupancy())) {
-      breakdown_.has_unknown_card = true;
+      breakdown_.has_unknown_gpu = true;
     }
   }
   breakdown_.start_up_detail = start_up_.detail();

@@ -10,7 +10,6 @@
 #include <string_view>
 #include <unordered_map>
 #include <unordered_set>
-#include <vector>
 
 #include "analysis/advice/host.h"
 #include "analysis/advice/rule.h"
@@ -33,7 +32,7 @@ struct Breakdown {
   std::string start_up_detail;
   std::map<std::uint32_t, Nanoseconds> kernels_by_gpu;
   bool from_start = false;  // false if only the tracing windows are covered
-  bool has_unknown_card = false;
+  bool has_unknown_gpu = false;
 
   [[nodiscard]] Nanoseconds after_start_up() const { return kernels + copies + idle; }
 };

@@ -28,8 +28,7 @@ trace::Nanoseconds page_fault_time(const UnifiedMemoryStatistics& statistics) {
   return time;
 }
 
-// `source` is a process or a Tables.
-void add_gpu_rows(const auto& source, Process& process, Figures* range_work) {
+void add_gpu_rows(const Tables& source, Process& process, Figures* range_work) {
   for (const Row& row : source.kernels)
     process.add_kernel(row.shown_name(false), as_reported(row), range_work);
   for (const Row& row : source.copies) process.add_copy(row.name, as_reported(row), range_work);

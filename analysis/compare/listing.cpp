@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/shorten.h"
+#include "analysis/names.h"
 #include "base/text.h"
 
 namespace gprof_lite::analysis::compare {

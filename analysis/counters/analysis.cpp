@@ -18,9 +18,47 @@ class CounterAnalysis final : public Analysis {
  public:
   using Analysis::add;
   void add(const trace::Counter& counter) override { counters_[counter.id] = counter; }
-  void add(const trace::CounterValue& value) override;
-  void add(const trace::Uncounted& launches) override;
-  void report(const NameTable& names, ProcessReport& process) const override;
+
+  void add(const trace::CounterValue& value) override {
+    if (!counters_.contains(value.counter)) return;
+    const auto [index, is_new] =
+        kernel_index_.try_emplace({value.queue.device, value.kernel}, kernels_.size());
+    if (is_new) kernels_.push_back({value.queue.device, value.kernel});
+    Counted& counted = kernels_[index->second].counters[value.counter];
+    if (value.reason == trace::kNoName) return counted.values.add(value.value, value.duration);
+    counted.reason = value.reason;
+    Missing& missing = without_value_[value.reason];
+    missing.kernels.insert(value.kernel);
+    missing.counters.insert(value.counter);
+  }
+
+  void add(const trace::Uncounted& launches) override {
+    Missing& missing = uncounted_[{launches.kind, launches.detail}];
+    missing.launches = saturating_add(missing.launches, launches.count);
+    missing.kernels.insert(launches.kernel);
+  }
+
+  void report(const NameTable& names, ProcessReport& process) const override {
+    if (counters_.empty()) return;
+    Texts texts;
+    for (const Kernel& kernel : kernels_) {
+      texts.scopes.push_back({kernel.device, kernel_scope(names.text(kernel.symbol))});
+    }
+    for (const auto& [reason, missing] : without_value_) {
+      texts.reasons[reason] = std::make_shared<std::string>(names.text(reason));
+    }
+    for (const auto& [cause, missing] : uncounted_) {
+      const Reason why =
+          std::make_shared<std::string>(why_skipped(cause.first, names.text(cause.second)));
+      for (const trace::NameId symbol : missing.kernels)
+        texts.why_uncounted[names.text(symbol)] = why;
+    }
+    for (const CounterKind kind : {CounterKind::metric, CounterKind::event}) {
+      if (asked_for(kind)) process.sections.push_back(counter_section(kind, names, texts));
+    }
+    process.sections.push_back(roofline_section(names, texts, process));
+    add_warnings(names, process);
+  }
 
  private:
   struct Counted {
@@ -33,7 +71,7 @@ class CounterAnalysis final : public Analysis {
     std::map<std::uint32_t, Counted> counters;
   };
   // The launches, kernels and counters that lack values for one cause.
-  struct Gap {
+  struct Missing {
     std::uint64_t launches = 0;
     std::set<trace::NameId> kernels;
     std::set<std::uint32_t> counters;
@@ -49,136 +87,95 @@ class CounterAnalysis final : public Analysis {
     return std::ranges::any_of(counters_,
                                [kind](const auto& entry) { return entry.second.kind == kind; });
   }
-  [[nodiscard]] std::shared_ptr<Section> counter_section(CounterKind kind, const NameTable& names,
-                                                         Texts& texts) const;
-  [[nodiscard]] std::shared_ptr<Section> roofline_section(const NameTable& names, Texts& texts,
-                                                          const ProcessReport& process) const;
-  void add_warnings(const NameTable& table, ProcessReport& process) const;
 
-  std::map<std::uint32_t, trace::Counter> counters_;  // by id, which is the order of naming
-  std::vector<Kernel> kernels_;                       // as they first ran
-  std::map<std::pair<std::uint32_t, trace::NameId>, std::size_t> places_;  // by device and symbol
-  std::map<trace::NameId, Gap> without_value_;                             // by reason
-  std::map<std::pair<trace::SkipKind, trace::NameId>, Gap> uncounted_;
-};
-
-void CounterAnalysis::add(const trace::CounterValue& value) {
-  if (!counters_.contains(value.counter)) return;
-  const auto [place, is_new] =
-      places_.try_emplace({value.queue.device, value.kernel}, kernels_.size());
-  if (is_new) kernels_.push_back({value.queue.device, value.kernel});
-  Counted& counted = kernels_[place->second].counters[value.counter];
-  if (value.reason == trace::kNoName) return counted.values.add(value.value, value.duration);
-  counted.reason = value.reason;
-  Gap& gap = without_value_[value.reason];
-  gap.kernels.insert(value.kernel);
-  gap.counters.insert(value.counter);
-}
-
-void CounterAnalysis::add(const trace::Uncounted& launches) {
-  Gap& gap = uncounted_[{launches.kind, launches.detail}];
-  gap.launches = saturating_add(gap.launches, launches.count);
-  gap.kernels.insert(launches.kernel);
-}
-
-void CounterAnalysis::report(const NameTable& names, ProcessReport& process) const {
-  if (counters_.empty()) return;
-  Texts texts;
-  for (const Kernel& kernel : kernels_) {
-    texts.scopes.push_back({kernel.device, kernel_scope(names.text(kernel.symbol))});
-  }
-  for (const auto& [reason, gap] : without_value_) {
-    texts.reasons[reason] = std::make_shared<std::string>(names.text(reason));
-  }
-  for (const auto& [cause, gap] : uncounted_) {
-    const Reason why =
-        std::make_shared<std::string>(why_skipped(cause.first, names.text(cause.second)));
-    for (const trace::NameId symbol : gap.kernels) texts.why_uncounted[names.text(symbol)] = why;
-  }
-  for (const CounterKind kind : {CounterKind::metric, CounterKind::event}) {
-    if (asked_for(kind)) process.sections.push_back(counter_section(kind, names, texts));
-  }
-  process.sections.push_back(roofline_section(names, texts, process));
-  add_warnings(names, process);
-}
-
-std::shared_ptr<Section> CounterAnalysis::counter_section(CounterKind kind, const NameTable& names,
-                                                          Texts& texts) const {
-  const auto section = std::make_shared<CounterSection>(kind);
-  std::map<std::uint32_t, std::shared_ptr<const Info>> infos;
-  for (const auto& [id, counter] : counters_) {
-    if (counter.kind != kind) continue;
-    infos[id] = std::make_shared<Info>(Info{names.text(counter.name), names.text(counter.label),
-                                            names.text(counter.dimension), counter.unit});
-    section->add_counter(infos[id]);
-  }
-  for (std::size_t place = 0; place < kernels_.size(); ++place) {
-    for (const auto& [id, counted] : kernels_[place].counters) {
-      if (!infos.contains(id)) continue;
-      section->add({infos[id], counted.values, texts.reasons[counted.reason]}, texts.scopes[place]);
+  std::shared_ptr<Section> counter_section(CounterKind kind, const NameTable& names,
+                                           Texts& texts) const {
+    const auto section = std::make_shared<CounterSection>(kind);
+    std::map<std::uint32_t, std::shared_ptr<const Info>> infos;
+    for (const auto& [id, counter] : counters_) {
+      if (counter.kind != kind) continue;
+      infos[id] = std::make_shared<Info>(Info{names.text(counter.name), names.text(counter.label),
+                                              names.text(counter.dimension), counter.unit});
+      section->add_counter(infos[id]);
     }
-  }
-  for (const auto& [symbol, why] : texts.why_uncounted) section->explain_uncounted(symbol, why);
-  return section;
-}
-
-// Metrics may be enough for a roofline that was not asked for. One that was has a row for every
-// kernel.
-std::shared_ptr<Section> CounterAnalysis::roofline_section(const NameTable& names, Texts& texts,
-                                                           const ProcessReport& process) const {
-  const bool asked = asked_for(CounterKind::roofline);
-  const auto section = make_roofline_section(!asked);
-  std::set<std::string_view> counted_symbols;
-  for (std::size_t place = 0; place < kernels_.size(); ++place) {
-    RooflineRow row;
-    for (const bool own : {false, true}) {
-      for (const auto& [id, counted] : kernels_[place].counters) {
-        const trace::Counter& counter = counters_.at(id);
-        if ((counter.kind == CounterKind::roofline) != own) continue;
-        row.offer(names.text(counter.name), counted.values);
-        if (own && counted.values.launches == 0 && !row.reason)
-          row.reason = texts.reasons[counted.reason];
+    for (std::size_t index = 0; index < kernels_.size(); ++index) {
+      for (const auto& [id, counted] : kernels_[index].counters) {
+        if (!infos.contains(id)) continue;
+        section->add({infos[id], counted.values, texts.reasons[counted.reason]},
+                     texts.scopes[index]);
       }
     }
-    counted_symbols.insert(texts.scopes[place].kernel->symbol);
-    if (asked || !row.is_placeholder()) section->add(std::move(row), texts.scopes[place]);
+    for (const auto& [symbol, why] : texts.why_uncounted) section->explain_uncounted(symbol, why);
+    return section;
   }
-  const Reason not_chosen = std::make_shared<std::string>(kNotChosen);
-  for (const Row& kernel : process.kernels) {
-    if (!asked || counted_symbols.contains(kernel.mangled_name)) continue;
-    const Reason& why =
-        texts.why_uncounted.try_emplace(kernel.mangled_name, not_chosen).first->second;
-    section->add({.reason = why}, {.kernel = kernel_scope(kernel.mangled_name)});
-  }
-  return section;
-}
 
-void CounterAnalysis::add_warnings(const NameTable& table, ProcessReport& process) const {
-  const auto kernels_of = [&table](const Gap& gap) {
-    Names names;
-    for (const trace::NameId symbol : gap.kernels)
-      names.insert(kernel_name(table.text(symbol), true));
-    return names;
-  };
-  for (const auto& [cause, gap] : uncounted_) {
-    process.warnings.push_back(
-        skipped(cause.first, table.text(cause.second), gap.launches, kernels_of(gap)));
+  // A roofline that was asked for has a row for every kernel. Otherwise it has those whose metrics
+  // happen to include its inputs.
+  std::shared_ptr<Section> roofline_section(const NameTable& names, Texts& texts,
+                                            const ProcessReport& process) const {
+    const bool asked = asked_for(CounterKind::roofline);
+    const auto section = make_roofline_section(!asked);
+    std::set<std::string_view> counted_symbols;
+    for (std::size_t index = 0; index < kernels_.size(); ++index) {
+      RooflineRow row;
+      for (const bool for_roofline : {false, true}) {
+        for (const auto& [id, counted] : kernels_[index].counters) {
+          const trace::Counter& counter = counters_.at(id);
+          if ((counter.kind == CounterKind::roofline) != for_roofline) continue;
+          row.add_input(names.text(counter.name), counted.values);
+          if (for_roofline && counted.values.launches == 0 && !row.reason)
+            row.reason = texts.reasons[counted.reason];
+        }
+      }
+      counted_symbols.insert(texts.scopes[index].kernel->symbol);
+      if (asked || !row.is_placeholder()) section->add(std::move(row), texts.scopes[index]);
+    }
+    const Reason not_chosen = std::make_shared<std::string>(kNotChosen);
+    for (const Row& kernel : process.kernels) {
+      if (!asked || counted_symbols.contains(kernel.mangled_name)) continue;
+      const Reason& why =
+          texts.why_uncounted.try_emplace(kernel.mangled_name, not_chosen).first->second;
+      section->add({.reason = why}, {.kernel = kernel_scope(kernel.mangled_name)});
+    }
+    return section;
   }
-  for (const auto& [reason, gap] : without_value_) {
-    Names names;
-    for (const std::uint32_t id : gap.counters) names.insert(table.text(counters_.at(id).name));
-    process.warnings.push_back(without_value(names, kernels_of(gap), table.text(reason)));
+
+  void add_warnings(const NameTable& table, ProcessReport& process) const {
+    const auto kernels_of = [&table](const Missing& missing) {
+      Names names;
+      for (const trace::NameId symbol : missing.kernels)
+        names.insert(kernel_name(table.text(symbol), true));
+      return names;
+    };
+    for (const auto& [cause, missing] : uncounted_) {
+      process.warnings.push_back(
+          skipped(cause.first, table.text(cause.second), missing.launches, kernels_of(missing)));
+    }
+    for (const auto& [reason, missing] : without_value_) {
+      Names names;
+      for (const std::uint32_t id : missing.counters)
+        names.insert(table.text(counters_.at(id).name));
+      process.warnings.push_back(without_value(names, kernels_of(missing), table.text(reason)));
+    }
+    if (!uncounted_.empty() || process.kernels.empty()) return;
+    Names unread;
+    for (const auto& [id, counter] : counters_) {
+      const auto has_it = [&id = id](const auto& kernel) { return kernel.counters.contains(id); };
+      if (std::ranges::none_of(kernels_, has_it)) unread.insert(table.text(counter.name));
+    }
+    if (!unread.empty()) {
+      process.warnings.push_back(kernels_.empty() ? nothing_chosen() : never_chosen(unread));
+    }
   }
-  if (!uncounted_.empty() || process.kernels.empty()) return;
-  Names unread;
-  for (const auto& [id, counter] : counters_) {
-    const auto has_it = [&id = id](const auto& kernel) { return kernel.counters.contains(id); };
-    if (std::ranges::none_of(kernels_, has_it)) unread.insert(table.text(counter.name));
-  }
-  if (!unread.empty()) {
-    process.warnings.push_back(kernels_.empty() ? nothing_chosen() : never_chosen(unread));
-  }
-}
+
+  std::map<std::uint32_t, trace::Counter>
+      counters_;                 // by id, which is their order on the command line
+  std::vector<Kernel> kernels_;  // in the order of their first launch
+  std::map<std::pair<std::uint32_t, trace::NameId>, std::size_t>
+      kernel_index_;                                // by device and symbol
+  std::map<trace::NameId, Missing> without_value_;  // by reason
+  std::map<std::pair<trace::SkipKind, trace::NameId>, Missing> uncounted_;
+};
 
 }  // namespace
 

@@ -6,9 +6,6 @@ namespace {
 using trace::CounterUnit;
 
 static_assert(static_cast<Unit>(last_of(CounterUnit{})) == Unit::level);
-// In the order of CounterUnit.
-constexpr std::string_view kUnitWords[] = {"count", "ratio", "percent", "bytes", "bytes_per_second",
-                                           "level"};
 
 SectionCell measured(const CounterRow& row, double value) {
   return row.values.launches > 0 ? SectionCell{value, static_cast<Unit>(row.info->unit)}
@@ -35,16 +32,14 @@ SectionCell total(const CounterRow& row) {
   return adds_up ? exact<&Values::sum>(row) : SectionCell{};
 }
 
-SectionCell unit_word(const CounterRow& row) {
+SectionCell unit_name(const CounterRow& row) {
   const Info& info = *row.info;
-  return {info.dimension.empty() ? kUnitWords[static_cast<std::size_t>(info.unit)]
-                                 : info.dimension};
+  return {info.dimension.empty() ? unit_word(static_cast<Unit>(info.unit)) : info.dimension};
 }
 
 SectionCell why_no_value(const CounterRow& row) {
-  return row.values.launches > 0
-             ? SectionCell{}
-             : SectionCell{row.reason ? std::string_view(*row.reason) : kNotChosen};
+  if (row.values.launches > 0) return {};
+  return {row.reason ? std::string_view(*row.reason) : kNotChosen};
 }
 
 constexpr Column<CounterRow> kCounterColumns[] = {
@@ -58,13 +53,13 @@ constexpr Column<CounterRow> kCounterColumns[] = {
     {"total", "Total", Unit::varies, total},
     {"launches", "Launches", Unit::count,
      [](const CounterRow& row) { return SectionCell{row.values.launches}; }},
-    {"unit", "", Unit::text, unit_word},
+    {"unit", "", Unit::text, unit_name},
     {"reason", "Why no value", Unit::text, why_no_value},
 };
 
 SectionInfo info_for(trace::CounterKind kind) {
   const bool events = kind == trace::CounterKind::event;
-  return {.key = events ? "event_counts" : "metrics",
+  return {.key = events ? kEventCounts : kMetrics,
           .title = events ? "Events" : "Metrics",
           .placement = SectionInfo::Placement::kernel_map,
           .replaces_summary = true};

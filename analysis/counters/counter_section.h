@@ -6,6 +6,9 @@
 
 namespace gprof_lite::analysis::counters {
 
+inline constexpr std::string_view kMetrics = "metrics";
+inline constexpr std::string_view kEventCounts = "event_counts";
+
 struct Info {
   std::string name;
   std::string label;

@@ -9,35 +9,36 @@ namespace {
 
 using trace::counters::RooflinePart;
 
-struct Use {
+struct Utilisation {
   double per_second = 0;
   double percent = 0;  // of the peak
 };
 
-std::optional<Use> use_of(const RooflineRow& row, const RooflinePart& part) {
+std::optional<Utilisation> utilisation_of(const RooflineRow& row, const RooflinePart& part) {
   if (!row.inputs.contains(part.amount) || !row.inputs.contains(part.efficiency))
     return std::nullopt;
   const Values& amount = row.inputs.at(part.amount);
   const Values& efficiency = row.inputs.at(part.efficiency);
-  const Use use{amount.sum * 1e9 / amount.time, efficiency.integral / efficiency.time};
+  const Utilisation use{amount.sum * 1e9 / amount.time, efficiency.integral / efficiency.time};
   // Integer work keeps the tensor cores busy with no FLOPs.
-  constexpr double kMaterial = 5;
-  return use.percent >= kMaterial || (use.per_second > 0 && !part.has_noise) ? use : Use{};
+  constexpr double kMinBusyPercent = 5;
+  return use.percent >= kMinBusyPercent || (use.per_second > 0 && !part.has_noise) ? use
+                                                                                   : Utilisation{};
 }
 
-std::string_view bound_of(const Use& arithmetic, const Use& memory) {
+std::string_view bound_of(const Utilisation& arithmetic, const Utilisation& memory) {
   constexpr double kMinPercent = 10;
   if (std::max(arithmetic.percent, memory.percent) < kMinPercent) return "neither";
   return arithmetic.percent > memory.percent ? "compute" : "memory";
 }
 
-std::optional<double> peak_of(const Use& use) {
+std::optional<double> peak_of(const Utilisation& use) {
   return use.per_second > 0 && use.percent > 0 ? std::optional(use.per_second * 100 / use.percent)
                                                : std::nullopt;
 }
 
 template <auto Field>
-SectionCell figure(const RooflineRow& row) {
+SectionCell field(const RooflineRow& row) {
   const std::optional<double> value = row.roofline().*Field;
   return value ? SectionCell{*value} : SectionCell{};
 }
@@ -53,20 +54,20 @@ SectionCell why_no_roofline(const RooflineRow& row) {
 
 constexpr Column<RooflineRow> kRooflineColumns[] = {
     {"launches", "Invocations", Unit::count, launches},
-    {"flops_per_second", "GFLOP/s", Unit::giga, figure<&Roofline::flops_per_second>},
-    {"peak_flops_per_second", "Peak GFLOP/s", Unit::giga, figure<&Roofline::peak_flops_per_second>},
-    {"bytes_per_second", "GB/s", Unit::giga, figure<&Roofline::bytes_per_second>, Merge::none, 8},
-    {"peak_bytes_per_second", "Peak GB/s", Unit::giga, figure<&Roofline::peak_bytes_per_second>,
+    {"flops_per_second", "GFLOP/s", Unit::giga, field<&Roofline::flops_per_second>},
+    {"peak_flops_per_second", "Peak GFLOP/s", Unit::giga, field<&Roofline::peak_flops_per_second>},
+    {"bytes_per_second", "GB/s", Unit::giga, field<&Roofline::bytes_per_second>, Merge::none, 8},
+    {"peak_bytes_per_second", "Peak GB/s", Unit::giga, field<&Roofline::peak_bytes_per_second>,
      Merge::none, 9},
-    {"flops_per_byte", "FLOP/Byte", Unit::ratio, figure<&Roofline::flops_per_byte>, Merge::none, 9},
+    {"flops_per_byte", "FLOP/Byte", Unit::ratio, field<&Roofline::flops_per_byte>, Merge::none, 9},
     {"bound", "Bound", Unit::text, bound, Merge::none, 7},
-    {"percent_of_roof", "Of Roof(%)", Unit::ratio, figure<&Roofline::percent_of_roof>},
+    {"percent_of_roof", "Of Roof(%)", Unit::ratio, field<&Roofline::percent_of_roof>},
     {"reason", "", Unit::text, why_no_roofline},
 };
 
 }  // namespace
 
-void RooflineRow::offer(std::string_view counter, const Values& values) {
+void RooflineRow::add_input(std::string_view counter, const Values& values) {
   const auto keep = [&](const RooflinePart& part) {
     for (const std::string_view name : {part.amount, part.efficiency}) {
       if (name == counter && values.time > 0) inputs[name] = values;
@@ -85,15 +86,15 @@ void RooflineRow::merge(const RooflineRow& other) {
 }
 
 Roofline RooflineRow::roofline() const {
-  const std::optional<Use> memory = use_of(*this, trace::counters::kRooflineMemory);
+  const std::optional<Utilisation> memory = utilisation_of(*this, trace::counters::kRooflineMemory);
   if (!memory) return {};
-  // Each kind of arithmetic has units of its own, and the busiest sets the pace.
-  Use arithmetic;
+  // Each kind of arithmetic has its own hardware units, and the busiest is the bottleneck.
+  Utilisation arithmetic;
   for (const RooflinePart& part : trace::counters::kRooflineArithmetic) {
-    const std::optional<Use> use = use_of(*this, part);
+    const std::optional<Utilisation> use = utilisation_of(*this, part);
     if (!use && !part.optional) return {};
-    arithmetic.per_second += use.value_or(Use{}).per_second;
-    arithmetic.percent = std::max(arithmetic.percent, use.value_or(Use{}).percent);
+    arithmetic.per_second += use.value_or(Utilisation{}).per_second;
+    arithmetic.percent = std::max(arithmetic.percent, use.value_or(Utilisation{}).percent);
   }
   Roofline roofline{.launches = inputs.at(trace::counters::kRooflineMemory.amount).launches,
                     .flops_per_second = arithmetic.per_second,

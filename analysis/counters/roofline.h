@@ -25,10 +25,10 @@ struct Roofline {
 
 struct RooflineRow {
   std::map<std::string_view, Values> inputs;  // by the counter's name
-  Reason reason;                              // in case they are not enough
+  Reason reason;                              // why an input is missing
 
   // Keeps the values if the roofline needs that counter. A later one replaces an earlier.
-  void offer(std::string_view counter, const Values& values);
+  void add_input(std::string_view counter, const Values& values);
   void merge(const RooflineRow& other);
   [[nodiscard]] Roofline roofline() const;
   [[nodiscard]] bool is_placeholder() const { return roofline().launches == 0; }

@@ -32,7 +32,7 @@ struct Values {
     integral += other.integral;
   }
 
-  // As in nvprof, that of a throughput is all the bytes over all the time.
+  // As in nvprof, the average of a throughput is total bytes over total time.
   [[nodiscard]] double average(trace::CounterUnit unit) const {
     const bool by_time = unit == trace::CounterUnit::bytes_per_second && time > 0;
     return std::clamp(by_time ? integral / time : sum / static_cast<double>(launches), min, max);

@@ -11,10 +11,10 @@ namespace {
 struct SkipWording {
   std::string_view code;
   std::string_view why;  // the detail takes the place of any "{}"
-  std::string_view way_out;
+  std::string_view remedy;
 };
 
-// In the order of SkipKind. Parsers take any line with many commas for a row of CSV.
+// In the order of SkipKind. Few commas: parsers read a line with many as a CSV row.
 constexpr SkipWording kSkipWordings[] = {
     {"counters_failed", "the counters could not be read ({})",
      "Only one process or tool at a time can hold a GPU's counters; see gprof-lite --doctor."},
@@ -36,8 +36,8 @@ constexpr SkipWording kSkipWordings[] = {
 };
 static_assert(std::size(kSkipWordings) == static_cast<std::size_t>(last_of(trace::SkipKind{})) + 1);
 
-// "a", "a and b", or "a and 5 more". A kernel goes without its parameters.
-std::string first_of(const Names& names) {
+// "a", "a and b", or "a and 5 more". A kernel's parameters are left out.
+std::string brief_list(const Names& names) {
   constexpr std::size_t kLongest = 80;
   const auto brief = [](std::string_view name) {
     const std::string_view head = name.substr(0, name.find_first_of("(<", 1));
@@ -60,16 +60,15 @@ Warning skipped(trace::SkipKind kind, std::string_view detail, std::uint64_t lau
                 const Names& kernels) {
   const SkipWording& wording = kSkipWordings[static_cast<std::size_t>(kind)];
   return {wording.code,
-          fmt::format("No counters for {} {} of {}: {}. {}", launches,
-                      launches == 1 ? "launch" : "launches", first_of(kernels),
-                      why_skipped(kind, detail), wording.way_out),
+          fmt::format("No counters for {} of {}: {}. {}", counted(launches, "launch", "launches"),
+                      brief_list(kernels), why_skipped(kind, detail), wording.remedy),
           kind != trace::SkipKind::interrupted};
 }
 
 Warning without_value(const Names& counters, const Names& kernels, std::string_view reason) {
   return {"counter_without_value",
-          fmt::format("No value of {} for {}: {}{}", first_of(counters), first_of(kernels), reason,
-                      reason.ends_with('?') ? "" : "."),
+          fmt::format("No value of {} for {}: {}{}", brief_list(counters), brief_list(kernels),
+                      reason, reason.ends_with('?') ? "" : "."),
           false};
 }
 
@@ -82,7 +81,7 @@ Warning nothing_chosen() {
 Warning never_chosen(const Names& counters) {
   return {
       "no_launch_counted",
-      fmt::format("No launch matched the --kernels and --devices before {}.", first_of(counters)),
+      fmt::format("No launch matched the --kernels and --devices before {}.", brief_list(counters)),
       false};
 }
 
@@ -97,7 +96,7 @@ Warning slow_replay(std::string_view symbol) {
           fmt::format("One pass of {} has run for 5 s. Nothing else is launched while a kernel is "
                       "counted; if it waits for another kernel or for the host, stop with Ctrl-C "
                       "and leave it out with --kernels.",
-                      first_of({kernel_name(std::string(symbol), true)})),
+                      brief_list({kernel_name(std::string(symbol), true)})),
           false};
 }
 

@@ -1,4 +1,4 @@
-// What is said when counters are missing. docs/metrics.md lists the codes.
+// The warnings about missing counters. docs/metrics.md lists the codes.
 #pragma once
 
 #include <cstdint>

@@ -11,11 +11,11 @@
 namespace gprof_lite::analysis::merge {
 namespace {
 
-// Each is empty for a process that cannot be named so.
+// Each is empty for a process that lacks what it needs.
 std::string by_rank(const Member& member) {
   return member.rank ? fmt::format("rank {}", *member.rank) : "";
 }
-std::string by_place(const Member& member) {
+std::string by_host(const Member& member) {
   return member.host.empty() ? "" : fmt::format("{}:{}", member.host, member.pid);
 }
 std::string by_file_name(const Member& member) {
@@ -39,7 +39,7 @@ bool precedes(const Member& left, const Member& right) {
 }
 
 std::string describe(const Member& member) {
-  std::string place = member.host.empty() ? member.file : by_place(member);
+  std::string place = member.host.empty() ? member.file : by_host(member);
   if (place.empty()) place = fmt::format("pid {}", member.pid);
   return member.rank ? fmt::format("{} ({})", by_rank(member), place) : place;
 }
@@ -66,10 +66,10 @@ std::string name_ranks(std::span<const RankRun> runs) {
 
 Members::Members(std::vector<Member> members)
     : members_(std::move(members)), names_(members_.size()) {
-  for (const auto name_of : {by_rank, by_place, by_file_name, by_path}) {
-    std::map<std::string, std::vector<MemberId>> bearers;
-    for (MemberId id = 0; id < members_.size(); ++id) bearers[name_of(members_[id])].push_back(id);
-    for (const auto& [name, ids] : bearers) {
+  for (const auto name_of : {by_rank, by_host, by_file_name, by_path}) {
+    std::map<std::string, std::vector<MemberId>> by_name;
+    for (MemberId id = 0; id < members_.size(); ++id) by_name[name_of(members_[id])].push_back(id);
+    for (const auto& [name, ids] : by_name) {
       if (ids.size() == 1 && names_[ids[0]].empty()) names_[ids[0]] = name;
     }
   }
@@ -78,8 +78,6 @@ Members::Members(std::vector<Member> members)
     if (names_[id].empty()) names_[id] = describe(members_[id]);
   }
 }
-
-bool Members::named_by_rank(MemberId id) const { return names_[id] == by_rank(members_[id]); }
 
 std::string Members::full_name(MemberId id) const {
   return members_[id].rank ? describe(members_[id]) : names_[id];
@@ -93,7 +91,8 @@ std::string Members::list(std::vector<MemberId> ids) const {
   std::vector<std::uint32_t> ranks;
   std::vector<std::string> names;
   for (const MemberId id : ids) {
-    if (const std::optional<std::uint32_t> rank = members_[id].rank; rank && named_by_rank(id)) {
+    if (const std::optional<std::uint32_t> rank = members_[id].rank;
+        rank && names_[id] == by_rank(members_[id])) {
       ranks.push_back(*rank);
     } else {
       names.push_back(names_[id]);

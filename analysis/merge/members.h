@@ -1,4 +1,4 @@
-// The processes of a merge, and what reports call them.
+// The processes of a merge, and their names in reports.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@
 
 namespace gprof_lite::analysis::merge {
 
-// Counts the processes in the order in which they were added, as JSON's `processes` does.
+// A process's index in the order of adding, which is that of JSON's `processes`.
 using MemberId = std::uint32_t;
 
 struct Member {
@@ -26,13 +26,13 @@ struct Member {
 
 Member member_of(const ProcessReport& process, std::string file);
 
-// By rank, then host, pid and file. It settles ties, so that the order of the inputs never shows.
+// By rank, then host, pid and file. It breaks ties, so that the order of the inputs has no effect.
 bool precedes(const Member& left, const Member& right);
 
 // "rank 3 (node1:4919)", or as much of that as is known, or else its file.
 std::string describe(const Member& member);
 
-// Both bounds belong to it.
+// Consecutive ranks, including both bounds.
 struct RankRun {
   std::uint32_t first;
   std::uint32_t last;
@@ -42,7 +42,7 @@ std::vector<RankRun> runs_of(std::vector<std::uint32_t> ranks);
 // "rank 3" or "ranks 0-2, 7".
 std::string name_ranks(std::span<const RankRun> runs);
 
-// Gives each process the first of these that no other has: its rank, its host and pid, its file.
+// Names each process by the first of these that is unique: its rank, its host and pid, its file.
 class Members {
  public:
   Members() = default;
@@ -50,14 +50,12 @@ class Members {
 
   [[nodiscard]] const std::vector<Member>& all() const { return members_; }
   [[nodiscard]] const std::string& name(MemberId id) const { return names_[id]; }
-  // With a rank, as describe() has it.
+  // The same, but a rank comes with its host and pid.
   [[nodiscard]] std::string full_name(MemberId id) const;
   // "ranks 0-2, 7, node1:4919", or "all 8 processes".
   [[nodiscard]] std::string list(std::vector<MemberId> ids) const;
 
  private:
-  [[nodiscard]] bool named_by_rank(MemberId id) const;
-
   std::vector<Member> members_;
   std::vector<std::string> names_;
 };

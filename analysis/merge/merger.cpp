@@ -1,21 +1,8 @@
 #include "analysis/merge/merger.h"
 
-#include "analysis/merge/warnings.h"
 #include "trace/collectives.h"
 
 namespace gprof_lite::analysis::merge {
-namespace {
-
-// None until something that was timed is added.
-struct Total {
-  std::optional<trace::Nanoseconds> time;
-
-  void add(const Row& row) {
-    if (row.durations.count() > 0) time = saturating_add(time.value_or(0), row.durations.total());
-  }
-};
-
-}  // namespace
 
 void Merger::add(const ProcessReport& process, std::string file) {
   const auto id = static_cast<MemberId>(members_.size());
@@ -40,36 +27,52 @@ void Merger::add(const ProcessReport& process, std::string file) {
     if (!merged) report_.sections.push_back(merged = section->empty_copy());
     merged->merge(*section);
   }
-  report_.ranges.add(process, members_, report_.names);
+  if (!process.nvtx) return;
+  std::map<Operation, Operation> ids;
+  for (const auto& [operation, row] : process.empty_rows)
+    ids[operation] = id_of(operation.kind(), row);
+  report_.ranges.add(*process.nvtx, members_, ids);
+}
+
+// Kernels of different processes are the same if their symbols are, and other rows by name.
+Operation Merger::id_of(Operation::Kind kind, const Row& row) {
+  if (kind == Operation::Kind::memset) kind = Operation::Kind::copy;  // they share a table
+  const std::string& key = kind == Operation::Kind::kernel ? row.mangled_name : row.name;
+  const Operation id =
+      ids_.try_emplace({kind, key}, kind, static_cast<std::uint32_t>(ids_.size())).first->second;
+  const auto [named, is_new] = report_.empty_rows.try_emplace(id);
+  if (is_new) named->second = {.name = row.name, .mangled_name = row.mangled_name};
+  if (row.muted) named->second.muted = true;
+  return id;
 }
 
 void Merger::add_rows(const ProcessReport& process) {
   // The versions of a function are several rows of a process, and must be one total in the spread.
-  std::map<RowId, Tally> tallies;
+  std::map<Operation, Tally> tallies;
   for (const auto& [kind, rows] : {std::pair(Operation::Kind::kernel, &process.kernels),
                                    {Operation::Kind::copy, &process.copies},
                                    {Operation::Kind::call, &process.api_calls}}) {
-    for (const Row& row : *rows) tallies[report_.names.id_of(kind, row)].merge(row);
+    for (const Row& row : *rows) tallies[id_of(kind, row)].merge(row);
   }
-  for (const auto& [id, tally] : tallies) work_[id].add(tally, members_);
+  for (const auto& [id, tally] : tallies) work_[id].add_process(tally, members_);
 }
 
 void Merger::add_totals(const ProcessReport& process) {
-  Total gpu;
-  Total outside_nccl;
-  Total api;
+  Tally gpu;
+  Tally outside_nccl;
+  Tally api;
   for (const std::vector<Row>* rows : {&process.kernels, &process.copies}) {
     for (const Row& row : *rows) {
-      gpu.add(row);
-      if (!trace::is_nccl(row.name)) outside_nccl.add(row);
+      gpu.merge(row);
+      if (!trace::is_nccl(row.name)) outside_nccl.merge(row);
     }
   }
-  for (const Row& row : process.api_calls) api.add(row);
-  if (gpu.time) {
-    gpu_time_.add(*gpu.time, members_);
-    gpu_time_outside_nccl_.add(outside_nccl.time.value_or(0), members_);
+  for (const Row& row : process.api_calls) api.merge(row);
+  if (gpu.durations.count() > 0) {
+    add_total(gpu_time_, gpu.durations.total(), members_);
+    add_total(gpu_time_outside_nccl_, outside_nccl.durations.total(), members_);
   }
-  if (api.time) api_time_.add(*api.time, members_);
+  if (api.durations.count() > 0) add_total(api_time_, api.durations.total(), members_);
 }
 
 std::optional<Slowest> Merger::slowest() const {
@@ -83,7 +86,7 @@ std::optional<Slowest> Merger::slowest() const {
 
 std::shared_ptr<const MergedReport> Merger::finish() && {
   report_.members = Members(std::move(members_));
-  report_.tables = report_.names.tables(work_);
+  static_cast<Tables&>(report_) = report_.tables(work_);
   report_.slowest = slowest();
   for (auto& [warning, ids] : warned_) {
     report_.member_warnings.push_back({warning.second, std::move(ids)});

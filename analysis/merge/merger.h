@@ -2,7 +2,7 @@
 //
 //   ProcessReport ─▶ Merger::add ─▶ … ─▶ Merger::finish ─▶ MergedReport ─▶ text, JSON
 //
-// It keeps the distinct rows and a few words about each process, so a report can be dropped once it
+// It keeps the distinct rows and the identity of each process, so a report can be dropped once it
 // is added. Within the limits on NVTX ranges, the order of the processes changes only their ids.
 #pragma once
 
@@ -18,8 +18,8 @@
 
 namespace gprof_lite::analysis::merge {
 
-// What the slowest process has the most of. An NCCL kernel runs until its peers have joined in, so
-// it is longest on the processes that are ahead, and would hide the one that holds them up.
+// What the slowest process is chosen by. An NCCL kernel runs until its peers have joined, so it is
+// longest on the processes that are ahead, and would hide the one that delays them.
 enum class Measure : std::uint8_t { gpu_time, gpu_time_outside_nccl, api_time };
 
 struct Slowest {
@@ -27,26 +27,28 @@ struct Slowest {
   Spread spread;
 };
 
-// One wording of a warning, and the processes that have it.
+// A warning's message, and the processes that have it.
 struct SharedWarning {
   std::string message;
   std::vector<MemberId> members;
 };
 
-struct MergedReport {
+struct MergedReport : Summary {
   Members members;
   bool traced = false;  // whether any member was
-  // Their models. Where processes have different ones under a number, it is empty.
+  // The model of each device number; empty where the processes differ.
   std::map<std::uint32_t, std::string> devices;
-  MergedTables tables;
   std::optional<UnifiedMemoryStatistics> unified_memory;  // none if no member could trace it
   Sections sections;
   MergedRanges ranges;
-  RowNames names;                  // for the work of the ranges
   std::optional<Slowest> slowest;  // none if nothing was timed
   std::vector<SharedWarning> member_warnings;
   std::vector<Warning> warnings;  // the merge's own
 };
+
+// What can be wrong with a merge even if every process in it is complete. The codes are part of the
+// JSON contract.
+std::vector<Warning> warnings_about(const Members& members, const MergedRanges& ranges);
 
 class Merger {
  public:
@@ -55,12 +57,14 @@ class Merger {
   [[nodiscard]] std::shared_ptr<const MergedReport> finish() &&;
 
  private:
+  Operation id_of(Operation::Kind kind, const Row& row);
   void add_rows(const ProcessReport& process);
   void add_totals(const ProcessReport& process);
   [[nodiscard]] std::optional<Slowest> slowest() const;
 
   std::vector<Member> members_;
   MergedReport report_;
+  std::map<std::pair<Operation::Kind, std::string>, Operation> ids_;
   MergedWork work_;
   std::map<std::string_view, std::shared_ptr<Section>> sections_;  // by key
   Spread gpu_time_;

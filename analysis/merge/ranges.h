@@ -8,31 +8,29 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/merge/rows.h"
+#include "analysis/merge/tally.h"
 
 namespace gprof_lite::analysis::merge {
 
 // All the NVTX ranges of one name in one domain, on any thread of any process.
-struct MergedRange {
+struct MergedRange : MergedTally {
   std::string domain;
   std::string name;  // the first in alphabetical order, if long names differ after their stem
-  MergedTally time;
   MergedWork work;
-
-  [[nodiscard]] MergedRow row() const;
 };
 
-// Keeps to the limits of one process's ranges, nvtx::Ranges. What does not fit is counted.
+// Has the same limits as one process's ranges, nvtx::Ranges. What does not fit is counted.
 class MergedRanges {
  public:
-  // The process is the last of the members.
-  void add(const ProcessReport& process, std::span<const Member> members, RowNames& names);
+  // The process is the last of the members. `ids` maps its operations to the merge's.
+  void add(const NvtxReport& process, std::span<const Member> members,
+           const std::map<Operation, Operation>& ids);
 
   // By domain, with the default one last, and then from the largest total down.
   [[nodiscard]] std::vector<const MergedRange*> sorted() const;
-  // Instances that are in no row for lack of room.
+  // Range instances that were left out at a limit.
   [[nodiscard]] std::uint64_t over_limit() const { return over_limit_; }
-  // Calls and GPU operations that their ranges lack.
+  // Calls and GPU operations that were left out of their ranges at a limit.
   [[nodiscard]] std::uint64_t lost() const { return lost_; }
 
  private:
@@ -40,13 +38,11 @@ class MergedRanges {
 
   MergedRange* find_or_add(std::string_view domain, std::string_view stem, std::string_view name);
   bool add_within_limit(MergedTally& sum, const Tally& more, std::span<const Member> members);
-  void add_work(MergedRange& range, const std::map<RowId, Tally>& work,
-                std::span<const Member> members);
-  [[nodiscard]] bool full() const { return figure_bytes_ >= nvtx::Ranges::kMaxFigureBytes; }
+  [[nodiscard]] bool full() const { return statistics_bytes_ >= nvtx::Ranges::kMaxStatisticsBytes; }
 
   std::map<Key, MergedRange> ranges_;
   std::size_t name_bytes_ = 0;
-  std::size_t figure_bytes_ = 0;
+  std::size_t statistics_bytes_ = 0;
   std::uint64_t over_limit_ = 0;
   std::uint64_t lost_ = 0;
 };

@@ -1,4 +1,4 @@
-#include "analysis/merge/warnings.h"
+#include "analysis/merge/merger.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -20,17 +20,13 @@ Identity identity_of(const Member& member) {
 }
 
 void check_repeats(const Members& members, std::vector<Warning>& warnings) {
-  std::map<Identity, std::vector<MemberId>> copies;
-  for (MemberId id = 0; id < members.all().size(); ++id) {
-    copies[identity_of(members.all()[id])].push_back(id);
-  }
-  std::vector<MemberId> repeated;
-  for (const auto& [identity, ids] : copies) {
-    if (ids.size() > 1) repeated.insert(repeated.end(), ids.begin(), ids.end());
-  }
-  if (repeated.empty()) return;
+  std::map<Identity, int> copies;
+  for (const Member& member : members.all()) ++copies[identity_of(member)];
   std::set<std::string_view> files;
-  for (const MemberId id : repeated) files.insert(members.all()[id].file);
+  for (const Member& member : members.all()) {
+    if (copies[identity_of(member)] > 1) files.insert(member.file);
+  }
+  if (files.empty()) return;
   warnings.push_back(
       {"duplicate_process",
        fmt::format("A process was given more than once, and is counted each time. Leave out the "
@@ -59,7 +55,7 @@ void check_ranks(const Members& members, std::vector<Warning>& warnings) {
   }
 
   std::vector<RankRun> gaps;
-  // A live run has the ranks of its own node, which may be any stretch of the job's.
+  // A live run has the ranks of its own node, which may be any consecutive part of the job's.
   const bool is_one_node = job_size > 0 && members.all().front().file.empty();
   std::uint32_t expected = is_one_node ? *ranks.begin() : 0;
   for (const std::uint32_t rank : ranks) {
@@ -80,10 +76,11 @@ void check_ranges(const MergedRanges& ranges, std::vector<Warning>& warnings) {
   if (ranges.over_limit() > 0) {
     warnings.push_back(
         {"range_limit",
-         fmt::format("The merged result holds {} distinct NVTX ranges, with {} MB of names and {} "
-                     "MB of figures, and left out {} more. Reuse names, or merge fewer profiles.",
-                     nvtx::Ranges::kMaxRanges, nvtx::Ranges::kMaxNameBytes >> 20,
-                     nvtx::Ranges::kMaxFigureBytes >> 20, ranges.over_limit())});
+         fmt::format(
+             "The merged result holds {} distinct NVTX ranges, with {} MB of names and {} "
+             "MB of statistics, and left out {} more. Reuse names, or merge fewer profiles.",
+             nvtx::Ranges::kMaxRanges, nvtx::Ranges::kMaxNameBytes >> 20,
+             nvtx::Ranges::kMaxStatisticsBytes >> 20, ranges.over_limit())});
   }
   if (ranges.lost() > 0) {
     warnings.push_back(

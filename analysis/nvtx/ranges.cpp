@@ -5,10 +5,9 @@
 namespace gprof_lite::analysis::nvtx {
 namespace {
 
-// With the map node's pointers and the allocator's overhead.
-constexpr std::size_t kTallyBytes = sizeof(Tallies::value_type) + 72;
-
-std::size_t bytes_of(const Tally& tally) { return kTallyBytes + tally.durations.heap_bytes(); }
+std::size_t bytes_of(const Tally& tally) {
+  return sizeof(Tallies::value_type) + Ranges::kMapNodeBytes + tally.durations.heap_bytes();
+}
 
 // nvprof treats two ranges as one when their domain and name agree for this many bytes.
 constexpr std::size_t kComparedBytes = 253;
@@ -57,38 +56,33 @@ bool Ranges::add_duration(Range& range, trace::Nanoseconds duration) {
   return true;
 }
 
-// Null if there is no room for durations from `min` to `max`. Otherwise the tally is taken out of
-// the byte count, and the caller adds it again after the update.
-Tally* Ranges::begin_update(Tallies& tallies, Operation operation, bool timed,
-                            trace::Nanoseconds min, trace::Nanoseconds max) {
+// Changes an operation's tally and counts its memory. At the limit, only a change that `fits` an
+// existing tally is made.
+bool Ranges::update(Tallies& tallies, Operation operation, const auto& fits, const auto& change) {
   const auto entry = tallies.find(operation);
-  if (entry == tallies.end()) return full() ? nullptr : &tallies[operation];
-  const Durations& durations = entry->second.durations;
-  if (full() && timed && !(durations.has_room_for(min) && durations.has_room_for(max)))
-    return nullptr;
-  statistics_bytes_ -= bytes_of(entry->second);
-  return &entry->second;
+  const bool is_new = entry == tallies.end();
+  if (full() && (is_new || !fits(entry->second.durations))) return false;
+  Tally& tally = is_new ? tallies[operation] : entry->second;
+  if (!is_new) statistics_bytes_ -= bytes_of(tally);
+  change(tally);
+  statistics_bytes_ += bytes_of(tally);
+  return true;
 }
 
 bool Ranges::add_work(Tallies& tallies, const Sample& sample) {
-  Tally* sum =
-      begin_update(tallies, sample.operation, sample.timed, sample.duration, sample.duration);
-  if (sum == nullptr) return false;
-  sum->add(sample);
-  statistics_bytes_ += bytes_of(*sum);
-  return true;
+  const auto fits = [&](const Durations& sum) {
+    return !sample.timed || sum.has_room_for(sample.duration);
+  };
+  return update(tallies, sample.operation, fits, [&](Tally& sum) { sum.add(sample); });
 }
 
 std::uint64_t Ranges::merge_work(const Tallies& from, Tallies& to) {
   std::uint64_t refused = 0;
-  for (const auto& [operation, tally] : from) {
-    const Durations& more = tally.durations;
-    if (Tally* sum = begin_update(to, operation, more.count() > 0, more.min(), more.max())) {
-      sum->merge(tally);
-      statistics_bytes_ += bytes_of(*sum);
-    } else {
-      refused += tally.operations();
-    }
+  for (const auto& entry : from) {
+    const Tally& more = entry.second;
+    const auto fits = [&](const Durations& sum) { return sum.has_room_for(more.durations); };
+    if (!update(to, entry.first, fits, [&](Tally& sum) { sum.merge(more); }))
+      refused += more.operations();
   }
   return refused;
 }

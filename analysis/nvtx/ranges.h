@@ -32,7 +32,8 @@ class Ranges {
  public:
   static constexpr std::size_t kMaxRanges = 65'536;
   static constexpr std::size_t kMaxNameBytes = std::size_t{8} << 20;
-  static constexpr std::size_t kMaxFigureBytes = std::size_t{40} << 20;
+  static constexpr std::size_t kMaxStatisticsBytes = std::size_t{40} << 20;
+  static constexpr std::size_t kMapNodeBytes = 72;  // its pointers and the allocator's overhead
 
   // Its index, or none if the range is new and there is no room.
   std::optional<std::uint32_t> find_or_add(const trace::Marker& start, std::string_view domain);
@@ -74,9 +75,8 @@ class Ranges {
     }
   };
 
-  [[nodiscard]] bool full() const { return statistics_bytes_ >= kMaxFigureBytes; }
-  Tally* begin_update(Tallies& tallies, Operation operation, bool timed, trace::Nanoseconds min,
-                      trace::Nanoseconds max);
+  [[nodiscard]] bool full() const { return statistics_bytes_ >= kMaxStatisticsBytes; }
+  bool update(Tallies& tallies, Operation operation, const auto& fits, const auto& change);
 
   std::deque<Range> ranges_;
   std::unordered_map<Key, std::uint32_t, Hash> index_;

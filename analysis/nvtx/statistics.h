@@ -20,8 +20,6 @@ namespace gprof_lite::analysis::nvtx {
 
 class Statistics : public attribution::Listener {
  public:
-  static constexpr std::size_t kMaxOpenOnThread = attribution::RangeTracker::kMaxOpenOnThread;
-
   std::optional<attribution::RangeId> on_start(const trace::Marker& marker, std::string_view domain,
                                                std::uint64_t sequence) override;
   bool on_end(attribution::RangeId id, const attribution::RangeInstance& instance,

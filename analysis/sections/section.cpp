@@ -8,6 +8,13 @@
 
 namespace gprof_lite::analysis {
 
+std::string_view unit_word(Unit unit) {
+  constexpr std::string_view kWords[] = {"count", "ratio", "percent", "bytes", "bytes_per_second",
+                                         "level", "time",  "giga",    "text",  "text"};
+  static_assert(std::size(kWords) == static_cast<std::size_t>(Unit::varies) + 1);
+  return kWords[static_cast<std::size_t>(unit)];
+}
+
 double SectionCell::number() const {
   if (const auto* whole = std::get_if<std::uint64_t>(&value)) return static_cast<double>(*whole);
   return std::holds_alternative<double>(value) ? std::get<double>(value) : 0;

@@ -29,6 +29,9 @@ enum class Unit : std::uint8_t {
   varies,  // each cell has its own, of those that a counter may have
 };
 
+// As in JSON and the page's data.
+std::string_view unit_word(Unit unit);
+
 // How a column combines two rows whose key columns are equal.
 enum class Merge : std::uint8_t { key, sum, min, max, none };
 
@@ -118,7 +121,8 @@ class Section {
   [[nodiscard]] virtual std::unique_ptr<Section> of_kernel(std::string_view symbol) const = 0;
   // A section with no rows, into which this and others with its key can be merged.
   [[nodiscard]] virtual std::unique_ptr<Section> empty_copy() const = 0;
-  virtual void merge(const Section& other) = 0;
+  // Overrides call this one too: text shows the result unasked if it would show either part.
+  virtual void merge(const Section& other) { info_.on_request &= other.info_.on_request; }
 
  private:
   [[nodiscard]] virtual std::vector<SectionRow> rows_as_added() const = 0;

@@ -105,6 +105,7 @@ class SectionOf : public Section {
   }
 
   void merge(const Section& other) override {
+    Section::merge(other);
     std::vector<std::size_t> places;
     for (Entry entry : dynamic_cast<const SectionOf&>(other).entries_) {
       if (entry.scope.parent) entry.scope.parent = places[*entry.scope.parent];

@@ -111,7 +111,7 @@ std::vector<Durations::Bin> Durations::histogram(std::size_t max_bins) const {
   for (unsigned index = 0; index < buckets_.size(); ++index) {
     if (index % buckets_in_bin == 0) {
       const trace::Nanoseconds lower = std::max(lower_bound_of(lowest_bucket_ + index), min_);
-      if (!bins.empty()) bins.back().most = lower - 1;
+      if (!bins.empty()) bins.back().max = lower - 1;
       bins.push_back({lower, max_, 0});
     }
     bins.back().count += buckets_[index];

@@ -28,8 +28,8 @@ class Durations {
   [[nodiscard]] trace::Nanoseconds percentile(unsigned percent) const;
 
   struct Bin {
-    trace::Nanoseconds least;
-    trace::Nanoseconds most;
+    trace::Nanoseconds min;
+    trace::Nanoseconds max;
     std::uint64_t count;
   };
   // From min() to max(), about evenly spaced on a logarithmic scale.
@@ -38,6 +38,9 @@ class Durations {
   [[nodiscard]] std::size_t heap_bytes() const { return buckets_.capacity() * sizeof(buckets_[0]); }
   // Whether adding it would take no more memory.
   [[nodiscard]] bool has_room_for(trace::Nanoseconds duration) const;
+  [[nodiscard]] bool has_room_for(const Durations& more) const {
+    return more.count_ == 0 || (has_room_for(more.min_) && has_room_for(more.max_));
+  }
 
  private:
   void count_in_bucket(unsigned bucket, std::uint64_t count);

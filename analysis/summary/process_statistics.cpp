@@ -19,22 +19,12 @@ ProcessStatistics::ProcessStatistics(const Request& request) : summarises_ranges
   }
 }
 
-template <class Work>
-void ProcessStatistics::add_gpu_work(const Work& work) {
-  const Sample sample = sample_of(work);
-  gpu_work_[work.queue.device][sample.operation].add(sample);
-  attribution_.add(work.correlation, sample, nvtx_);
-}
-
 void ProcessStatistics::take(const trace::Kernel& kernel) {
   add_gpu_work(kernel);
   if (kernel.name >= last_launches_.size()) last_launches_.resize(std::size_t{kernel.name} + 1);
   std::uint64_t& last = last_launches_[kernel.name];
   last = std::max(last, std::uint64_t{kernel.correlation} + 1);
 }
-
-void ProcessStatistics::take(const trace::Copy& copy) { add_gpu_work(copy); }
-void ProcessStatistics::take(const trace::Memset& memset) { add_gpu_work(memset); }
 
 void ProcessStatistics::take(const trace::ApiCall& call) {
   const Sample sample = sample_of(call);
@@ -68,8 +58,6 @@ const std::string& ProcessStatistics::command() const {
   if (!process_name_.empty()) return process_name_;
   return text(start_ ? start_->command : trace::kNoName);
 }
-
-ProcessReport ProcessStatistics::report() const { return make_report(false); }
 
 ProcessReport ProcessStatistics::report_so_far() const {
   ProcessReport report = make_report(true);
@@ -147,10 +135,7 @@ void ProcessStatistics::fill_rows(ProcessReport& report) const {
   }
   for (const auto& [operation, tally] : totals)
     report.empty_rows.emplace(operation, empty_row(operation));
-  Tables tables = report.tables(totals);
-  report.kernels = std::move(tables.kernels);
-  report.copies = std::move(tables.copies);
-  report.api_calls = std::move(tables.api_calls);
+  static_cast<Tables&>(report) = report.tables(totals);
 
   for (const auto& [device, model] : report.devices) report.per_device.try_emplace(device);
   for (const auto& [device, tallies] : gpu_work_) {

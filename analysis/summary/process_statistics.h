@@ -35,7 +35,7 @@ class ProcessStatistics final : public NameTable {
   [[nodiscard]] const std::string& command() const;
 
   // Call it after the last event: the report shares the NVTX ranges, which can be large.
-  [[nodiscard]] ProcessReport report() const;
+  [[nodiscard]] ProcessReport report() const { return make_report(false); }
   // A snapshot that later events do not change. It does not warn of ranges that are still open.
   [[nodiscard]] ProcessReport report_so_far() const;
 
@@ -66,6 +66,11 @@ class ProcessStatistics final : public NameTable {
     take(event);
     for (const auto& analysis : analyses_) analysis->add(event);
   }
+  void add_gpu_work(const auto& work) {
+    const Sample sample = sample_of(work);
+    gpu_work_[work.queue.device][sample.operation].add(sample);
+    attribution_.add(work.correlation, sample, nvtx_);
+  }
   void take(OtherEvent /*event*/) {}
   void take(const trace::Name& name) { NameTable::add(name); }
   void take(const trace::Device& device) { NameTable::add(device); }
@@ -76,8 +81,8 @@ class ProcessStatistics final : public NameTable {
   void take(const trace::RunEnd& run) { run_ = run; }
   void take(const trace::DriverReady& ready) { ready_ = ready; }
   void take(const trace::Kernel& kernel);
-  void take(const trace::Copy& copy);
-  void take(const trace::Memset& memset);
+  void take(const trace::Copy& copy) { add_gpu_work(copy); }
+  void take(const trace::Memset& memset) { add_gpu_work(memset); }
   void take(const trace::ApiCall& call);
   void take(const trace::FailedCall& call) {
     failed_calls_.add(call, function_name(call.function), text(call.kernel));
@@ -92,8 +97,6 @@ class ProcessStatistics final : public NameTable {
 
   [[nodiscard]] bool is(trace::StateKind state) const { return states_.contains(state); }
   [[nodiscard]] ProcessReport make_report(bool snapshot) const;
-  template <class Work>
-  void add_gpu_work(const Work& work);
   [[nodiscard]] Row empty_row(Operation operation) const;
   [[nodiscard]] std::vector<std::string> last_kernels() const;
   void fill_rows(ProcessReport& report) const;

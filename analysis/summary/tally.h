@@ -14,6 +14,7 @@ class Operation {
   enum class Kind : std::uint8_t { kernel, copy, memset, call };
 
   Operation() = default;
+  Operation(Kind kind, std::uint32_t id) : key_((static_cast<std::uint64_t>(kind) << 32) | id) {}
   static Operation kernel(trace::NameId symbol) { return {Kind::kernel, symbol}; }
   static Operation copy(trace::CopyKind kind) {
     return {Kind::copy, static_cast<std::uint32_t>(kind)};
@@ -38,8 +39,6 @@ class Operation {
   };
 
  private:
-  Operation(Kind kind, std::uint32_t id) : key_((static_cast<std::uint64_t>(kind) << 32) | id) {}
-
   std::uint64_t key_ = 0;
 };
 

@@ -14,14 +14,6 @@ namespace gprof_lite::analysis {
 // lookups.
 class TallyTable {
  public:
-  TallyTable() = default;
-  // A copy's cache would point into the original.
-  TallyTable(const TallyTable&) = delete;
-  TallyTable& operator=(const TallyTable&) = delete;
-  TallyTable(TallyTable&&) = default;
-  TallyTable& operator=(TallyTable&&) = default;
-  ~TallyTable() = default;
-
   Tally& operator[](Operation operation) {
     if (!cache_) {
       // Many small tables must not each allocate a cache.
@@ -46,7 +38,7 @@ class TallyTable {
   using Cache = std::array<Entry*, kSlots>;
 
   std::unordered_map<Operation, Tally, Operation::Hash> tallies_;
-  std::unique_ptr<Cache> cache_;
+  std::unique_ptr<Cache> cache_;  // points into tallies_, and rightly prevents copying
   std::size_t lookups_ = 0;
 };
 

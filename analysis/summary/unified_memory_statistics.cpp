@@ -125,16 +125,17 @@ void UnifiedMemoryStatistics::add(const trace::UnifiedMemory& event) {
   }
 }
 
+void UnifiedMemoryStatistics::Tally::merge(const Tally& other) {
+  count += other.count;
+  bytes = saturating_add(bytes, other.bytes);
+  min_bytes = std::min(min_bytes, other.min_bytes);
+  max_bytes = std::max(max_bytes, other.max_bytes);
+  time = saturating_add(time, other.time);
+}
+
 void UnifiedMemoryStatistics::merge(const UnifiedMemoryStatistics& other) {
   for (const auto& [device, rows] : other.devices_) {
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-      Tally& tally = devices_[device][row];
-      tally.count += rows[row].count;
-      tally.bytes = saturating_add(tally.bytes, rows[row].bytes);
-      tally.min_bytes = std::min(tally.min_bytes, rows[row].min_bytes);
-      tally.max_bytes = std::max(tally.max_bytes, rows[row].max_bytes);
-      tally.time = saturating_add(tally.time, rows[row].time);
-    }
+    for (std::size_t row = 0; row < rows.size(); ++row) devices_[device][row].merge(rows[row]);
   }
   for (std::size_t total = 0; total < cpu_totals_.size(); ++total) {
     cpu_totals_[total] += other.cpu_totals_[total];
@@ -144,14 +145,9 @@ void UnifiedMemoryStatistics::merge(const UnifiedMemoryStatistics& other) {
 
 void UnifiedMemoryStatistics::add_to_row(std::uint32_t device, std::size_t row,
                                          const trace::UnifiedMemory& event) {
-  Tally& tally = devices_[device][row];
-  ++tally.count;
-  if (kRows[row].has_size) {
-    tally.bytes = saturating_add(tally.bytes, event.value);
-    tally.min_bytes = std::min(tally.min_bytes, event.value);
-    tally.max_bytes = std::max(tally.max_bytes, event.value);
-  }
-  if (kRows[row].has_time) tally.time = saturating_add(tally.time, event.time.duration());
+  const trace::Nanoseconds time = kRows[row].has_time ? event.time.duration() : 0;
+  const std::uint64_t bytes = kRows[row].has_size ? event.value : 0;
+  devices_[device][row].merge({1, bytes, bytes, bytes, time});
 }
 
 }  // namespace gprof_lite::analysis

@@ -36,6 +36,8 @@ class UnifiedMemoryStatistics {
     std::uint64_t min_bytes = UINT64_MAX;
     std::uint64_t max_bytes = 0;
     trace::Nanoseconds time = 0;
+
+    void merge(const Tally& other);
   };
 
   struct RowKind {

@@ -9,7 +9,7 @@
 #include "launcher/output/background_writer.h"
 #include "reporters/comparison.h"
 #include "reporters/print.h"
-#include "reporters/text/advice.h"
+#include "reporters/text/blocks.h"
 #include "reporters/text/merged.h"
 
 namespace gprof_lite::launcher {

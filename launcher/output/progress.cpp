@@ -4,7 +4,7 @@
 #include <csignal>
 
 #include "launcher/output/partial_summary.h"
-#include "reporters/text/summary.h"
+#include "reporters/text/blocks.h"
 
 namespace gprof_lite::launcher {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "reporters/print.h"
+#include "base/io.h"
 
 namespace gprof_lite::reporters::html {
 
@@ -33,7 +33,7 @@ class Base64 {
 
   const Write& write_;
   std::uint32_t bits_ = 0;
-  unsigned count_ = 0;  // of the low bits that wait
+  unsigned count_ = 0;  // of the low bits that are not written yet
 };
 
 }  // namespace gprof_lite::reporters::html

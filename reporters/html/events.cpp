@@ -1,4 +1,15 @@
-#include "reporters/html/events.h"
+// The page's timeline, which page/events.js reads.
+//
+// It is a stream of records, one for each slice or group of slices, made of LEB128 numbers:
+//
+//   row            its index among all the rows of the page
+//   gap            from the end of the row's last record, or from the origin
+//   duration
+//   name           twice its index, plus 1 for a group, which is named for its longest slice
+//   details        their index    | for a group: how many slices it has
+//   correlation    the change from the row's last, zigzag-encoded | their total duration
+//
+// The lanes, names and details that these indexes refer to follow as JSON.
 
 #include <map>
 #include <unordered_map>
@@ -8,6 +19,7 @@
 #include "base/buffered_output.h"
 #include "base/json_writer.h"
 #include "reporters/html/coarsen.h"
+#include "reporters/html/page.h"
 
 namespace gprof_lite::reporters::html {
 namespace {
@@ -53,9 +65,7 @@ class EventWriter {
             [this](const Slice& slice) { add(slice); });
     left_out_ += process.layout.left_out;
     json.member("name", process.name);
-    json.key("lanes").array([&] {
-      for (const auto& lane : process.layout.lanes) json.object([&] { finish_lane(lane, json); });
-    });
+    json.key("lanes").objects(process.layout.lanes, [&](auto& lane) { finish_lane(lane, json); });
     rows_.clear();
   }
 
@@ -117,15 +127,10 @@ class EventWriter {
   void finish_lane(const timeline::Lane& lane, JsonWriter& json) {
     json.member("device", lane.device);
     json.member("name", lane.name);
-    json.key("rows").array([&] {
-      for (auto& entry : rows_[lane.id]) {
-        Row& row = entry.second;
-        write_group(row);
-        json.object([&] {
-          json.member("index", row.index);
-          json.member("records", row.records);
-        });
-      }
+    for (auto& [number, row] : rows_[lane.id]) write_group(row);
+    json.key("rows").objects(rows_[lane.id], [&](const auto& entry) {
+      json.member("index", entry.second.index);
+      json.member("records", entry.second.records);
     });
   }
 
@@ -193,11 +198,10 @@ std::string write_events(const timeline::Timeline& timeline, std::uint64_t max_r
   JsonWriter json(JsonWriter::Layout::compact);
   json.object([&] {
     json.member("events", timeline.slices);
-    json.member("most_events", max_records);
+    json.member("max_events", max_records);
     json.member("resolution_ns", resolution);
-    json.key("processes").array([&] {
-      for (const auto& process : timeline.processes)
-        json.object([&] { writer.add(process, style, json); });
+    json.key("processes").objects(timeline.processes, [&](auto& one) {
+      writer.add(one, style, json);
     });
     writer.finish(json);
   });

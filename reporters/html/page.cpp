@@ -1,18 +1,15 @@
-// Nothing of the run is ever markup: it goes into the page compressed and in base64, and the script
-// makes text nodes of it.
+// No data of the run is ever parsed as markup: it goes into the page compressed and in base64, and
+// the script makes text nodes of it.
 
 #include "reporters/html/page.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "base/json_writer.h"
 #include "reporters/gzip.h"
 #include "reporters/html/base64.h"
-#include "reporters/html/events.h"
-#include "reporters/html/summary.h"
 
 namespace gprof_lite::reporters::html {
 namespace {
@@ -66,7 +63,7 @@ void write_data(std::string_view id, const Write& write, const auto& produce) {
 }  // namespace
 
 void write_page(const RunReport& run, const timeline::Timeline& timeline, const Style& style,
-                std::uint64_t most_events, const Write& write) {
+                std::uint64_t max_events, const Write& write) {
   std::string_view rest = std::ranges::find(kAssets, "page.html", &Asset::name)->text;
   const auto write_up_to = [&](std::string_view placeholder) {
     const std::size_t at = rest.find(placeholder);
@@ -81,7 +78,7 @@ void write_page(const RunReport& run, const timeline::Timeline& timeline, const 
              [&](const Write& out) { write_summary(run, timeline, style, out); });
   std::string lanes;
   write_data("event-data", write,
-             [&](const Write& out) { lanes = write_events(timeline, most_events, style, out); });
+             [&](const Write& out) { lanes = write_events(timeline, max_events, style, out); });
   write_data("lane-data", write, [&](const Write& out) { out(lanes); });
   write(rest);
 }

@@ -9,11 +9,18 @@
 
 namespace gprof_lite::reporters::html {
 
-// How every page of ours begins.
+// Every page that we write starts with this.
 inline constexpr std::string_view kOpening = "<!doctype html>\n<!-- Written by gprof-lite. -->\n";
 
-// Past `most_events` the timeline is coarsened.
+// With more than `max_events` the timeline is coarsened.
 void write_page(const RunReport& run, const timeline::Timeline& timeline, const Style& style,
-                std::uint64_t most_events, const Write& write);
+                std::uint64_t max_events, const Write& write);
+
+// The page's data except its timeline, as the JSON that page/types.d.ts calls Summary.
+void write_summary(const RunReport& run, const timeline::Timeline& timeline, const Style& style,
+                   const Write& write);
+// The timeline: writes at most about `max_records` records, and returns the JSON of its lanes.
+std::string write_events(const timeline::Timeline& timeline, std::uint64_t max_records,
+                         const Style& style, const Write& write);
 
 }  // namespace gprof_lite::reporters::html

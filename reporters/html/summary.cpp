@@ -1,5 +1,5 @@
-// The page's data but for its timeline, as page/types.d.ts describes it.
-#include "reporters/html/summary.h"
+// The page's data except its timeline, as page/types.d.ts describes it.
+#include "reporters/html/page.h"
 
 #include "reporters/json/parts.h"
 
@@ -68,11 +68,8 @@ void add_range(JsonWriter& json, const ProcessReport& process, const NvtxReport&
 
 void add_section(JsonWriter& json, const Section& section, const ObjectNames& objects,
                  const Style& style) {
-  // In the order of their enumerations.
+  // In the order of Shape.
   constexpr std::array kShapes = {"table", "series", "tree"};
-  constexpr std::array kUnits = {"count", "ratio", "percent", "bytes", "bytes_per_second",
-                                 "level", "time",  "giga",    "text",  "text"};
-  static_assert(kUnits.size() == static_cast<std::size_t>(Unit::varies) + 1);
   json.member("key", section.info().key);
   json.member("title", section.info().title);
   json.member("shape", kShapes[static_cast<std::size_t>(section.info().shape)]);
@@ -90,7 +87,7 @@ void add_section(JsonWriter& json, const Section& section, const ObjectNames& ob
     json.member("depth", row.depth);
     json.key("cells").objects(row.cells, [&](const SectionCell& cell) {
       json::write_cell(json.key("value"), cell);
-      json.member("unit", kUnits[static_cast<std::size_t>(cell.unit)]);
+      json.member("unit", unit_word(cell.unit));
     });
   });
 }

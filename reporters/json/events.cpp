@@ -3,11 +3,9 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 #include <unordered_map>
-#include <utility>
 
 #include "analysis/attribution/open_ranges.h"
 #include "analysis/name_table.h"
@@ -201,7 +199,7 @@ class EventWriter final : public NameTable {
     put_time("start_ns", time.start);
     put_if("duration_ns", timed, time.duration());
   }
-  // A string, as JavaScript and jq would round a large number.
+  // A string, because JavaScript and jq would round a large number.
   void put_address(std::uint64_t address) { put("address", fmt::format("{:#x}", address)); }
 
   void line(std::string_view kind, const auto& members) {

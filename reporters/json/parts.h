@@ -24,14 +24,14 @@ void add_times(JsonWriter& json, const Row& row);
 // A row's name and times, and what only its table has.
 enum class SummaryTable : std::uint8_t { kernels, copies, api_calls };
 void add_row(JsonWriter& json, SummaryTable table, const Row& row, const Style& style);
-// The sections that lie in a kernel's object, and those that lie in a process's.
+// The sections that belong in a kernel's object, and those that belong in a process's.
 void add_kernel_sections(JsonWriter& json, const Sections& sections, std::string_view symbol);
 using LeftOut = std::vector<std::pair<std::string_view, std::size_t>>;  // rows, by the table's key
 void add_process_sections(JsonWriter& json, const Sections& sections, const Style& style,
                           LeftOut& left_out);
 
 // Calls take(key, table, rows) for the three tables of a process, a range or a merge.
-void for_each_table(const auto& source, const auto& take) {
+void for_each_table(const Tables& source, const auto& take) {
   take("kernels", SummaryTable::kernels, source.kernels);
   take("copies", SummaryTable::copies, source.copies);
   take("api_calls", SummaryTable::api_calls, source.api_calls);

@@ -1,7 +1,7 @@
 // Writes sections of any shape. A row is an object, and a tree's has an array of `children`.
 #include "reporters/json/parts.h"
 
-#include "reporters/section_trim.h"
+#include "reporters/trimmed_rows.h"
 
 namespace gprof_lite::reporters::json {
 namespace {
@@ -69,7 +69,7 @@ void add_process_sections(JsonWriter& json, const Sections& sections, const Styl
     const std::vector<SectionRow> rows = trim.shown_rows(*section);
     std::span rest(rows);
     write_rows(json.key(section->info().key), *section, rest);
-    left_out.emplace_back(section->info().key, trim.left_out());
+    left_out.emplace_back(section->info().key, trim.left_out_rows());
   }
 }
 

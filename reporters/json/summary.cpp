@@ -36,36 +36,34 @@ void add_unified_memory(JsonWriter& json, const std::optional<UnifiedMemory>& tr
   });
 }
 
-void write_spread(JsonWriter& json, const merge::Spread& spread, const char* measure = nullptr) {
+void write_spread(JsonWriter& json, const Spread& spread, const char* measure = nullptr) {
   if (spread.processes == 0) return json.value(nullptr);
   json.object([&] {
     if (measure != nullptr) json.member("measure", measure);
     json.member("processes", spread.processes);
-    json.member("min_ns", spread.least);
+    json.member("min_ns", spread.min);
     json.member("avg_ns", spread.mean());
-    json.member("max_ns", spread.most);
+    json.member("max_ns", spread.max);
     json.member("fastest", spread.fastest);
     json.member("slowest", spread.slowest);
   });
 }
 
-// A merged row has its spread. A process's has deciles, if --compare judges it by itself.
-void add_distribution(JsonWriter& json, const merge::MergedRow& row, bool /*is_compared*/) {
-  write_spread(json.key("spread"), row.spread);
-}
+// A merged row has its spread. A process's has deciles, if --compare compares it individually.
 void add_distribution(JsonWriter& json, const Row& row, bool is_compared) {
+  if (row.spread) return write_spread(json.key("spread"), *row.spread);
   if (!is_compared) return;
   if (const auto deciles = compare::deciles_of(row.durations)) json.member("deciles_ns", *deciles);
 }
 
 // `sections` is null in a range.
-void add_tables(JsonWriter& json, const auto& source, const Sections* sections, const Style& style,
-                const LeftOut& more_left_out = {}) {
+void add_tables(JsonWriter& json, const Tables& source, const Sections* sections,
+                const Style& style, std::size_t ranges_left_out = 0) {
   LeftOut left_out;
   for_each_table(source, [&](const char* key, SummaryTable table, const auto& rows) {
-    const auto shown = shown_rows(rows, style);
+    const RowList shown = shown_rows(rows, style);
     left_out.emplace_back(key, rows.size() - shown.size());
-    json.key(key).objects(shown, [&](const auto* row) {
+    json.key(key).objects(shown, [&](const Row* row) {
       add_row(json, table, *row, style);
       if (table == SummaryTable::kernels) {
         add_kernel_sections(json, sections != nullptr ? *sections : Sections(), row->mangled_name);
@@ -75,14 +73,14 @@ void add_tables(JsonWriter& json, const auto& source, const Sections* sections, 
   });
   if (sections != nullptr) add_process_sections(json, *sections, style, left_out);
   if (!style.trim.drops_rows()) return;
-  left_out.insert(left_out.end(), more_left_out.begin(), more_left_out.end());
+  if (sections != nullptr) left_out.emplace_back("nvtx_ranges", ranges_left_out);
   json.key("left_out").object([&] {
     for (const auto& [key, count] : left_out) json.member(key, count);
   });
 }
 
-void add_range(JsonWriter& json, const auto& row, std::optional<std::uint32_t> thread,
-               std::string_view thread_name, std::string_view domain, const auto& tables,
+void add_range(JsonWriter& json, const Row& row, std::optional<std::uint32_t> thread,
+               std::string_view thread_name, std::string_view domain, const Tables& tables,
                const Style& style) {
   json.member("name", row.name);
   json.member("thread", thread);
@@ -133,8 +131,7 @@ void add_process(JsonWriter& json, const ProcessReport& process, const Style& st
   write_devices(json.key("devices"), process.devices);
   const std::vector<const nvtx::Range*> ranges = shown_ranges(process, style);
   const std::size_t all_ranges = process.nvtx ? process.nvtx->ranges.size() : 0;
-  add_tables(json, process, &process.sections, style,
-             {{"nvtx_ranges", all_ranges - ranges.size()}});
+  add_tables(json, process, &process.sections, style, all_ranges - ranges.size());
   json.key("nvtx_ranges").objects(ranges, [&](const nvtx::Range* range) {
     add_range(json, row_of(*range), range->thread, process.objects.thread(range->thread),
               process.nvtx->domains.at(range->domain), process.tables(range->work), style);
@@ -158,11 +155,11 @@ void write_merged(JsonWriter& json, const merge::MergedReport& merged, bool comp
     write_spread(json.key("spread"), slowest.spread,
                  kMeasures[static_cast<std::size_t>(slowest.measure)]);
     write_devices(json.key("devices"), merged.devices);
-    add_tables(json, merged.tables, &merged.sections, style,
-               {{"nvtx_ranges", merged.ranges.sorted().size() - ranges.size()}});
+    add_tables(json, merged, &merged.sections, style,
+               merged.ranges.sorted().size() - ranges.size());
     json.key("nvtx_ranges").objects(ranges, [&](const merge::MergedRange* range) {
-      add_range(json, range->row(), std::nullopt, "", range->domain,
-                merged.names.tables(range->work), style);
+      add_range(json, row_of(*range), std::nullopt, "", range->domain, merged.tables(range->work),
+                style);
     });
     json.key("unified_memory").object([&] { add_unified_memory(json, merged.unified_memory); });
   });

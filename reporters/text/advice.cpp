@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "analysis/advice/format.h"
-#include "reporters/text/advice.h"
-#include "reporters/text/messages.h"
+#include "base/words.h"
+#include "reporters/text/blocks.h"
 #include "reporters/text/numbers.h"
 
 namespace gprof_lite::reporters::text {
@@ -28,12 +28,9 @@ class WrappedText {
     const std::size_t used = message_line(subject_, lead).size();
     const std::size_t room = std::max(width_, used + kMinAdviceWidth) - used;
     do {
-      std::size_t end = words.size() <= room ? words.size() : words.rfind(' ', room);
-      if (end == std::string_view::npos) end = std::min(words.find(' '), words.size());
-      std::string line = lead + std::string(words.substr(0, end));
+      std::string line = lead + std::string(take_wrapped_line(words, room));
       line.erase(line.find_last_not_of(' ') + 1);
       text_ += message_line(subject_, line);
-      words.remove_prefix(std::min(end + 1, words.size()));
       lead.assign(lead.size(), ' ');
     } while (!words.empty());
   }

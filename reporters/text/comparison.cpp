@@ -78,7 +78,7 @@ void append_entry(std::string& out, const text::Table& table, const Entry& row,
   const auto set_percent = [&](Field field, std::optional<double> fraction, auto as_text) {
     if (!fraction) return;
     percents[field] = csv ? fmt::format("{:.6f}", *fraction * 100) : as_text(*fraction);
-    cells[field] = text::Figure{percents[field]};
+    cells[field] = text::Formatted{percents[field]};
   };
   set_percent(kChange, row.change(), change_text);
   set_percent(kNoise, row.noise, noise_text);

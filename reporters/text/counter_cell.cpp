@@ -18,62 +18,41 @@ std::string exponent_form(double value, int room) {
   return text;
 }
 
-std::string ratio_text(double value, int room) {
-  if (value >= 1000) return exponent_form(value, room);
-  return fmt::format("{:.6f}", value).substr(0, static_cast<std::size_t>(room));
-}
-
-std::string level_text(std::uint64_t level) {
-  constexpr std::string_view kWords[] = {"Idle", "Low",  "Low",  "Low",  "Mid", "Mid",
-                                         "Mid",  "High", "High", "High", "Max"};
-  return fmt::format("{} ({})", level < std::size(kWords) ? kWords[level] : "Unknown", level);
-}
-
 }  // namespace
 
-CounterCell CounterCell::with_suffix(const SectionCell& value, std::size_t width, bool csv) {
-  if (!value.known()) return {};
-  const std::string_view ending = suffix(value.number(), value.unit);
-  CounterCell cell = bare(value.number(), value.number(), value.unit, width - ending.size(), csv);
-  cell.text_ += ending;
-  return cell;
+std::string counter_text(const SectionCell& value, std::size_t width, bool csv) {
+  if (!value.known()) return "";
+  const std::string_view suffix = counter_suffix(value.number(), value.unit);
+  return counter_digits(value.number(), value.number(), value.unit, width - suffix.size(), csv)
+      .append(suffix);
 }
 
-CounterCell CounterCell::bare(double value, double largest, Unit unit, std::size_t width,
-                              bool csv) {
+std::string counter_digits(double value, double largest, Unit unit, std::size_t width, bool csv) {
   constexpr std::size_t kMaxDigits = 48;
-  constexpr double kFirstOfElevenDigits = 1e10;
   const auto room = static_cast<int>(std::min(width, kMaxDigits));
-  CounterCell cell;
-  std::string& text = cell.text_;
-  switch (unit) {
-    case Unit::ratio:
-      text = csv ? fmt::format("{:.6f}", value) : ratio_text(value, room);
-      break;
-    case Unit::percent:
-      text = fmt::format("{:.{}f}", value, csv ? 6 : 2);
-      break;
-    case Unit::bytes_per_second:
-      if (csv) {
-        append_csv_digits(text, whole(value), rate_unit(largest));
-      } else {
-        append_digits(text, whole(value), rate_unit(largest), room);
-      }
-      break;
-    case Unit::level:
-      text = level_text(whole(value));
-      cell.is_words_ = true;
-      break;
-    default:
-      text = csv || value < kFirstOfElevenDigits
-                 ? fmt::format("{}", whole(value))
-                 : exponent_form(static_cast<double>(whole(value)), room);
-      break;
+  const std::uint64_t count = whole(value);
+  if (unit == Unit::percent) return fmt::format("{:.{}f}", value, csv ? 6 : 2);
+  if (unit == Unit::ratio) {
+    if (!csv && value >= 1000) return exponent_form(value, room);
+    return fmt::format("{:.6f}", value).substr(0, csv ? SIZE_MAX : static_cast<std::size_t>(room));
   }
-  return cell;
+  if (unit == Unit::level) {
+    constexpr std::string_view kWords[] = {"Idle", "Low",  "Low",  "Low",  "Mid", "Mid",
+                                           "Mid",  "High", "High", "High", "Max"};
+    return fmt::format("{} ({})", count < std::size(kWords) ? kWords[count] : "Unknown", count);
+  }
+  if (unit == Unit::bytes_per_second) {
+    std::string text;
+    csv ? append_csv_digits(text, count, rate_unit(largest))
+        : append_digits(text, count, rate_unit(largest), room);
+    return text;
+  }
+  constexpr double kFirstOfElevenDigits = 1e10;
+  return csv || value < kFirstOfElevenDigits ? std::to_string(count)
+                                             : exponent_form(static_cast<double>(count), room);
 }
 
-std::string_view CounterCell::suffix(double largest, Unit unit) {
+std::string_view counter_suffix(double largest, Unit unit) {
   if (unit == Unit::bytes_per_second) return rate_unit(largest).suffix;
   return unit == Unit::percent ? "%" : "";
 }

@@ -1,4 +1,4 @@
-// nvprof's way of writing a counter's value.
+// nvprof's formats for a counter's value.
 #pragma once
 
 #include <algorithm>
@@ -13,24 +13,16 @@ inline std::uint64_t whole(double value) {
   return static_cast<std::uint64_t>(std::min(value, 0x1p63));
 }
 
-class CounterCell {
- public:
-  // In a summary each cell bears its own unit.
-  static CounterCell with_suffix(const SectionCell& value, std::size_t width, bool csv);
-  // In a trace the column has one, which `largest` chooses for a throughput.
-  static CounterCell bare(double value, double largest, Unit unit, std::size_t width, bool csv);
-  static std::string_view suffix(double largest, Unit unit);
+// In a trace the unit is in the header, and `largest` chooses that of a throughput.
+std::string counter_digits(double value, double largest, Unit unit, std::size_t width, bool csv);
+std::string_view counter_suffix(double largest, Unit unit);
+// In a summary each value has its own unit. Empty for an unknown value.
+std::string counter_text(const SectionCell& value, std::size_t width, bool csv);
 
-  [[nodiscard]] const std::string& text() const { return text_; }
-  // It lasts as long as this.
-  [[nodiscard]] Cell cell() const {
-    if (text_.empty()) return {};
-    return is_words_ ? Cell(text_) : Cell(Figure{text_});
-  }
-
- private:
-  std::string text_;
-  bool is_words_ = false;
-};
+// A cell that points to such a text. CSV quotes only a level.
+inline Cell counter_cell(std::string_view text, Unit unit) {
+  if (text.empty()) return {};
+  return unit == Unit::level ? Cell(text) : Cell(Formatted{text});
+}
 
 }  // namespace gprof_lite::reporters::text

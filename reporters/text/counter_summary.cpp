@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <utility>
+#include <array>
 
-#include "base/text.h"
+#include "analysis/counters/counter_section.h"
+#include "reporters/text/blocks.h"
 #include "reporters/text/counter_cell.h"
-#include "reporters/text/counters.h"
 
 namespace gprof_lite::reporters::text {
 namespace {
@@ -43,11 +43,12 @@ Table counter_layout(const Section& section, bool events, const Style& style) {
 
 std::string counter_summary(const Section& section, const std::vector<SectionRow>& rows,
                             const ObjectNames& objects, const Style& style) {
-  const Table table = counter_layout(section, section.info().key == "event_counts", style);
+  const Table table = counter_layout(section, section.info().key == counters::kEventCounts, style);
   std::string out;
   RowScope last;
   for (const SectionRow& row : rows) {
     const auto cell = [&](std::string_view key) { return row.cells[section.column(key)]; };
+    const auto value = [&](auto key) { return counter_text(cell(key), kValueWidth, style.csv); };
     if (!cell("avg").known()) continue;
     const std::string device = objects.device(row.scope.device.value_or(0));
     const std::string& kernel = row.scope.kernel->shown(style.demangle);
@@ -58,14 +59,14 @@ std::string counter_summary(const Section& section, const std::vector<SectionRow
       out += "    Kernel: " + printable(kernel) + '\n';
     }
     last = row.scope;
-    const auto value = [&](std::string_view key) {
-      return CounterCell::with_suffix(cell(key), kValueWidth, style.csv);
-    };
+    const auto [min, max, avg, total] =
+        std::array{value("min"), value("max"), value("avg"), value("total")};
+    const Unit unit = cell("avg").unit;
     table.append_row(out, std::initializer_list<Cell>{
                               device, kernel, std::get<std::uint64_t>(cell("launches").value),
                               row.cells[kCounterName].text(), row.cells[kCounterLabel].text(),
-                              value("min").cell(), value("max").cell(), value("avg").cell(),
-                              value("total").cell()});
+                              counter_cell(min, unit), counter_cell(max, unit),
+                              counter_cell(avg, unit), counter_cell(total, unit)});
   }
   return out;
 }

@@ -3,8 +3,8 @@
 #include <unordered_map>
 
 #include "analysis/names.h"
+#include "reporters/text/blocks.h"
 #include "reporters/text/counter_cell.h"
-#include "reporters/text/counters.h"
 #include "trace/counters/nvprof_ids.h"
 
 namespace gprof_lite::reporters::text {
@@ -58,19 +58,18 @@ class LaunchPrinter final : public NameTable {
         out_(out),
         counters_(std::move(counters)),
         table_(layout(), style) {
-    for (std::size_t place = 0; place < counters_.size(); ++place) {
-      places_[counters_[place].id] = place;
-    }
-    print_header(!counters_.empty() && counters_.back().kind == trace::CounterKind::metric);
+    for (const CounterColumn& counter : counters_) indexes_.emplace(counter.id, indexes_.size());
+    table_.append_titles(out_.lines());
+    if (!counters_.empty() && counters_.back().kind == trace::CounterKind::metric) print_units();
   }
 
   using NameTable::add;
   void add(const trace::CounterValue& value) override {
-    const auto place = places_.find(value.counter);
-    if (place == places_.end()) return;
+    const auto index = indexes_.find(value.counter);
+    if (index == indexes_.end()) return;
     if (launch_ && launch_->correlation != value.correlation) end_launch();
     launch_ = value;
-    values_.insert_or_assign(place->second, value);
+    values_.insert_or_assign(index->second, value);
   }
 
   void end_launch() {
@@ -100,20 +99,14 @@ class LaunchPrinter final : public NameTable {
     return columns;
   }
 
-  void print_header(bool has_units) {
-    std::string lines;
-    table_.append_titles(lines);
-    if (has_units) {
-      std::vector<Cell> units(kLeading, Figure{""});
-      for (const CounterColumn& counter : counters_) {
-        units.emplace_back(Figure{CounterCell::suffix(counter.largest, counter.unit)});
-      }
-      table_.append_row(lines, units);
-      lines.pop_back();
-      lines.resize(lines.find_last_not_of(' ') + 1);
-      lines += '\n';
+  void print_units() {
+    std::vector<Cell> units(kLeading, Formatted{""});
+    for (const CounterColumn& counter : counters_) {
+      units.emplace_back(Formatted{counter_suffix(counter.largest, counter.unit)});
     }
-    out_ += lines;
+    std::string line;
+    table_.append_row(line, units);
+    out_ += line.substr(0, line.find_last_not_of(" \n") + 1) + '\n';
   }
 
   void print_row(const trace::CounterValue& launch, const std::string& name) {
@@ -122,31 +115,29 @@ class LaunchPrinter final : public NameTable {
     const std::string stream = names_.stream(launch.queue);
     std::vector<Cell> cells{device, context, stream, name, std::uint64_t{launch.correlation}};
     cells.resize(kLeading + counters_.size());
-    std::vector<CounterCell> figures(counters_.size());
-    for (const auto& [place, value] : values_) {
-      const CounterColumn& counter = counters_[place];
+    std::vector<std::string> texts(counters_.size());
+    for (const auto& [index, value] : values_) {
+      const CounterColumn& counter = counters_[index];
       if (value.reason != trace::kNoName) {
         const bool overflowed = text(value.reason) == trace::counters::kOverflowed;
-        cells[kLeading + place] = overflowed ? "<OVERFLOW>" : "<INVALID>";
+        cells[kLeading + index] = overflowed ? "<OVERFLOW>" : "<INVALID>";
       } else {
-        figures[place] = CounterCell::bare(value.value, counter.largest, counter.unit,
-                                           counter.width(), style_.csv);
-        cells[kLeading + place] = figures[place].cell();
+        texts[index] =
+            counter_digits(value.value, counter.largest, counter.unit, counter.width(), style_.csv);
+        cells[kLeading + index] = counter_cell(texts[index], counter.unit);
       }
     }
-    std::string line;
-    table_.append_row(line, cells);
-    out_ += line;
+    table_.append_row(out_.lines(), cells);
   }
 
   const ObjectNames& names_;
   const Style& style_;
   BufferedOutput& out_;
   std::vector<CounterColumn> counters_;
-  std::unordered_map<std::uint32_t, std::size_t> places_;  // among them, by id
+  std::unordered_map<std::uint32_t, std::size_t> indexes_;  // into counters_, by id
   Table table_;
   std::optional<trace::CounterValue> launch_;
-  std::map<std::size_t, trace::CounterValue> values_;  // of that launch, by place
+  std::map<std::size_t, trace::CounterValue> values_;  // of that launch, by index
 };
 
 }  // namespace

@@ -1,19 +1,16 @@
 #include <fmt/format.h>
 
-#include "analysis/names.h"
-#include "analysis/shorten.h"
-#include "base/text.h"
+#include "reporters/text/blocks.h"
 #include "reporters/text/numbers.h"
-#include "reporters/text/summary.h"
 
 namespace gprof_lite::reporters::text {
 
 std::vector<std::string> live_table(const TopKernels& kernels, std::size_t count, std::size_t width,
                                     bool demangle) {
-  const auto figures = [](const auto&... cells) {
+  const auto format_numbers = [](const auto&... cells) {
     return fmt::format("{:>7} {:>8} {:>9} {:>8} {:>8}  ", cells...);
   };
-  const std::string titles = figures("Time(%)", "Time", "Calls", "Avg", "Calls/s");
+  const std::string titles = format_numbers("Time(%)", "Time", "Calls", "Avg", "Calls/s");
   const std::vector<TopKernels::Kernel> top = kernels.top(count - 1);
   std::vector<std::string> names;
   names.reserve(top.size());
@@ -23,9 +20,9 @@ std::vector<std::string> live_table(const TopKernels& kernels, std::size_t count
   std::vector<std::string> lines{fmt::format("{:{}}", titles + "Name", width)};
   for (std::size_t row = 0; row < top.size(); ++row) {
     const auto& [symbol, calls, total, percent, rate] = top[row];
-    lines.push_back(figures(fmt::format("{:.2f}%", percent), time_text(total), calls,
-                            time_text(total / calls),
-                            fmt::format("{:.{}f}", rate, rate < 100 ? 1 : 0)) +
+    lines.push_back(format_numbers(fmt::format("{:.2f}%", percent), time_text(total), calls,
+                                   time_text(total / calls),
+                                   fmt::format("{:.{}f}", rate, rate < 100 ? 1 : 0)) +
                     names[row]);
   }
   lines.resize(count);

@@ -5,14 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/names.h"
-#include "base/buffered_output.h"
-#include "base/text.h"
-#include "reporters/text/messages.h"
+#include "reporters/text/blocks.h"
 #include "reporters/text/numbers.h"
-#include "reporters/text/sections.h"
-#include "reporters/text/summary.h"
-#include "reporters/text/unified_memory.h"
 #include "reporters/trimmed_rows.h"
 
 namespace gprof_lite::reporters::text {
@@ -29,12 +23,9 @@ std::string heading(const MergedReport& merged, bool complete) {
     hosts.insert(member.host);
     if (member.rank) ranks.push_back(*member.rank);
   }
-  const std::size_t count = merged.members.all().size();
-  std::string text = fmt::format("Merged result{}: {} {}", complete ? "" : " (incomplete)", count,
-                                 count == 1 ? "process" : "processes");
-  if (!hosts.contains("")) {
-    text += fmt::format(" on {} {}", hosts.size(), hosts.size() == 1 ? "host" : "hosts");
-  }
+  std::string text = fmt::format("Merged result{}: {}", complete ? "" : " (incomplete)",
+                                 counted(merged.members.all().size(), "process", "processes"));
+  if (!hosts.contains("")) text += " on " + counted(hosts.size(), "host");
   if (!ranks.empty()) text += ", " + merge::name_ranks(merge::runs_of(std::move(ranks)));
   return line(text);
 }
@@ -43,28 +34,20 @@ std::string slowest_lines(const merge::Slowest& slowest, const merge::Members& m
   // In the order of Measure.
   constexpr std::string_view kMeasures[] = {"GPU time", "GPU time outside NCCL kernels",
                                             "time in API calls"};
-  const merge::Spread& spread = slowest.spread;
+  const Spread& spread = slowest.spread;
   std::string text = fmt::format("Slowest by total {}: {} with {}",
                                  kMeasures[static_cast<std::size_t>(slowest.measure)],
-                                 members.full_name(spread.slowest), time_text(spread.most));
-  if (spread.processes > 1 && spread.least == spread.most) {
+                                 members.full_name(spread.slowest), time_text(spread.max));
+  if (spread.processes > 1 && spread.min == spread.max) {
     text += fmt::format(", in a tie of {}", spread.processes);
   } else if (spread.processes > 1) {
     text += fmt::format("; the mean is {}, and {} has the least, {}", time_text(spread.mean()),
-                        members.name(spread.fastest), time_text(spread.least));
+                        members.name(spread.fastest), time_text(spread.min));
   }
   return line(text + ".") +
          line(
              "Least, Mean and Most compare the Time of the processes that have the row. In a "
              "collective, the longest is the one that waited for the others.");
-}
-
-ObjectNames device_names(const MergedReport& merged) {
-  ObjectNames names;
-  for (const auto& [id, model] : merged.devices) {
-    if (!model.empty()) names.add_device(id, model);
-  }
-  return names;
 }
 
 void print_ranges(const MergedReport& merged, const Style& style, BufferedOutput& out) {
@@ -73,9 +56,9 @@ void print_ranges(const MergedReport& merged, const Style& style, BufferedOutput
   if (all > 0) out += '\n' + line("NVTX result:");
   for (auto next = ranges.begin(); next != ranges.end();) {
     const std::string& domain = (*next)->domain;
-    std::vector<merge::MergedRow> rows;
+    std::vector<Row> rows;
     for (; next != ranges.end() && (*next)->domain == domain; ++next)
-      rows.push_back((*next)->row());
+      rows.push_back(row_of(**next));
     if (style.trim.sort_key().empty()) std::ranges::sort(rows, comes_before);
     out += line(fmt::format("  Domain \"{}\"", or_unnamed(domain)));
     out += merged_range_table(rows, merged.members, style);
@@ -99,15 +82,17 @@ void print_merged(const MergedReport& merged, bool complete, const Views& views,
   if (!merged.traced) return;
   BufferedOutput out(write);
   out += heading(merged, complete);
-  out += merged_table(merged.tables, merged.members, views, style);
+  out += summary_table(merged, views, std::nullopt, style, nullptr, &merged.members);
   if (merged.slowest) out += slowest_lines(*merged.slowest, merged.members);
+  ObjectNames devices;
+  for (const auto& [id, model] : merged.devices) {
+    if (!model.empty()) devices.add_device(id, model);
+  }
   if (views.gpu_summary && merged.unified_memory) {
-    out += unified_memory_block(*merged.unified_memory, device_names(merged), std::nullopt, style);
+    out += unified_memory_block(*merged.unified_memory, devices, std::nullopt, style);
   }
   print_ranges(merged, style, out);
-  const ObjectNames devices = device_names(merged);
-  SectionPrinter sections{{}, true, devices, nullptr, std::nullopt, views, style};
-  for (const Row& kernel : merged.tables.kernels) sections.kernels.push_back(&kernel);
+  const SectionPrinter sections{merged.kernels, true, devices, nullptr, std::nullopt, views, style};
   if (has_sections(merged.sections, views, true)) out += "\n";
   for (const bool leading : {true, false}) sections.print(merged.sections, leading, out);
   out.flush();

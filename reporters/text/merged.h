@@ -7,7 +7,8 @@
 
 namespace gprof_lite::reporters::text {
 
-// Each wording once, after the processes that have it. The merge's own warnings are not among them.
+// Each distinct warning once, with the processes that have it. The merge's own warnings are left
+// out.
 std::string member_warning_lines(const merge::MergedReport& merged);
 
 // The summary halves that `views` asks for, the slowest process, unified memory and NVTX ranges.

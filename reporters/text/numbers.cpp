@@ -8,7 +8,7 @@
 namespace gprof_lite::reporters::text {
 namespace {
 
-// Halves go up, where printf would go by the binary value.
+// Halves round up, where printf would go by the binary value.
 double rounded(double value, int decimals) {
   double scale = 1;
   for (int place = 0; place < decimals; ++place) scale *= 10;
@@ -27,8 +27,7 @@ void append_chars(std::string& out, Arguments... arguments) {
 inline char* write_fixed(char* out, double value, int decimals) {
   std::uint64_t scale = 1;
   for (int place = 0; place < decimals; ++place) scale *= 10;
-  // Whole numbers give the same digits sooner, unless the product's own error could tip the
-  // rounding.
+  // Integers give the same digits faster, unless the product's error could change the rounding.
   const double scaled = value * static_cast<double>(scale);
   const double rest =
       scaled < 1e14 ? scaled - static_cast<double>(static_cast<std::int64_t>(scaled)) : 0.5;

@@ -4,7 +4,6 @@
 #include <charconv>
 #include <cstdint>
 #include <string>
-#include <string_view>
 
 #include "base/units.h"
 #include "reporters/print.h"
@@ -14,7 +13,7 @@ namespace gprof_lite::reporters::text {
 // Null unless the option names a unit.
 const Scale* fixed_unit(TimeUnit option);
 
-// Each appends the number alone: in `room` characters, or as CSV has it.
+// Each appends the number alone: in `room` characters, or as in CSV.
 void append_digits(std::string& out, std::uint64_t value, const Scale& unit, int room);
 void append_csv_digits(std::string& out, std::uint64_t value, const Scale& unit);
 

@@ -2,16 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "analysis/names.h"
+#include "analysis/counters/counter_section.h"
 #include "analysis/warnings.h"
-#include "base/buffered_output.h"
-#include "base/text.h"
-#include "reporters/print.h"
-#include "reporters/text/messages.h"
-#include "reporters/text/sections.h"
-#include "reporters/text/summary.h"
-#include "reporters/text/trace.h"
-#include "reporters/text/unified_memory.h"
+#include "reporters/text/blocks.h"
 #include "reporters/trimmed_rows.h"
 
 namespace gprof_lite::reporters {
@@ -19,15 +12,6 @@ namespace {
 
 using text::message_line;
 using text::Subject;
-
-// `source` is a process or a Tables.
-template <class Source>
-text::SummaryParts parts_of(const Source& source, const Views& views, Subject subject) {
-  return {.kernels = views.gpu_summary ? &source.kernels : nullptr,
-          .copies = views.gpu_summary ? &source.copies : nullptr,
-          .api_calls = views.api_summary ? &source.api_calls : nullptr,
-          .subject = subject};
-}
 
 void print_ranges(const ProcessReport& process, const NvtxReport& block, Subject subject,
                   const Views& views, const Style& style, BufferedOutput& out) {
@@ -51,32 +35,21 @@ void print_ranges(const ProcessReport& process, const NvtxReport& block, Subject
     }
     previous = range;
     const Row row = row_of(*range);
-    const Tables tables = process.tables(range->work);
-    text::SummaryParts parts = parts_of(tables, views, subject);
-    parts.range = &row;
     out += message_line(subject, fmt::format("      Range \"{}\"", row.name));
-    out += text::summary_table(parts, style_within(row.name, style)) + '\n';
+    out += text::summary_table(process.tables(range->work), views, subject,
+                               style_within(row.name, style), &row) +
+           '\n';
   }
   if (const std::size_t rest = block.ranges.size() - shown.size(); rest > 0) {
     out += message_line(subject, style.trim.left_out(counted(rest, "range")));
   }
 }
 
-void print_summary(const ProcessReport& process, Subject subject, const Views& views,
-                   const Style& style, BufferedOutput& out) {
-  out += text::summary_table(parts_of(process, views, subject), style);
-  if (views.gpu_summary && process.unified_memory) {
-    out += text::unified_memory_block(*process.unified_memory, process.objects, subject, style);
-  }
-  if (process.nvtx) print_ranges(process, *process.nvtx, subject, views, style, out);
-}
-
 void print_devices(const ProcessReport& process, Subject subject, const Style& style,
                    BufferedOutput& out) {
   for (const auto& [id, device] : process.per_device) {
     out += '\n' + message_line(subject, fmt::format("Device \"{}\"", process.objects.device(id)));
-    const Tables tables = process.tables(device.work);
-    out += text::summary_table(parts_of(tables, {.gpu_summary = true}, subject), style);
+    out += text::summary_table(process.tables(device.work), {.gpu_summary = true}, subject, style);
     out += text::unified_memory_block(device.unified_memory, process.objects, subject, style);
   }
 }
@@ -88,7 +61,11 @@ void print_timings(const ProcessReport& process, Subject subject, const Views& v
   // As in nvprof, the tables of the devices take the place of a summary that has a GPU half.
   if (views.gpu_summary ? !views.summary_per_gpu : views.api_summary) {
     if (views.any_trace()) out += "\n";
-    print_summary(process, subject, views, style, out);
+    out += text::summary_table(process, views, subject, style);
+    if (views.gpu_summary && process.unified_memory) {
+      out += text::unified_memory_block(*process.unified_memory, process.objects, subject, style);
+    }
+    if (process.nvtx) print_ranges(process, *process.nvtx, subject, views, style, out);
   }
   if (views.summary_per_gpu) print_devices(process, subject, style, out);
 }
@@ -99,7 +76,7 @@ void print_text(const ProcessReport& process, std::optional<std::uint32_t> subje
                 const Views& views, const Style& style, const Write& write) {
   BufferedOutput out(write);
   for (const Warning& warning : process.warnings) {
-    // That one has its line in the NVTX block, where nvprof puts it.
+    // That warning is printed in the NVTX block, where nvprof puts it.
     if (warning.code != warnings::kUnpairedRanges)
       out += text::warning_lines(subject, {&warning, 1});
   }
@@ -118,16 +95,16 @@ void print_results(const ProcessReport& process, std::optional<std::uint32_t> su
   if (!has_results(process, views)) return;
   BufferedOutput out(write);
   out += message_line(subject, title);
-  text::SectionPrinter sections{{}, false, process.objects, nullptr, subject, views, style};
-  for (const Row& kernel : process.kernels) sections.kernels.push_back(&kernel);
+  text::SectionPrinter sections{process.kernels, false, process.objects, nullptr, subject,
+                                views,           style};
   Views timings = views;
   if (text::has_sections(process.sections, views, true)) {
     // nvprof's trace of counters takes the place of the GPU trace.
-    if (find_section(process.sections, "metrics") != nullptr ||
-        find_section(process.sections, "event_counts") != nullptr) {
+    if (find_section(process.sections, counters::kMetrics) != nullptr ||
+        find_section(process.sections, counters::kEventCounts) != nullptr) {
       if (std::exchange(timings.gpu_trace, false)) sections.events = process.events.get();
     }
-    // Unasked, nvprof adds the timings only if it traced calls too.
+    // By default, nvprof adds the timings only if it traced calls too.
     if (sections.print(process.sections, true, out) && views.by_default &&
         process.api_calls.empty())
       timings = {};

@@ -1,19 +1,19 @@
-#include "reporters/text/sections.h"
+// Prints sections of any shape.
+#include "reporters/text/blocks.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>
 
-#include "analysis/shorten.h"
-#include "reporters/section_trim.h"
+#include "analysis/counters/counter_section.h"
 #include "reporters/text/counter_cell.h"
-#include "reporters/text/counters.h"
+#include "reporters/trimmed_rows.h"
 
 namespace gprof_lite::reporters::text {
 namespace {
 
-constexpr std::size_t kFigureWidth = 10;
+constexpr std::size_t kNumberWidth = 10;
 constexpr std::size_t kMaxTextWidth = 60;
 constexpr std::size_t kMaxIndent = 80;
 
@@ -55,7 +55,7 @@ class SectionTable {
       if (std::exchange(last_device, row.scope.device) != row.scope.device && !style_.csv) {
         out += device_line(device);
       }
-      std::deque<std::string> texts;  // behind the cells
+      std::deque<std::string> texts;  // that the cells point to
       std::vector<Cell> cells{device, std::uint64_t{row.depth}};
       for (std::size_t column = 0; column < row.cells.size(); ++column) {
         cells.push_back(cell_of(row.cells[column], section_.columns()[column].unit, texts));
@@ -84,7 +84,7 @@ class SectionTable {
       for (const SectionRow& row : rows_) {
         const SectionCell& cell = row.cells[index];
         column.largest = std::max(column.largest, whole(cell.number()));
-        const std::size_t needed = info.unit == Unit::text ? cell.text().size() : kFigureWidth;
+        const std::size_t needed = info.unit == Unit::text ? cell.text().size() : kNumberWidth;
         if (info.width == 0) column.width = std::max(column.width, std::min(needed, kMaxTextWidth));
       }
       columns.push_back(column);
@@ -99,13 +99,12 @@ class SectionTable {
     if (unit == Unit::text) return cell.text();
     if (unit == Unit::percent) return cell.number();
     if (unit == Unit::varies || unit == Unit::level) {
-      return Figure{
-          texts.emplace_back(CounterCell::with_suffix(cell, kFigureWidth, style_.csv).text())};
+      return Formatted{texts.emplace_back(counter_text(cell, kNumberWidth, style_.csv))};
     }
     if (unit == Unit::ratio || unit == Unit::giga) {
       const double value = cell.number() / (unit == Unit::giga ? 1e9 : 1);
       const int decimals = style_.csv ? 6 : value < 100 ? 2 : 0;
-      return Figure{texts.emplace_back(fmt::format("{:.{}f}", value, decimals))};
+      return Formatted{texts.emplace_back(fmt::format("{:.{}f}", value, decimals))};
     }
     const auto* exact = std::get_if<std::uint64_t>(&cell.value);
     return exact != nullptr ? *exact : whole(cell.number());
@@ -130,7 +129,7 @@ bool SectionPrinter::print(const Sections& sections, bool leading, BufferedOutpu
   for (const auto& section : sections) {
     if (section->info().replaces_summary == leading && is_shown(*section, views)) {
       // As in nvprof, events come first.
-      chosen.insert(section->info().key == "event_counts" ? chosen.begin() : chosen.end(),
+      chosen.insert(section->info().key == counters::kEventCounts ? chosen.begin() : chosen.end(),
                     section.get());
     }
   }
@@ -139,24 +138,25 @@ bool SectionPrinter::print(const Sections& sections, bool leading, BufferedOutpu
   for (const Section* section : chosen) {
     const SectionInfo& info = section->info();
     const std::vector<SectionRow> rows = trim.shown_rows(*section);
-    const bool is_nvprofs = info.key == "event_counts" || info.key == "metrics";
-    if (is_nvprofs && events != nullptr) {
+    const bool is_counters = info.key == counters::kEventCounts || info.key == counters::kMetrics;
+    if (is_counters && events != nullptr) {
       if (!std::exchange(printed, true)) print_counter_trace(*events, objects, style, out);
       continue;
     }
     if (rows.empty()) continue;
-    const std::string table = is_nvprofs ? counter_summary(*section, rows, objects, style)
-                                         : SectionTable(*section, rows, style).print(objects);
+    const std::string table = is_counters ? counter_summary(*section, rows, objects, style)
+                                          : SectionTable(*section, rows, style).print(objects);
     if (table.empty()) continue;
     if (std::exchange(printed, true) || !leading) out += "\n";
-    const std::string_view title = !is_nvprofs             ? info.title
-                                   : info.key == "metrics" ? "Metric"
-                                                           : "Event";
+    const std::string_view title = !is_counters                     ? info.title
+                                   : info.key == counters::kMetrics ? "Metric"
+                                                                    : "Event";
     out += message_line(subject, fmt::format("{} result:", title)) + table;
   }
-  if (const std::size_t count = trim.left_out(); count > 0) {
-    const std::string what =
-        leading ? "the counters of " + counted(count, "kernel") : counted(count, "row");
+  if (trim.left_out_rows() > 0) {
+    const std::string what = leading && trim.left_out_kernels() > 0
+                                 ? "the counters of " + counted(trim.left_out_kernels(), "kernel")
+                                 : counted(trim.left_out_rows(), "row");
     out += message_line(subject, style.trim.left_out(what));
   }
   return printed;

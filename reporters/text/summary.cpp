@@ -1,4 +1,4 @@
-#include "reporters/text/summary.h"
+#include "reporters/text/blocks.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -8,7 +8,6 @@
 #include <initializer_list>
 #include <utility>
 
-#include "analysis/shorten.h"
 #include "base/text.h"
 #include "reporters/text/table.h"
 #include "reporters/trimmed_rows.h"
@@ -28,9 +27,9 @@ enum : std::uint8_t {
   kP99,
   kDeviation,
   kProcesses,
-  kLeast,
-  kMean,
-  kMost,
+  kProcessMin,
+  kProcessMean,
+  kProcessMax,
   kSlowest,
   kName,
   kFields
@@ -65,55 +64,31 @@ constexpr Type kRange = {"Range:", "Range:", "ranges"};
 constexpr Type kGpu = {"GPU activities:", "GPU activities", "kernels", "GPU row"};
 constexpr Type kApi = {"API calls:", "API calls", "API activities", "API row"};
 
-struct Entry {
-  const Row* row;
-  const merge::Spread* spread = nullptr;  // of a merged row
-  std::string_view slowest;
-};
-using Entries = std::vector<Entry>;
-
-struct Section {
+struct Group {
   const Type& type;
-  const Entries& entries;
+  RowList rows;
   bool has_shares = true;
 };
 
-template <class AnyRow>
-Entries timed_entries(std::initializer_list<const std::vector<AnyRow>*> tables, auto entry_of) {
-  Entries entries;
-  for (const std::vector<AnyRow>* table : tables) {
-    if (table == nullptr) continue;
-    for (const AnyRow& row : *table) {
-      if (row.durations.count() > 0) entries.push_back(entry_of(row));
+RowList timed_rows(std::initializer_list<const std::vector<Row>*> tables) {
+  RowList rows;
+  for (const std::vector<Row>* table : tables) {
+    for (const Row& row : *table) {
+      if (row.durations.count() > 0) rows.push_back(&row);
     }
   }
-  std::ranges::sort(entries, comes_before,
-                    [](const Entry& entry) -> const Row& { return *entry.row; });
-  return entries;
+  std::ranges::sort(rows, comes_before, [](const Row* row) -> const Row& { return *row; });
+  return rows;
 }
 
-Entries plain_entries(std::initializer_list<const std::vector<Row>*> tables) {
-  return timed_entries(tables, [](const Row& row) { return Entry{&row}; });
-}
-
-Entry merged_entry(const merge::MergedRow& row, const merge::Members& members) {
-  return {&row, &row.spread, members.name(row.spread.slowest)};
-}
-
-Entries merged_entries(std::initializer_list<const std::vector<merge::MergedRow>*> tables,
-                       const merge::Members& members) {
-  return timed_entries(
-      tables, [&members](const merge::MergedRow& row) { return merged_entry(row, members); });
-}
-
-Table table_for(const std::vector<Section>& sections, const Entries& choose_units,
-                const Style& style) {
+Table table_for(const std::vector<Group>& groups, const RowList& choose_units,
+                const merge::Members* members, const Style& style) {
   std::array<Column, kFields> columns = kColumns;
   for (const auto field : {kMedian, kP99, kDeviation}) columns[field].shown = style.trim.stats;
-  for (const Entry& entry : choose_units) {
-    const Durations& time = entry.row->durations;
-    // The columns of the spread are read against each other, so they share a unit.
-    const trace::Nanoseconds most = entry.spread != nullptr ? entry.spread->most : 0;
+  for (const Row* row : choose_units) {
+    const Durations& time = row->durations;
+    // The columns of the spread are compared with each other, so they share a unit.
+    const trace::Nanoseconds slowest = row->spread ? row->spread->max : 0;
     for (const auto& [field, value] : {std::pair(kTotal, time.total()),
                                        {kAverage, time.average()},
                                        {kMin, time.min()},
@@ -121,61 +96,49 @@ Table table_for(const std::vector<Section>& sections, const Entries& choose_unit
                                        {kMedian, time.percentile(50)},
                                        {kP99, time.percentile(99)},
                                        {kDeviation, time.standard_deviation()},
-                                       {kLeast, most},
-                                       {kMean, most},
-                                       {kMost, most}}) {
+                                       {kProcessMin, slowest},
+                                       {kProcessMean, slowest},
+                                       {kProcessMax, slowest}}) {
       columns[field].largest = std::max(columns[field].largest, value);
     }
   }
-  for (const Section& section : sections) {
-    for (const Entry& entry : section.entries) {
-      if (entry.spread == nullptr) continue;
+  for (const Group& group : groups) {
+    for (const Row* row : group.rows) {
+      if (!row->spread) continue;
       for (std::size_t field = kProcesses; field <= kSlowest; ++field) columns[field].shown = true;
-      columns[kSlowest].width = std::max(columns[kSlowest].width, entry.slowest.size());
+      columns[kSlowest].width =
+          std::max(columns[kSlowest].width, members->name(row->spread->slowest).size());
     }
   }
   return {columns, style};
 }
 
-Entries shown_entries(const Section& section, const Style& style) {
-  if (section.type.row.empty()) return section.entries;
-  std::vector<Trim::Candidate> candidates;
-  candidates.reserve(section.entries.size());
-  for (const Entry& entry : section.entries) candidates.push_back(candidate_of(*entry.row, style));
-  Entries shown;
-  for (const std::size_t index : style.trim.choose(candidates))
-    shown.push_back(section.entries[index]);
-  return shown;
-}
-
-double time_of(const Entries& entries) {
+double time_of(const RowList& rows) {
   double total = 0;
-  for (const Entry& entry : entries) total += static_cast<double>(entry.row->durations.total());
+  for (const Row* row : rows) total += static_cast<double>(row->durations.total());
   return total;
 }
 
-std::string rest_of(const Section& section, const Entries& shown) {
-  const double total = time_of(section.entries);
+std::string describe_left_out(const Group& group, const RowList& shown) {
+  const double total = time_of(group.rows);
   return fmt::format("{} with {:.2f}% of the time",
-                     counted(section.entries.size() - shown.size(), section.type.row),
+                     counted(group.rows.size() - shown.size(), group.type.row),
                      total > 0 ? std::max(total - time_of(shown), 0.0) / total * 100 : 0);
 }
 
-void append_section(std::string& out, const Table& table, const Section& section,
-                    const Entries& shown, const Style& style) {
-  const double total = time_of(section.entries);
+void append_group(std::string& out, const Table& table, const Group& group, const RowList& shown,
+                  const merge::Members* members, const Style& style) {
+  const double total = time_of(group.rows);
   std::vector<std::string> names;
-  for (const Entry& entry : shown)
-    names.push_back(printable(entry.row->shown_name(style.demangle)));
+  for (const Row* row : shown) names.push_back(printable(row->shown_name(style.demangle)));
   if (const std::optional<std::size_t> width = table.name_width()) names = shorten(names, *width);
 
   for (std::size_t index = 0; index < names.size(); ++index) {
-    const Entry& entry = shown[index];
-    const Durations& time = entry.row->durations;
+    const Durations& time = shown[index]->durations;
     const double share = total > 0 ? static_cast<double>(time.total()) / total * 100 : 0;
-    const std::string_view label = index == 0 ? section.type.text : "";
-    std::array<Cell, kFields> cells = {style.csv ? section.type.csv : label,
-                                       section.has_shares ? Cell(share) : Cell(),
+    const std::string_view label = index == 0 ? group.type.text : "";
+    std::array<Cell, kFields> cells = {style.csv ? group.type.csv : label,
+                                       group.has_shares ? Cell(share) : Cell(),
                                        time.total(),
                                        time.count(),
                                        time.average(),
@@ -186,33 +149,45 @@ void append_section(std::string& out, const Table& table, const Section& section
       cells[kP99] = time.percentile(99);
       cells[kDeviation] = time.standard_deviation();
     }
-    if (const merge::Spread* spread = entry.spread) {
+    if (const std::optional<Spread>& spread = shown[index]->spread) {
       cells[kProcesses] = std::uint64_t{spread->processes};
-      cells[kLeast] = spread->least;
-      cells[kMean] = spread->mean();
-      cells[kMost] = spread->most;
-      cells[kSlowest] = entry.slowest;
+      cells[kProcessMin] = spread->min;
+      cells[kProcessMean] = spread->mean();
+      cells[kProcessMax] = spread->max;
+      cells[kSlowest] = members->name(spread->slowest);
     }
     cells[kName] = std::string_view(names[index]);
     table.append_row(out, cells);
   }
 }
 
-std::string table_of(const std::vector<Section>& sections, const Entries& choose_units,
-                     std::string_view where, const Style& style, Subject subject = std::nullopt) {
-  const Table table = table_for(sections, choose_units, style);
+}  // namespace
+
+std::string summary_table(const Tables& tables, const Views& views, Subject subject,
+                          const Style& style, const Row* range, const merge::Members* members) {
+  const RowList gpu = views.gpu_summary ? timed_rows({&tables.kernels, &tables.copies}) : RowList();
+  const RowList api = timed_rows({&tables.api_calls});
+  std::vector<Group> groups;
+  groups.reserve(3);  // or GCC 13 sees an overflow where there is none
+  if (range != nullptr) groups.push_back({kRange, {range}});
+  if (views.gpu_summary) groups.push_back({kGpu, gpu});
+  if (views.api_summary) groups.push_back({kApi, api});
+  // As in nvprof, the GPU rows choose the units. Without any, the API rows do, but not in a range.
+  const Table table =
+      table_for(groups, gpu.empty() && range == nullptr ? api : gpu, members, style);
   std::string out;
   std::vector<std::string> left_out;
   bool has_header = false;
-  for (const Section& section : sections) {
-    if (section.entries.empty()) {
-      out += fmt::format("No {} were profiled{}.\n", section.type.what_is_missing, where);
+  for (const Group& group : groups) {
+    if (group.rows.empty()) {
+      out += fmt::format("No {} were profiled{}.\n", group.type.what_is_missing,
+                         range != nullptr ? " in this range" : "");
       continue;
     }
-    const Entries shown = shown_entries(section, style);
-    if (shown.size() < section.entries.size()) left_out.push_back(rest_of(section, shown));
+    const RowList shown = group.type.row.empty() ? group.rows : shown_rows(group.rows, style);
+    if (shown.size() < group.rows.size()) left_out.push_back(describe_left_out(group, shown));
     if (!shown.empty() && !std::exchange(has_header, true)) table.append_header(out);
-    append_section(out, table, section, shown, style);
+    append_group(out, table, group, shown, members, style);
   }
   if (!left_out.empty()) {
     out += message_line(subject, style.trim.left_out(fmt::format("{}", fmt::join(left_out, "; "))));
@@ -220,39 +195,15 @@ std::string table_of(const std::vector<Section>& sections, const Entries& choose
   return out;
 }
 
-}  // namespace
-
-std::string summary_table(const SummaryParts& parts, const Style& style) {
-  const bool in_range = parts.range != nullptr;
-  const Entries range = {{parts.range}};
-  const Entries gpu = plain_entries({parts.kernels, parts.copies});
-  const Entries api = plain_entries({parts.api_calls});
-  std::vector<Section> sections;
-  sections.reserve(3);  // or GCC 13 sees an overflow where there is none
-  if (in_range) sections.push_back({kRange, range});
-  if (parts.kernels != nullptr) sections.push_back({kGpu, gpu});
-  if (parts.api_calls != nullptr) sections.push_back({kApi, api});
-  // As in nvprof, the GPU rows choose the units. Without any, the API rows do, but not in a range.
-  return table_of(sections, gpu.empty() && !in_range ? api : gpu, in_range ? " in this range" : "",
-                  style, parts.subject);
-}
-
-std::string merged_table(const merge::MergedTables& tables, const merge::Members& members,
-                         const Views& views, const Style& style) {
-  const Entries gpu = merged_entries({&tables.kernels, &tables.copies}, members);
-  const Entries api = merged_entries({&tables.api_calls}, members);
-  std::vector<Section> sections;
-  sections.reserve(2);  // as above
-  if (views.gpu_summary) sections.push_back({kGpu, gpu});
-  if (views.api_summary) sections.push_back({kApi, api});
-  return table_of(sections, views.gpu_summary && !gpu.empty() ? gpu : api, "", style);
-}
-
-std::string merged_range_table(const std::vector<merge::MergedRow>& ranges,
-                               const merge::Members& members, const Style& style) {
-  Entries entries;
-  for (const merge::MergedRow& row : ranges) entries.push_back(merged_entry(row, members));
-  return table_of({{kRange, entries, false}}, entries, "", style);
+std::string merged_range_table(const std::vector<Row>& ranges, const merge::Members& members,
+                               const Style& style) {
+  Group group{kRange, {}, false};
+  for (const Row& row : ranges) group.rows.push_back(&row);
+  const Table table = table_for({group}, group.rows, &members, style);
+  std::string out;
+  table.append_header(out);
+  append_group(out, table, group, group.rows, &members, style);
+  return out;
 }
 
 }  // namespace gprof_lite::reporters::text

@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/names.h"
 #include "base/text.h"
-#include "reporters/text/messages.h"
 
 namespace gprof_lite::reporters::text {
 namespace {
@@ -19,19 +17,9 @@ std::optional<Quantity> quantity_of(Content content) {
   return std::nullopt;
 }
 
-// A spreadsheet would run these, and a tab or a return too if they were not replaced.
+// A spreadsheet runs a cell that starts with these. Tabs and returns are replaced anyway.
 bool starts_formula(std::string_view text) {
   return !text.empty() && (text[0] == '=' || text[0] == '+' || text[0] == '-' || text[0] == '@');
-}
-
-// Whether quotes around it are all that it needs.
-bool is_plain(std::string_view text) {
-  unsigned char others = 0;
-  for (const char byte : text) {
-    others |= static_cast<unsigned char>(static_cast<unsigned char>(byte - ' ') > '~' - ' ');
-    others |= static_cast<unsigned char>(byte == '"');
-  }
-  return others == 0 && !starts_formula(text);
 }
 
 void append_quoted(std::string& out, std::string_view text) {
@@ -69,10 +57,10 @@ void Table::append_titles(std::string& out) const {
 void Table::append_header(std::string& out) const {
   append_titles(out);
   if (!has_unit_row_) return;
-  std::vector<Cell> cells(columns_.back().index + 1, Figure{""});
+  std::vector<Cell> cells(columns_.back().index + 1, Formatted{""});
   for (const Shown& shown : columns_) {
-    if (shown.unit != nullptr) cells[shown.index] = Figure{shown.unit->suffix};
-    if (shown.column.content == Content::percent) cells[shown.index] = Figure{"%"};
+    if (shown.unit != nullptr) cells[shown.index] = Formatted{shown.unit->suffix};
+    if (shown.column.content == Content::percent) cells[shown.index] = Formatted{"%"};
   }
   append_row(out, cells);
   out.resize(out.find_last_not_of(" \n") + 1);
@@ -94,7 +82,7 @@ void Table::append_row(std::string& out, std::span<const Cell> cells) const {
   out += '\n';
 }
 
-// A trace's time goes on its many short cells, so the usual kinds are gathered on the stack.
+// Most of a trace's time is spent on short cells, so the usual kinds are buffered on the stack.
 void Table::append_csv_row(std::string& out, std::span<const Cell> cells) const {
   constexpr std::size_t kLongestCell = 2 * kLongestNumber;
   std::array<char, 8 * kLongestCell> buffer;
@@ -110,7 +98,8 @@ void Table::append_csv_row(std::string& out, std::span<const Cell> cells) const 
     if (const auto* number = std::get_if<std::uint64_t>(&cell)) {
       at = shown.unit != nullptr ? write_csv_digits(at, *number, *shown.unit)
                                  : write_whole(at, *number);
-    } else if (words != nullptr && words->size() <= kLongestNumber && is_plain(*words)) {
+    } else if (words != nullptr && words->size() <= kLongestNumber &&
+               is_printable_ascii<'"'>(*words) && !starts_formula(*words)) {
       *at++ = '"';
       at = std::ranges::copy(*words, at).out;
       *at++ = '"';
@@ -138,8 +127,8 @@ void Table::append_cell(std::string& out, const Shown& shown, const Cell& cell) 
   } else if (const auto* percent = std::get_if<double>(&cell)) {
     append_fixed(out, *percent, style_.csv ? 6 : 2);
     if (!has_unit_row_) out += '%';
-  } else if (const auto* figure = std::get_if<Figure>(&cell)) {
-    out += figure->text;
+  } else if (const auto* formatted = std::get_if<Formatted>(&cell)) {
+    out += formatted->text;
   } else {
     out += '-';
   }

@@ -26,14 +26,14 @@ struct Column {
   std::uint64_t largest = 0;  // chooses the unit, where a column has only one
 };
 
-// A number that is written out already, which CSV does not quote.
-struct Figure {
+// A number that is formatted already, which CSV does not quote.
+struct Formatted {
   std::string_view text;
 };
 
 // Nothing; a count, time, size or rate; a percentage; or untrusted text, in a column of any
 // content.
-using Cell = std::variant<std::monostate, std::uint64_t, double, std::string_view, Figure>;
+using Cell = std::variant<std::monostate, std::uint64_t, double, std::string_view, Formatted>;
 
 class Table {
  public:

@@ -1,4 +1,4 @@
-#include "reporters/text/trace.h"
+#include "reporters/text/blocks.h"
 
 #include <fmt/format.h>
 
@@ -9,7 +9,6 @@
 #include "analysis/attribution/open_ranges.h"
 #include "analysis/name_table.h"
 #include "analysis/names.h"
-#include "analysis/shorten.h"
 #include "analysis/summary/unified_memory_statistics.h"
 #include "base/text.h"
 #include "reporters/text/trace_layout.h"
@@ -203,8 +202,7 @@ class Printer final : public NameTable {
     cells_[kDuration] = time.duration();
   }
 
-  template <class Work>
-  void set_work(const Work& work) {
+  void set_work(const auto& work) {
     set_time(work.time);
     cells_[kCorrelation] = std::uint64_t{work.correlation};
     set_queue(kDevice, work.queue, 3);
@@ -221,8 +219,7 @@ class Printer final : public NameTable {
     std::copy_n(entry->second.begin(), cells, cells_.begin() + first);
   }
 
-  template <class Work>
-  void set_transfer(const Work& work) {
+  void set_transfer(const auto& work) {
     set_work(work);
     cells_[kSize] = work.bytes;
     cells_[kThroughput] = throughput(work.bytes, work.time.duration());

@@ -1,11 +1,10 @@
-#include "reporters/text/unified_memory.h"
+#include "reporters/text/blocks.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "base/text.h"
 #include "reporters/text/table.h"
 
 namespace gprof_lite::reporters::text {
@@ -16,8 +15,8 @@ using Statistics = UnifiedMemoryStatistics;
 constexpr int kWidth = 8;
 constexpr int kTotalWidth = 10;
 
-// nvprof works out this table's numbers unlike any other's, which can change their last digit. It
-// divides in steps, and rounds up from 0.45 of the last place.
+// nvprof formats this table's numbers differently from the others', which can change their last
+// digit. It divides in steps, and rounds up from 0.45 of the last place.
 std::string digits(std::uint64_t value, Quantity kind, const Scale& unit, int room,
                    int exponent_decimals) {
   const double step = kind == Quantity::time ? 1000 : 1024;
@@ -33,8 +32,8 @@ std::string digits(std::uint64_t value, Quantity kind, const Scale& unit, int ro
       .substr(0, static_cast<std::size_t>(room));
 }
 
-// This table has no row of units in any style: its cells keep theirs.
-std::string figure(std::uint64_t value, Quantity kind, int width, const Style& style) {
+// This table has no row of units in any style: each cell has its own unit.
+std::string with_unit(std::uint64_t value, Quantity kind, int width, const Style& style) {
   const Scale* fixed = kind == Quantity::time ? fixed_unit(style.time_unit) : nullptr;
   const Scale& unit = fixed != nullptr ? *fixed : scale_for(value, kind);
   std::string text;
@@ -62,22 +61,14 @@ Table make_table(const Style& style) {
 void append_tally(std::string& out, const Table& table, std::string_view device,
                   const Statistics::RowKind& kind, const Statistics::Tally& tally,
                   const Style& style) {
-  const std::string average = figure(tally.bytes / tally.count, Quantity::size, kWidth, style);
-  const std::string min = figure(tally.min_bytes, Quantity::size, kWidth, style);
-  const std::string max = figure(tally.max_bytes, Quantity::size, kWidth, style);
-  const std::string total = figure(tally.bytes, Quantity::size, kTotalWidth, style);
-  const std::string time = figure(tally.time, Quantity::time, kTotalWidth, style);
-  const auto size = [&kind](std::string_view text) {
-    return kind.has_size ? Cell(Figure{text}) : Cell();
-  };
-  const Cell cells[] = {device,
-                        tally.count,
-                        size(average),
-                        size(min),
-                        size(max),
-                        size(total),
-                        kind.has_time ? Cell(Figure{time}) : Cell(),
-                        kind.label};
+  const std::string sizes[] = {with_unit(tally.bytes / tally.count, Quantity::size, kWidth, style),
+                               with_unit(tally.min_bytes, Quantity::size, kWidth, style),
+                               with_unit(tally.max_bytes, Quantity::size, kWidth, style),
+                               with_unit(tally.bytes, Quantity::size, kTotalWidth, style)};
+  const std::string time = with_unit(tally.time, Quantity::time, kTotalWidth, style);
+  std::vector<Cell> cells = {device, tally.count};
+  for (const std::string& size : sizes) cells.push_back(kind.has_size ? Formatted{size} : Cell());
+  cells.insert(cells.end(), {kind.has_time ? Formatted{time} : Cell(), kind.label});
   table.append_row(out, cells);
 }
 
@@ -96,7 +87,7 @@ std::string unified_memory_block(const Statistics& statistics, const ObjectNames
   for (const auto& [id, rows] : statistics.devices()) {
     const std::string device = objects.device(id);
     if (!style.csv) {
-      out += fmt::format("Device \"{}\"\n", printable(device));
+      out += device_line(device);
       table.append_titles(out);
     }
     for (std::size_t index = 0; index < rows.size(); ++index) {

@@ -7,7 +7,7 @@
 
 #include "analysis/advice/advice.h"
 #include "reporters/print.h"
-#include "reporters/text/advice.h"
+#include "reporters/text/blocks.h"
 
 namespace gprof_lite::fuzz {
 namespace {

@@ -52,13 +52,13 @@ function legend({ wall_ns, parts }) {
 /**
  * @param {string} label
  * @param {TableRow[]} rows
- * @param {"total_ns" | "bytes"} figure
+ * @param {"total_ns" | "bytes"} key
  */
-function total(label, rows, figure) {
+function total(label, rows, key) {
   const calls = rows.reduce((sum, row) => sum + row.calls + (row.untimed ?? 0), 0);
-  const amount = rows.reduce((sum, row) => sum + (row[figure] ?? 0), 0);
+  const amount = rows.reduce((sum, row) => sum + (row[key] ?? 0), 0);
   const atLeast = rows.some((row) => row.muted) ? "≥ " : "";
-  const text = figure === "bytes" ? size(amount) : time(amount);
+  const text = key === "bytes" ? size(amount) : time(amount);
   return html(
     "div",
     {},

@@ -1,4 +1,4 @@
-// Light enough for dark text, and apart from the background of both themes.
+// Light enough for dark text, and distinct from the background of both themes.
 export const INK = "#10141f";
 const BLUE = "#82a4f8";
 const TEAL = "#55cbb0";
@@ -28,10 +28,10 @@ const CATEGORIES = { copy: AMBER, memset: "#e3cf68", unified_memory: RED, pause:
 const PARTS = { start_up: VIOLET, kernels: TEAL, copies: AMBER, idle: "var(--idle)" };
 
 /**
- * Hands out the colours in turn, so that the first names to be shown all differ.
+ * Assigns the colours in turn, so that the first names to be shown all differ.
  * @param {string[]} palette
  */
-function inTurn(palette) {
+function roundRobin(palette) {
   /** @type {Map<string, string>} */
   const given = new Map();
   return (/** @type {string} */ text) => {
@@ -41,13 +41,13 @@ function inTurn(palette) {
   };
 }
 
-const kernelColour = inTurn(KERNELS);
-const rangeColour = inTurn(RANGES);
+const kernelColour = roundRobin(KERNELS);
+const rangeColour = roundRobin(RANGES);
 
 /** @param {Name} name */
 export function colourOf({ category, text }) {
   if (category === "kernel") return kernelColour(text);
-  // "step 1" and "step 2" are one thing.
+  // "step 1" and "step 2" get the same colour.
   if (category === "range" || category === "mark") return rangeColour(text.replace(/\d+/g, ""));
   return CATEGORIES[category] ?? CALLS.find(([pattern]) => pattern.test(text))?.[1] ?? GREY;
 }

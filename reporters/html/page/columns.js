@@ -25,10 +25,10 @@ import { histogram } from "page/histogram.js";
 
 /**
  * @param {string} title
- * @param {Figure} key
+ * @param {NumberKey} key
  * @returns {Column}
  */
-function figure(title, key, format = time) {
+function numeric(title, key, format = time) {
   return {
     title,
     key: (row) => row[key] ?? -1,
@@ -60,18 +60,18 @@ const CALLS = {
 /** @type {Column} */
 export const PLACE = { title: "On", key: (row) => row.place ?? "", cell: (row) => row.place ?? "" };
 
-export const TOTAL = figure("Total", "total_ns");
-const BYTES = figure("Size", "bytes", size);
+export const TOTAL = numeric("Total", "total_ns");
+const BYTES = numeric("Size", "bytes", size);
 
 /** @type {Column[]} */
 const TIMES = [
   TOTAL,
   CALLS,
-  figure("Mean", "avg_ns"),
-  figure("Min", "min_ns"),
-  figure("Median", "p50_ns"),
-  figure("p99", "p99_ns"),
-  figure("Max", "max_ns"),
+  numeric("Mean", "avg_ns"),
+  numeric("Min", "min_ns"),
+  numeric("Median", "p50_ns"),
+  numeric("p99", "p99_ns"),
+  numeric("Max", "max_ns"),
   { title: "Durations", cell: (row) => (row.histogram?.length ? histogram(row.histogram) : "") },
 ];
 
@@ -84,7 +84,7 @@ export const TABLES = [
     key: "nvtx_ranges",
     title: "NVTX ranges",
     category: "range",
-    columns: [PLACE, figure("GPU time", "gpu_ns"), ...TIMES],
+    columns: [PLACE, numeric("GPU time", "gpu_ns"), ...TIMES],
   },
   {
     key: "unified_memory",

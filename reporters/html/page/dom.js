@@ -45,6 +45,15 @@ export function button(attributes, action, ...children) {
   return node;
 }
 
+/**
+ * @param {Element} chart
+ * @param {string[]} labels spread out below it
+ */
+export function captioned(chart, labels) {
+  const spans = labels.map((label) => html("span", {}, label));
+  return html("figure", {}, chart, html("figcaption", { class: "faint" }, ...spans));
+}
+
 /** @param {string} colour */
 export function swatch(colour) {
   return html("span", { class: "swatch", style: `background: ${colour}` });

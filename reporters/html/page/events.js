@@ -1,4 +1,4 @@
-// Reads the timeline that events.h describes, and finds things in it.
+// Reads the timeline that events.cpp describes, and finds things in it.
 
 /**
  * @param {Lane} lane
@@ -122,8 +122,8 @@ export function spanOf({ row, index }) {
  */
 export function extentOf(rows) {
   return {
-    start: rows.reduce((least, row) => Math.min(least, row.starts[0]), Infinity),
-    end: rows.reduce((most, row) => Math.max(most, row.ends[row.ends.length - 1]), 0),
+    start: rows.reduce((min, row) => Math.min(min, row.starts[0]), Infinity),
+    end: rows.reduce((max, row) => Math.max(max, row.ends[row.ends.length - 1]), 0),
   };
 }
 

@@ -71,7 +71,7 @@ export function percent(part, whole) {
 }
 
 /**
- * Where there is room for one line. A kernel loses its scopes, which many have in common.
+ * A name for one line. A kernel's namespaces are dropped, as many kernels share them.
  * @param {Name} name
  */
 export function shortName({ category, text }) {

@@ -1,14 +1,14 @@
-// The mouse, the fingers and the keys on the timeline's canvas.
+// Mouse, touch and keyboard input on the timeline's canvas.
 
 import { hideTooltip, showTooltip } from "page/details.js";
 
 /** @typedef {import("page/timeline.js").Timeline} Timeline */
 
 /** A press that moves fewer pixels than this is a click. */
-const SLACK = 4;
+const DRAG_THRESHOLD = 4;
 
 /** @param {Timeline} timeline */
-function followPointers(timeline) {
+function handlePointers(timeline) {
   const { canvas, view, scene } = timeline;
   /** @type {Map<number, number>} where each pressed pointer is */
   const pressed = new Map();
@@ -52,7 +52,7 @@ function followPointers(timeline) {
   canvas.addEventListener("pointermove", (event) => {
     const from = pressed.get(event.pointerId);
     if (from === undefined) return hover(event);
-    dragged ||= Math.abs(event.offsetX - first.x) >= SLACK;
+    dragged ||= Math.abs(event.offsetX - first.x) >= DRAG_THRESHOLD;
     if (!dragged) return;
     pressed.set(event.pointerId, event.offsetX);
     drag(from, event.offsetX, [...pressed].find(([id]) => id !== event.pointerId)?.[1]);
@@ -75,10 +75,10 @@ function followPointers(timeline) {
 }
 
 /**
- * A plain turn of the wheel is left to scroll. A pinch on a touchpad comes as one with Ctrl.
+ * The wheel alone scrolls the page. A pinch on a touchpad arrives as a wheel event with Ctrl.
  * @param {Timeline} timeline
  */
-function followWheel({ canvas, view }) {
+function handleWheel({ canvas, view }) {
   /** @param {WheelEvent} event */
   const turn = (event) => {
     hideTooltip();
@@ -97,7 +97,7 @@ function followWheel({ canvas, view }) {
 }
 
 /** @param {Timeline} timeline */
-function followKeys(timeline) {
+function handleKeys(timeline) {
   const { canvas, view, scene } = timeline;
   /** @param {number} factor */
   const zoom = (factor) => {
@@ -133,8 +133,8 @@ function followKeys(timeline) {
 }
 
 /** @param {Timeline} timeline */
-export function followGestures(timeline) {
-  followPointers(timeline);
-  followWheel(timeline);
-  followKeys(timeline);
+export function handleGestures(timeline) {
+  handlePointers(timeline);
+  handleWheel(timeline);
+  handleKeys(timeline);
 }

@@ -1,4 +1,4 @@
-// What was run, and whether all of it is here.
+// The header: what was run, and whether its profile is complete.
 
 import { byId, html } from "page/dom.js";
 import { counted } from "page/format.js";

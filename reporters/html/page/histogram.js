@@ -1,36 +1,31 @@
-import { html, svg } from "page/dom.js";
+import { captioned, svg } from "page/dom.js";
 import { count, exactTime, time } from "page/format.js";
 
 /** So that the few bins of a narrow spread do not become broad blocks. */
-const FEWEST_PLACES = 12;
+const MIN_SLOTS = 12;
 
 /** @param {Bin[]} bins */
 export function histogram(bins) {
   const tallest = Math.max(...bins.map(([, , calls]) => calls));
-  const places = Math.max(bins.length, FEWEST_PLACES);
-  const bars = bins.map(([least, most, calls], index) => {
-    const x = index + (places - bins.length) / 2;
+  const slots = Math.max(bins.length, MIN_SLOTS);
+  const bars = bins.map(([min, max, calls], index) => {
+    const x = index + (slots - bins.length) / 2;
     // A lone outlier must still show.
     const height = calls > 0 ? Math.max(calls / tallest, 0.06) : 0;
     return svg(
       "g",
       {},
-      svg("title", {}, `${exactTime(least)} to ${exactTime(most)}: ${count(calls)}`),
+      svg("title", {}, `${exactTime(min)} to ${exactTime(max)}: ${count(calls)}`),
       svg("rect", { x, width: 1, height: 1 }),
       svg("path", { d: `M${x + 0.1} 1v${-height}h0.8V1z` }),
     );
   });
-  const frame = { class: "histogram", viewBox: `0 0 ${places} 1`, preserveAspectRatio: "none" };
+  const frame = { class: "histogram", viewBox: `0 0 ${slots} 1`, preserveAspectRatio: "none" };
   return svg("svg", { ...frame, role: "img", "aria-label": "Histogram of durations" }, ...bars);
 }
 
 /** @param {Bin[]} bins at least one */
 export function labelledHistogram(bins) {
   const labels = [time(bins[0][0]), "duration, on a log scale", time(bins[bins.length - 1][1])];
-  return html(
-    "figure",
-    {},
-    histogram(bins),
-    html("figcaption", { class: "faint" }, ...labels.map((label) => html("span", {}, label))),
-  );
+  return captioned(histogram(bins), labels);
 }

@@ -14,7 +14,7 @@ function rowBusyUntil({ starts, ends, busyBefore }, time) {
 }
 
 /**
- * How long the work of all streams took, up to that time.
+ * The total GPU time of all streams, up to that time.
  * @param {Run} run
  * @param {number} time
  */
@@ -23,22 +23,22 @@ export function busyUntil(run, time) {
 }
 
 /**
- * The work in each of so many stretches, as a part of the most in any.
+ * The work in each of that many intervals, relative to the busiest.
  * @param {Run} run
  * @param {Span} span
- * @param {number} stretches
+ * @param {number} intervals
  */
-export function loadOf(run, { start, end }, stretches) {
-  const sums = Array.from({ length: stretches + 1 }, (_, edge) =>
-    busyUntil(run, start + ((end - start) * edge) / stretches),
+export function loadOf(run, { start, end }, intervals) {
+  const sums = Array.from({ length: intervals + 1 }, (_, edge) =>
+    busyUntil(run, start + ((end - start) * edge) / intervals),
   );
-  const load = sums.slice(1).map((sum, stretch) => sum - sums[stretch]);
-  const most = Math.max(...load, 1);
-  return load.map((busy) => busy / most);
+  const load = sums.slice(1).map((sum, interval) => sum - sums[interval]);
+  const max = Math.max(...load, 1);
+  return load.map((busy) => busy / max);
 }
 
 /**
- * Without the first and the last hundredth of the work, which can be far from the rest.
+ * Without the first and the last 1% of the work, which can be far from the rest.
  * @param {Run} run
  * @param {Span} whole
  * @returns {Span}

@@ -5,7 +5,7 @@ import { byId, html } from "page/dom.js";
 import { readRun } from "page/events.js";
 import { showHeading, showWarnings } from "page/heading.js";
 import { Tables } from "page/tables.js";
-import { followTheme } from "page/theme.js";
+import { handleTheme } from "page/theme.js";
 import { goToLongest, showTimeline } from "page/timeline_card.js";
 
 /** @type {ReturnType<typeof showTimeline>} */
@@ -68,7 +68,7 @@ function keepLinksInFrame() {
   }
 }
 
-followTheme(() => timeline?.repaint());
+handleTheme(() => timeline?.repaint());
 if (location.href === "about:srcdoc") keepLinksInFrame();
 
 export const opened = open().catch((error) => {

@@ -41,7 +41,7 @@ export class Minimap {
   }
 
   paint() {
-    const pen = prepare(this.canvas);
+    const ctx = prepare(this.canvas);
     const theme = themeColours();
     const { bounds, gutter, width, start, end } = this.view;
     const height = this.canvas.clientHeight;
@@ -50,20 +50,20 @@ export class Minimap {
     const [left, right] = [start, end].map((at) =>
       xOf((at - bounds.start) / (bounds.end - bounds.start)),
     );
-    fill(pen, theme.shade, 0, 0, this.canvas.clientWidth, height);
-    fill(pen, theme.card, left, 0, right - left, height);
+    fill(ctx, theme.shade, 0, 0, this.canvas.clientWidth, height);
+    fill(ctx, theme.card, left, 0, right - left, height);
     this.load.forEach((share, bar) => {
       const tall = share > 0 ? Math.max(share * (height - 6), 2) : 0;
       const x = xOf(bar / BARS);
-      pen.globalAlpha = x >= left && x < right ? 0.85 : 0.35;
-      fill(pen, theme.accent, x, height - tall, Math.max(xOf((bar + 1) / BARS) - x, 1), tall);
+      ctx.globalAlpha = x >= left && x < right ? 0.85 : 0.35;
+      fill(ctx, theme.accent, x, height - tall, Math.max(xOf((bar + 1) / BARS) - x, 1), tall);
     });
-    pen.globalAlpha = 1;
+    ctx.globalAlpha = 1;
     if (end - start < bounds.end - bounds.start) {
-      for (const x of [left, right]) fill(pen, theme.text, x - 1, 0, 1.5, height);
+      for (const x of [left, right]) fill(ctx, theme.text, x - 1, 0, 1.5, height);
     }
-    pen.font = `600 11.5px ${theme.font}`;
-    pen.fillStyle = theme.faint;
-    pen.fillText("GPU activity", gutter < 150 ? 6 : 16, height / 2);
+    ctx.font = `600 11.5px ${theme.font}`;
+    ctx.fillStyle = theme.faint;
+    ctx.fillText("GPU activity", gutter < 150 ? 6 : 16, height / 2);
   }
 }

@@ -9,7 +9,7 @@ import { ticksOf } from "page/ruler.js";
 /** Between a row's edge and its slices. */
 const INSET = 2;
 /** A graph's launch can have thousands of kernels. */
-const MOST_ARROWS = 64;
+const MAX_ARROWS = 64;
 
 /** Draws the timeline's canvas. */
 export class Painter {
@@ -24,13 +24,13 @@ export class Painter {
     this.view = view;
     this.scene = scene;
     this.rows = new RowPainter(run, view);
-    this.pen = prepare(canvas);
+    this.ctx = prepare(canvas);
     this.theme = themeColours();
   }
 
   /** @param {number} scrolled */
   paint(scrolled) {
-    const pen = prepare(this.canvas);
+    const ctx = prepare(this.canvas);
     const theme = themeColours();
     this.theme = theme;
     const height = this.canvas.clientHeight;
@@ -38,23 +38,23 @@ export class Painter {
       (line) => line.top + line.height > scrolled && line.top < scrolled + height,
     );
     const ruler = ticksOf(this.view);
-    fill(pen, theme.card, 0, 0, this.view.width, height);
-    for (const { x } of ruler.ticks) fill(pen, theme.shade, x, 0, 1, height);
-    fill(pen, theme.line, this.view.gutter - 1, 0, 1, height);
+    fill(ctx, theme.card, 0, 0, this.view.width, height);
+    for (const { x } of ruler.ticks) fill(ctx, theme.shade, x, 0, 1, height);
+    fill(ctx, theme.line, this.view.gutter - 1, 0, 1, height);
 
-    pen.save();
-    pen.translate(0, -Math.round(scrolled));
+    ctx.save();
+    ctx.translate(0, -Math.round(scrolled));
     for (const line of lines) this.paintLabel(line);
-    pen.font = `11.5px ${theme.font}`;
+    ctx.font = `11.5px ${theme.font}`;
     const places = lines.flatMap(({ row, top, height: tall }) =>
       row ? [{ row, top: top + INSET, height: tall - INSET - 1 }] : [],
     );
-    this.rows.paint(pen, places, this.scene.matches);
-    pen.beginPath();
-    pen.rect(this.view.gutter, scrolled, this.view.width, height);
-    pen.clip();
+    this.rows.paint(ctx, places, this.scene.matches);
+    ctx.beginPath();
+    ctx.rect(this.view.gutter, scrolled, this.view.width, height);
+    ctx.clip();
     this.paintSelection();
-    pen.restore();
+    ctx.restore();
 
     this.paintRuler(ruler);
     if (this.scene.band) this.paintBand(this.scene.band, height);
@@ -63,41 +63,41 @@ export class Painter {
   /** @param {Line} line */
   paintLabel({ kind, label, top, height, group }) {
     if (label === "") return;
-    const { pen, theme, view } = this;
+    const { ctx, theme, view } = this;
     const isHeading = kind === "process" || kind === "device";
-    if (isHeading) fill(pen, theme.shade, 0, top + 1, view.width, height - 1);
-    if (kind !== "more") fill(pen, theme.line, 0, top, view.width, 1);
+    if (isHeading) fill(ctx, theme.shade, 0, top + 1, view.width, height - 1);
+    if (kind !== "more") fill(ctx, theme.line, 0, top, view.width, 1);
     const [font, colour] = {
       process: ["650 13px", theme.text],
       device: ["600 11.5px", theme.faint],
       row: ["12px", theme.text],
       more: ["11.5px", theme.accent],
     }[kind];
-    pen.font = `${font} ${theme.font}`;
-    pen.fillStyle = colour;
+    ctx.font = `${font} ${theme.font}`;
+    ctx.fillStyle = colour;
     const text = kind === "process" ? `${group.folded ? "▸" : "▾"} ${label}` : label;
     const left = view.gutter < 150 ? 6 : 16;
     const room = (kind === "row" ? view.gutter : view.width) - left - 4;
-    pen.fillText(fitted(pen, text, room), left, top + height / 2 + 1);
+    ctx.fillText(fitted(ctx, text, room), left, top + height / 2 + 1);
   }
 
   /** @param {ReturnType<typeof ticksOf>} ruler */
   paintRuler({ base, ticks }) {
-    const { pen, theme, view } = this;
-    fill(pen, theme.card, 0, 0, view.width, RULER_HEIGHT);
-    fill(pen, theme.line, 0, RULER_HEIGHT, view.width, 1);
-    pen.font = `11px ${theme.font}`;
+    const { ctx, theme, view } = this;
+    fill(ctx, theme.card, 0, 0, view.width, RULER_HEIGHT);
+    fill(ctx, theme.line, 0, RULER_HEIGHT, view.width, 1);
+    ctx.font = `11px ${theme.font}`;
     for (const { x, label } of ticks) {
-      fill(pen, theme.line, x, 6, 1, RULER_HEIGHT - 6);
-      pen.fillStyle = theme.faint;
-      if (x + 5 + pen.measureText(label).width < view.width) pen.fillText(label, x + 5, 14);
+      fill(ctx, theme.line, x, 6, 1, RULER_HEIGHT - 6);
+      ctx.fillStyle = theme.faint;
+      if (x + 5 + ctx.measureText(label).width < view.width) ctx.fillText(label, x + 5, 14);
     }
-    pen.fillStyle = theme.text;
-    pen.fillText(base, view.gutter - 8 - pen.measureText(base).width, 14);
+    ctx.fillStyle = theme.text;
+    ctx.fillText(base, view.gutter - 8 - ctx.measureText(base).width, 14);
   }
 
   /**
-   * None in a folded row. Far edges are brought near, since a canvas draws those badly.
+   * None in a folded row. Distant edges are clamped, since a canvas draws those badly.
    * @param {Slice} slice
    */
   boxOf(slice) {
@@ -116,16 +116,16 @@ export class Painter {
   }
 
   paintSelection() {
-    const { pen, theme } = this;
+    const { ctx, theme } = this;
     const { selected, linked } = this.scene;
     const own = selected && this.boxOf(selected);
     if (!own) return;
-    const others = linked.slice(0, MOST_ARROWS).flatMap((slice) => this.boxOf(slice) ?? []);
-    pen.strokeStyle = theme.text;
-    pen.fillStyle = theme.text;
+    const others = linked.slice(0, MAX_ARROWS).flatMap((slice) => this.boxOf(slice) ?? []);
+    ctx.strokeStyle = theme.text;
+    ctx.fillStyle = theme.text;
     for (const box of [...others, own]) {
-      pen.lineWidth = box === own ? 2 : 1;
-      pen.strokeRect(box.left - 0.5, box.top - 0.5, box.width, box.bottom - box.top + 1);
+      ctx.lineWidth = box === own ? 2 : 1;
+      ctx.strokeRect(box.left - 0.5, box.top - 0.5, box.width, box.bottom - box.top + 1);
     }
     for (const other of others) {
       const [call, work] = isOnGpu(selected.row) ? [other, own] : [own, other];
@@ -145,14 +145,14 @@ export class Painter {
    * @param {number} y
    */
   paintArrow(fromX, fromY, x, y) {
-    const { pen } = this;
+    const { ctx } = this;
     const middle = (fromY + y) / 2;
-    pen.lineWidth = 1.5;
-    pen.beginPath();
-    pen.moveTo(fromX, fromY);
-    pen.bezierCurveTo(fromX, middle + 8, x, middle - 14, x, y - 6);
-    pen.stroke();
-    pen.fill(new Path2D(`M${x} ${y}l-4 -7h8z`));
+    ctx.lineWidth = 1.5;
+    ctx.beginPath();
+    ctx.moveTo(fromX, fromY);
+    ctx.bezierCurveTo(fromX, middle + 8, x, middle - 14, x, y - 6);
+    ctx.stroke();
+    ctx.fill(new Path2D(`M${x} ${y}l-4 -7h8z`));
   }
 
   /**
@@ -160,14 +160,14 @@ export class Painter {
    * @param {number} height
    */
   paintBand({ start, end }, height) {
-    const { pen, theme, view } = this;
+    const { ctx, theme, view } = this;
     const left = Math.max(view.xOf(start), view.gutter);
-    pen.globalAlpha = 0.18;
-    fill(pen, theme.accent, left, 0, view.xOf(end) - left, height);
-    pen.globalAlpha = 1;
+    ctx.globalAlpha = 0.18;
+    fill(ctx, theme.accent, left, 0, view.xOf(end) - left, height);
+    ctx.globalAlpha = 1;
     const label = time(end - start);
-    fill(pen, theme.accent, left, 4, pen.measureText(label).width + 12, 19);
-    pen.fillStyle = theme.card;
-    pen.fillText(label, left + 6, 14);
+    fill(ctx, theme.accent, left, 4, ctx.measureText(label).width + 12, 19);
+    ctx.fillStyle = theme.card;
+    ctx.fillText(label, left + 6, 14);
   }
 }

@@ -1,4 +1,4 @@
-// Draws a row in a time that follows its width, however many records it has.
+// Draws a row in time proportional to its width, however many records it has.
 
 import { fill, fitted } from "page/canvas.js";
 import { colourOf, INK } from "page/colours.js";
@@ -9,9 +9,9 @@ import { counted, shortName } from "page/format.js";
 /** @typedef {{colour: string, rgb: number[], label: string}} Look */
 
 /** Narrower records share columns of pixels, which are fainter the less of them is busy. */
-const NARROWEST_BOX = 3;
-const NARROWEST_LABEL = 24;
-const UNMATCHED = 0.16;
+const MIN_BOX_WIDTH = 3;
+const MIN_LABEL_WIDTH = 24;
+const DIMMED = 0.16;
 
 export class RowPainter {
   /** @type {Map<number, Look>} */
@@ -40,11 +40,11 @@ export class RowPainter {
   }
 
   /**
-   * @param {CanvasRenderingContext2D} pen
+   * @param {CanvasRenderingContext2D} ctx
    * @param {{row: Row, top: number, height: number}[]} places
    * @param {number[][] | null} matches
    */
-  paint(pen, places, matches) {
+  paint(ctx, places, matches) {
     const { gutter } = this.view;
     const width = this.view.width - gutter;
     if (places.length === 0 || width < 1) return;
@@ -55,14 +55,14 @@ export class RowPainter {
     Object.assign(this.strip, { width, height: places.length });
     this.strip.getContext("2d")?.putImageData(image, 0, 0);
     places.forEach(({ row, top, height }, line) => {
-      pen.drawImage(this.strip, 0, line, width, 1, gutter, top, width, height);
+      ctx.drawImage(this.strip, 0, line, width, 1, gutter, top, width, height);
       const hits = matches?.[row.place];
       for (const index of wide[line]) {
         const dimmed = hits !== undefined && hits[firstAtLeast(hits, index)] !== index;
-        this.paintBox(pen, { row, index }, top, height, dimmed ? UNMATCHED : 1);
+        this.paintBox(ctx, { row, index }, top, height, dimmed ? DIMMED : 1);
       }
     });
-    pen.globalAlpha = 1;
+    ctx.globalAlpha = 1;
   }
 
   /**
@@ -76,7 +76,7 @@ export class RowPainter {
     const { starts, ends, busyBefore } = row;
     const { start, end, scale } = this.view;
     /** @param {number} index */
-    const isWide = (index) => (ends[index] - starts[index]) * scale >= NARROWEST_BOX;
+    const isWide = (index) => (ends[index] - starts[index]) * scale >= MIN_BOX_WIDTH;
     const wide = [];
     const last = firstAtLeast(starts, end);
     for (let index = firstAtLeast(ends, start); index < last; ) {
@@ -92,12 +92,12 @@ export class RowPainter {
         width,
       );
       const busy = busyBefore[next] - busyBefore[index];
-      // The record in the middle of the busy time is likely to be of the name that has most of it.
+      // The record in the middle of the busy time probably has the dominant name.
       let shown = firstAtLeast(busyBefore, busyBefore[index] + busy / 2, index + 1, next) - 1;
       let opacity = 0.55 + 0.45 * Math.min((busy * scale) / (right - left), 1);
       if (hits) {
         const hit = hits[firstAtLeast(hits, index)];
-        opacity = hit < next ? 1 : UNMATCHED;
+        opacity = hit < next ? 1 : DIMMED;
         if (hit < next) shown = hit;
       }
       const [red, green, blue] = this.lookOf(row.names[shown]).rgb;
@@ -114,22 +114,22 @@ export class RowPainter {
   }
 
   /**
-   * @param {CanvasRenderingContext2D} pen
+   * @param {CanvasRenderingContext2D} ctx
    * @param {Slice} slice
    * @param {number} top
    * @param {number} height
    * @param {number} opacity
    */
-  paintBox(pen, { row, index }, top, height, opacity) {
+  paintBox(ctx, { row, index }, top, height, opacity) {
     const left = Math.round(Math.max(this.view.xOf(row.starts[index]), this.view.gutter));
     const width = Math.round(Math.min(this.view.xOf(row.ends[index]), this.view.width + 1)) - left;
     const { colour, label } = this.lookOf(row.names[index]);
     const count = row.counts[index];
-    pen.globalAlpha = count > 1 ? 0.75 * opacity : opacity;
-    fill(pen, colour, left, top, width > 4 ? width - 1 : width, height);
-    if (width < NARROWEST_LABEL) return;
-    pen.fillStyle = INK;
+    ctx.globalAlpha = count > 1 ? 0.75 * opacity : opacity;
+    fill(ctx, colour, left, top, width > 4 ? width - 1 : width, height);
+    if (width < MIN_LABEL_WIDTH) return;
+    ctx.fillStyle = INK;
     const text = count > 1 ? counted(count, "event") : label;
-    pen.fillText(fitted(pen, text, width - 8), left + 4, top + height / 2 + 0.5);
+    ctx.fillText(fitted(ctx, text, width - 8), left + 4, top + height / 2 + 0.5);
   }
 }

@@ -1,15 +1,15 @@
 import { exactTime } from "page/format.js";
 
-const LEAST_SPACING = 90;
+const MIN_SPACING = 90;
 
 /**
- * Round times to mark. Close up they are given from a base, so that their labels stay short.
+ * Round times to mark. When zoomed in they are offsets from a base, so that their labels stay short.
  * @param {import("page/viewport.js").Viewport} view
  */
 export function ticksOf(view) {
-  const least = Math.max(LEAST_SPACING / view.scale, 1);
-  const power = 10 ** Math.floor(Math.log10(least));
-  const step = power * ([1, 2, 5].find((factor) => power * factor >= least) ?? 10);
+  const minStep = Math.max(MIN_SPACING / view.scale, 1);
+  const power = 10 ** Math.floor(Math.log10(minStep));
+  const step = power * ([1, 2, 5].find((factor) => power * factor >= minStep) ?? 10);
   const first = Math.max(Math.ceil(view.start / step), 0);
   const isCloseUp = view.end / power >= 1e5;
   const base = isCloseUp ? Math.floor((first * step) / (100 * power)) * 100 * power : 0;

@@ -1,7 +1,7 @@
 // Turns a section of any shape into a table like the others, and a series into charts as well.
 
 import { PLACE } from "page/columns.js";
-import { html, svg } from "page/dom.js";
+import { captioned, html, svg } from "page/dom.js";
 import { count, size, time } from "page/format.js";
 
 const FOUR_DIGITS = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 4 });
@@ -26,6 +26,11 @@ function cellText({ value, unit }) {
   return typeof value === "number" ? (FORMATS[unit] ?? decimal)(value) : (value ?? "–");
 }
 
+/** @param {string} text */
+function wrappedIfLong(text) {
+  return text.length > 24 ? html("span", { class: "wrapped" }, text) : text;
+}
+
 /**
  * One column of a series against its time, with a line for each device.
  * @param {Section} section
@@ -47,12 +52,8 @@ function chart({ rows, titles }, column) {
   });
   const frame = { class: "series", viewBox: "0 0 1 1", preserveAspectRatio: "none", role: "img" };
   const labels = [`${titles[column]}, from 0 to ${cellText(peak)}`, cellText(end)];
-  return html(
-    "figure",
-    {},
-    svg("svg", { ...frame, "aria-label": labels[0] }, svg("path", { d: steps.join("") })),
-    html("figcaption", { class: "faint" }, ...labels.map((label) => html("span", {}, label))),
-  );
+  const line = svg("path", { d: steps.join("") });
+  return captioned(svg("svg", { ...frame, "aria-label": labels[0] }, line), labels);
 }
 
 /**
@@ -78,7 +79,7 @@ export function sectionTable(section) {
   const columns = shown.map((index) => ({
     title: titles[index],
     key: ({ cells }) => cells?.[index].value ?? -1,
-    cell: ({ cells }) => (cells ? cellText(cells[index]) : ""),
+    cell: ({ cells }) => (cells ? wrappedIfLong(cellText(cells[index])) : ""),
   }));
   if (new Set(rows.map(({ place }) => place)).size > 1) columns.unshift(PLACE);
   const charts = shape === "series" ? shown.map((index) => chart(section, index)) : [];

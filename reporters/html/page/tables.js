@@ -10,7 +10,7 @@ import { sectionTable } from "page/sections.js";
 /** @typedef {import("page/columns.js").Table} Table */
 
 const FIRST_ROWS = 50;
-const FURTHER_ROWS = 200;
+const MORE_ROWS = 200;
 const NATURAL_ORDER = new Intl.Collator("en", { numeric: true });
 
 /** One process's tables, of which one is shown. */
@@ -63,7 +63,7 @@ export class Tables {
   }
 
   /**
-   * A button that keeps the focus, though the change makes it anew.
+   * A button that keeps the focus, though rendering replaces it.
    * @param {Record<string, string>} attributes with an id
    * @param {() => void} change
    * @param {(Node | string)[]} children
@@ -111,7 +111,7 @@ export class Tables {
       more.textContent = `Show more (${count(rows.length)} left)`;
       more.hidden = rows.length === 0;
     };
-    const more = button({}, () => addRows(FURTHER_ROWS));
+    const more = button({}, () => addRows(MORE_ROWS));
     addRows(FIRST_ROWS);
     byId("table").replaceChildren(html("table", {}, html("thead", {}, head), body), more);
     if (this.table.preface) byId("table").prepend(this.table.preface);

@@ -4,7 +4,7 @@ import { byId } from "page/dom.js";
  * Follows the system until the button is pressed.
  * @param {() => void} onChange
  */
-export function followTheme(onChange) {
+export function handleTheme(onChange) {
   const root = document.documentElement;
   const system = matchMedia("(prefers-color-scheme: dark)");
   /** @param {boolean} dark */

@@ -7,15 +7,15 @@ import { Painter } from "page/painter.js";
 import { Viewport } from "page/viewport.js";
 
 /** How many pixels a pointer may miss a slice by. */
-const REACH = 4;
+const HIT_TOLERANCE = 4;
 
-/** What the timeline shows, and all that can be done with it. */
+/** The timeline's state, and the actions on it. */
 export class Timeline {
   canvas = /** @type {HTMLCanvasElement} */ (byId("canvas"));
   scroller = byId("scroller");
   /** @type {Scene} */
   scene = { lines: [], selected: null, linked: [], matches: null, band: null };
-  paintIsDue = false;
+  paintPending = false;
 
   /** @param {Run} run with at least one row */
   constructor(run) {
@@ -30,10 +30,10 @@ export class Timeline {
   }
 
   repaint() {
-    if (this.paintIsDue) return;
-    this.paintIsDue = true;
+    if (this.paintPending) return;
+    this.paintPending = true;
     requestAnimationFrame(() => {
-      this.paintIsDue = false;
+      this.paintPending = false;
       this.canvas.style.height = `${this.scroller.clientHeight}px`;
       this.view.width = this.canvas.clientWidth;
       this.painter.paint(this.scroller.scrollTop);
@@ -56,7 +56,7 @@ export class Timeline {
     const foldable = line?.kind === "process" ? line.group : line?.kind === "more" && line.lane;
     if (!line?.row || offsetX < this.view.gutter) return { foldable, slice: null };
     const { slice, distance } = nearest(line.row, this.view.timeAt(offsetX));
-    return { foldable, slice: distance * this.view.scale <= REACH ? slice : null };
+    return { foldable, slice: distance * this.view.scale <= HIT_TOLERANCE ? slice : null };
   }
 
   /** @param {Lane | LaneGroup} foldable */
@@ -85,9 +85,9 @@ export class Timeline {
     this.unfold(slice.row);
     this.view.reveal(spanOf(slice));
     const { top, height } = /** @type {Line} */ (lineOf(this.scene.lines, slice.row));
-    const least = top + height + 4 - this.scroller.clientHeight;
+    const minScroll = top + height + 4 - this.scroller.clientHeight;
     this.scroller.scrollTop = Math.min(
-      Math.max(this.scroller.scrollTop, least),
+      Math.max(this.scroller.scrollTop, minScroll),
       top - RULER_HEIGHT,
     );
   }

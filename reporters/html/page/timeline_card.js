@@ -1,16 +1,16 @@
-// What is around the timeline's canvas: its notes, its buttons and its search.
+// The notes, buttons and search box around the timeline's canvas.
 
 import { byId, html, inputById, placeholder } from "page/dom.js";
 import { count, counted, exactTime } from "page/format.js";
-import { followGestures } from "page/gestures.js";
+import { handleGestures } from "page/gestures.js";
 import { busyPart, busyUntil } from "page/load.js";
 import { findAll, longestMatch, matcher, nextMatch } from "page/search.js";
 import { Timeline } from "page/timeline.js";
 
 /** @param {LaneData} data */
-function showNotes({ events, most_events, resolution_ns, notes }) {
+function showNotes({ events, max_events, resolution_ns, notes }) {
   const coarsened =
-    `This timeline is coarsened, because the run has more than ${count(most_events)} events: ` +
+    `This timeline is coarsened, because the run has more than ${count(max_events)} events: ` +
     `neighbours that are shorter than ${exactTime(resolution_ns)} are joined, and lose their ` +
     "details and launches. The tables and the advice count every event. For all of them here, " +
     "raise --html-events or profile a shorter window.";
@@ -23,7 +23,7 @@ function showNotes({ events, most_events, resolution_ns, notes }) {
 }
 
 /** @param {Timeline} timeline */
-function followButtons({ run, view }) {
+function handleButtons({ run, view }) {
   const actions = {
     "zoom-in": () => view.zoom(2),
     "zoom-out": () => view.zoom(1 / 2),
@@ -35,7 +35,7 @@ function followButtons({ run, view }) {
 }
 
 /** @param {Timeline} timeline */
-function followSearch(timeline) {
+function handleSearch(timeline) {
   const { run, scene } = timeline;
   const input = inputById("find");
   input.addEventListener("input", () => {
@@ -68,9 +68,9 @@ export function showTimeline(run) {
   }
   showNotes(run.data);
   const timeline = new Timeline(run);
-  followGestures(timeline);
-  followButtons(timeline);
-  followSearch(timeline);
+  handleGestures(timeline);
+  handleButtons(timeline);
+  handleSearch(timeline);
   return timeline;
 }
 

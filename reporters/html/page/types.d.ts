@@ -47,7 +47,7 @@ interface Advice {
   notes: string[];
 }
 
-type Figure =
+type NumberKey =
   | "total_ns"
   | "avg_ns"
   | "min_ns"
@@ -56,9 +56,9 @@ type Figure =
   | "p99_ns"
   | "gpu_ns"
   | "bytes";
-type Bin = [least: number, most: number, count: number];
+type Bin = [min: number, max: number, count: number];
 
-interface TableRow extends Partial<Record<Figure, number | null>> {
+interface TableRow extends Partial<Record<NumberKey, number | null>> {
   name: string;
   calls: number;
   untimed?: number;
@@ -73,7 +73,7 @@ interface TableRow extends Partial<Record<Figure, number | null>> {
 
 interface LaneData {
   events: number;
-  most_events: number;
+  max_events: number;
   resolution_ns: number;
   notes: string[];
   names: string[];
@@ -84,7 +84,7 @@ interface LaneData {
   }[];
 }
 
-// What the page makes of that. Times are nanoseconds from the origin.
+// What the page builds from that. Times are nanoseconds from the origin.
 
 interface Run {
   data: LaneData;
@@ -149,7 +149,7 @@ interface Line {
   row?: Row;
 }
 
-/** What the timeline shows, beside the run and the viewport. */
+/** What the timeline shows, besides the run and the viewport. */
 interface Scene {
   lines: Line[];
   selected: Slice | null;

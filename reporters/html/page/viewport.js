@@ -1,6 +1,6 @@
-const SHORTEST_SPAN = 20;
+const MIN_SPAN = 20;
 
-/** Which stretch of time is on the canvas, to the right of the lanes' labels. */
+/** The time interval that is on the canvas, to the right of the lanes' labels. */
 export class Viewport {
   /** Of the whole canvas. */
   width = 1;
@@ -10,7 +10,7 @@ export class Viewport {
    * @param {() => void} onChange
    */
   constructor(extent, onChange) {
-    const margin = Math.max((extent.end - extent.start) / 200, SHORTEST_SPAN);
+    const margin = Math.max((extent.end - extent.start) / 200, MIN_SPAN);
     this.bounds = { start: extent.start - margin, end: extent.end + margin };
     this.start = this.bounds.start;
     this.end = this.bounds.end;
@@ -42,8 +42,8 @@ export class Viewport {
 
   /** @param {number} length */
   allowed(length) {
-    // Far from the origin, a double has no room for fractions of a nanosecond.
-    const shortest = Math.max(SHORTEST_SPAN, this.bounds.end / 2 ** 44);
+    // Far from the origin, a double cannot resolve fractions of a nanosecond.
+    const shortest = Math.max(MIN_SPAN, this.bounds.end / 2 ** 44);
     return Math.min(Math.max(length, shortest), this.bounds.end - this.bounds.start);
   }
 

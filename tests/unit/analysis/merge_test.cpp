@@ -48,11 +48,9 @@ Row row(const std::string& name, Nanoseconds time) {
 }
 
 ProcessReport rank(std::uint32_t number, std::vector<Row> kernels = {}) {
-  return {.pid = 100 + number,
-          .rank = number,
-          .host = "node",
-          .traced = true,
-          .kernels = std::move(kernels)};
+  ProcessReport report{.pid = 100 + number, .rank = number, .host = "node", .traced = true};
+  report.kernels = std::move(kernels);
+  return report;
 }
 
 // A seeded process. Its kernels take their ids from `names`, whose order differs between processes.
@@ -255,8 +253,8 @@ TEST(Merge, WithoutGpuWorkTheCallsAreMeasuredAndWithoutThoseNothing) {
 TEST(Merge, ATieGoesToTheLowestRank) {
   const RunReport run =
       merged({rank(1, {row("k", 5)}), rank(0, {row("k", 5)}), rank(2, {row("k", 5)})});
-  EXPECT_EQ(run.merged->tables.kernels[0].spread.slowest, 1);
-  EXPECT_EQ(run.merged->tables.kernels[0].spread.fastest, 1);
+  EXPECT_EQ(run.merged->kernels[0].spread->slowest, 1);
+  EXPECT_EQ(run.merged->kernels[0].spread->fastest, 1);
   EXPECT_NE(merged_text(run).find("rank 0 (node:100) with 5ns, in a tie of 3."), std::string::npos);
 }
 
@@ -279,12 +277,12 @@ TEST(Merge, KernelsAreOneBySymbolAndCallsByName) {
   process.api_calls = {row("cudaMemcpy", 3), row("cudaMemcpy", 4)};
   process.api_calls[1].muted = true;
   const RunReport run = merged({process});
-  const merge::MergedTables& tables = run.merged->tables;
+  const Tables& tables = *run.merged;
   EXPECT_EQ(tables.kernels.size(), 2);
   ASSERT_EQ(tables.api_calls.size(), 1);
   EXPECT_TRUE(tables.api_calls[0].muted);
-  EXPECT_EQ(tables.api_calls[0].spread.processes, 1);
-  EXPECT_EQ(tables.api_calls[0].spread.least, 7);
+  EXPECT_EQ(tables.api_calls[0].spread->processes, 1);
+  EXPECT_EQ(tables.api_calls[0].spread->min, 7);
 }
 
 TEST(Merge, ADeviceOfSeveralModelsHasNoName) {
@@ -377,12 +375,12 @@ TEST(MergedRanges, NewNamesStopAtTheLimitAndKnownOnesGoOnCounting) {
   EXPECT_EQ(ranges.size(), nvtx::Ranges::kMaxRanges);
   EXPECT_EQ(run.merged->ranges.over_limit(), 2 * ((2 * std::size_t{kEach}) - ranges.size()));
   EXPECT_EQ(ranges[0]->name, "a0");
-  EXPECT_EQ(ranges[0]->time.spread.processes, 2);
+  EXPECT_EQ(ranges[0]->spread.processes, 2);
   EXPECT_EQ(std::ranges::count(codes_of(run), "range_limit"), 1);
   EXPECT_FALSE(run.complete());
 }
 
-TEST(MergedRanges, TheirFiguresStopAtTheLimit) {
+TEST(MergedRanges, TheirStatisticsStopAtTheLimit) {
   merge::Merger merger;
   constexpr Nanoseconds kLong = Nanoseconds{1} << 50;  // makes a histogram of over 20 KB
   for (const char* prefix : {"a", "b", "c"}) merger.add(with_ranges(prefix, 1000, kLong));
@@ -390,10 +388,10 @@ TEST(MergedRanges, TheirFiguresStopAtTheLimit) {
   std::size_t bytes = 0;
   std::uint64_t instances = report->ranges.over_limit();
   for (const merge::MergedRange* range : report->ranges.sorted()) {
-    instances += range->time.tally.operations();
-    for (const auto& [id, work] : range->work) bytes += work.tally.durations.heap_bytes();
+    instances += range->operations();
+    for (const auto& [id, work] : range->work) bytes += work.durations.heap_bytes();
   }
-  EXPECT_LE(bytes, nvtx::Ranges::kMaxFigureBytes + (std::size_t{64} << 10));
+  EXPECT_LE(bytes, nvtx::Ranges::kMaxStatisticsBytes + (std::size_t{64} << 10));
   EXPECT_GT(report->ranges.over_limit(), 0);
   EXPECT_EQ(instances, 6000);
 }

@@ -12,7 +12,6 @@ namespace gprof_lite::reporters {
 namespace {
 
 using nvtx::Ranges;
-using nvtx::Statistics;
 using trace::EventSink;
 
 std::uint64_t count_in(const nvtx::Range& range, Operation operation) {
@@ -335,7 +334,7 @@ TEST(NvtxLimits, LongNamesReachTheLimitSooner) {
 
 TEST(NvtxLimits, RangesThatNeverEndDoNotKeepLaterOnesOut) {
   const ProcessReport report = report_of([](EventSink& sink) {
-    for (std::uint32_t id = 1; id < Statistics::kMaxOpenOnThread + 10; ++id)
+    for (std::uint32_t id = 1; id < attribution::RangeTracker::kMaxOpenOnThread + 10; ++id)
       sink.add(range_start(id, id, "leak"));
     sink.add(range_start(90'000, 0, "step"));
     sink.add(launch(90'001, 1));

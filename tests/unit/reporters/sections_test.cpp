@@ -109,6 +109,14 @@ TEST(Sections, MergingLeavesEachProcessItsOwnRows) {
   EXPECT_NE(text.find("load  3.000000us"), std::string::npos) << text;
 }
 
+TEST(Sections, AMergeShowsWhatAnyProcessWouldInWhateverOrderTheyCome) {
+  const auto hidden = std::make_shared<SectionOf<Site>>(
+      SectionInfo{.key = "sites", .title = "Site", .on_request = true}, kSiteColumns);
+  EXPECT_FALSE(merged_run({with(hidden), with_table()}).merged->sections[0]->info().on_request);
+  EXPECT_FALSE(merged_run({with_table(), with(hidden)}).merged->sections[0]->info().on_request);
+  EXPECT_TRUE(merged_run({with(hidden), with(hidden)}).merged->sections[0]->info().on_request);
+}
+
 TEST(Sections, TopAndFilterSayWhatTheyLeftOut) {
   Style top;
   top.trim.top = 1;
@@ -119,6 +127,25 @@ TEST(Sections, TopAndFilterSayWhatTheyLeftOut) {
   EXPECT_EQ(process["sites"].size(), 1U);
   EXPECT_EQ(process["sites"][0]["function"], "load");
   EXPECT_EQ(process["left_out"]["sites"], 1);
+}
+
+TEST(Sections, TopKeepsRowsOfEveryDeviceAndCountsRowsNotKernels) {
+  Style top;
+  top.trim.top = 1;
+  const auto by_device = sites(Shape::table);
+  for (const std::uint32_t device : {0U, 1U}) {
+    by_device->add({"long", 9}, {.device = device});
+    by_device->add({"short", 1}, {.device = device});
+  }
+  const json rows = process_of(with(by_device), top)["sites"];
+  ASSERT_EQ(rows.size(), 2U);
+  EXPECT_EQ(rows[1]["device"], 1);
+  EXPECT_EQ(rows[1]["function"], "long");
+
+  const auto by_kernel = sites(Shape::table, SectionInfo::Placement::kernel_array);
+  by_kernel->add({"a"}, {0, kernel_scope("k")});
+  for (const char* line : {"a", "b"}) by_kernel->add({line}, {0, kernel_scope("other")});
+  EXPECT_TRUE(section_text(with(by_kernel), top).ends_with("Left out by --top: 2 rows.\n"));
 }
 
 TEST(Sections, ATreeIsIndentedInTextAndNestedInJson) {

@@ -7,12 +7,12 @@
 #include <random>
 #include <set>
 
-#include "analysis/shorten.h"
+#include "analysis/names.h"
 #include "base/text.h"
 #include "reporter_testing.h"
+#include "reporters/text/blocks.h"
 #include "reporters/text/messages.h"
 #include "reporters/text/table.h"
-#include "reporters/text/unified_memory.h"
 
 namespace gprof_lite::reporters::text {
 namespace {

@@ -13,7 +13,7 @@ namespace gprof_lite::launcher {
 
 // Holds texts until they can be printed, in an unnamed file in $TMPDIR or /tmp. What cannot be
 // written there stays in memory.
-class Spill {
+class TextSpool {
  public:
   // Texts are numbered from 0.
   void begin_text() { texts_.emplace_back(); }
