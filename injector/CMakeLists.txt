@@ -6,8 +6,7 @@ set(built_with "")
 if(CUPTI_LIBRARY)
   cmake_path(GET CUPTI_LIBRARY PARENT_PATH built_with)
 endif()
-set_source_files_properties(cupti_folders.cpp PROPERTIES
-  COMPILE_DEFINITIONS "GPROF_LITE_BUILD_CUPTI_DIR=\"${built_with}\"")
+target_compile_definitions(gprof_lite_injector PRIVATE "GPROF_LITE_BUILD_CUPTI_DIR=\"${built_with}\"")
 
 add_library(gprof-lite-injector MODULE entry.cpp)
 target_link_libraries(gprof-lite-injector PRIVATE gprof_lite_injector gprof_lite_portable)

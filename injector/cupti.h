@@ -2,30 +2,37 @@
 
 #include <cupti.h>
 
+#include <cstring>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 
+#include "injector/driver.h"
 #include "trace/events.h"
 
 namespace gprof_lite::injector {
 
-// A reason why this process cannot be traced, in words for the user.
-class TracingError : public std::runtime_error {
+// An error for the user, with the kind under which the launcher reports it.
+template <auto DefaultKind>
+class ReportedError : public std::runtime_error {
  public:
-  TracingError(trace::ProblemKind kind, const std::string& detail)
+  using Kind = decltype(DefaultKind);
+  // NOLINTNEXTLINE(modernize-avoid-c-style-cast): it takes the template argument for one
+  explicit ReportedError(const std::string& detail, Kind kind = DefaultKind)
       : std::runtime_error(detail), kind_(kind) {}
-  [[nodiscard]] trace::ProblemKind kind() const { return kind_; }
+  [[nodiscard]] Kind kind() const { return kind_; }
 
  private:
-  trace::ProblemKind kind_;
+  Kind kind_;
 };
 
-// Every CUPTI function that we call, but for those of counters/profiler.h. All of them exist from
-// CUDA 12.0.
+// A reason why this process cannot be traced.
+using TracingError = ReportedError<trace::ProblemKind::cupti_failed>;
+
+// Every CUPTI function that we call, except the range profiler's. All exist from CUDA 12.0 on.
 struct Cupti {
   // Throws TracingError when the library lacks one.
-  explicit Cupti(void* loaded);
+  explicit Cupti(void* loaded) : library(loaded) {}
 
   // On the clock of CUPTI's own records, which is not the wall clock everywhere.
   [[nodiscard]] trace::Nanoseconds now() const {
@@ -47,25 +54,46 @@ struct Cupti {
   void check(CUptiResult result, std::string_view action) const;
 
   void* library;
-  decltype(&cuptiGetResultString) get_result_string{};
-  decltype(&cuptiGetVersion) get_version{};
-  decltype(&cuptiGetTimestamp) get_timestamp{};
-  decltype(&cuptiGetCallbackName) get_callback_name{};
-  decltype(&cuptiSubscribe) subscribe{};
-  decltype(&cuptiUnsubscribe) unsubscribe{};
-  decltype(&cuptiEnableCallback) enable_callback{};
-  decltype(&cuptiActivitySetAttribute) set_attribute{};
-  decltype(&cuptiActivityRegisterCallbacks) register_buffer_callbacks{};
-  decltype(&cuptiActivityEnable) enable_activity{};
-  decltype(&cuptiActivityDisable) disable_activity{};
-  decltype(&cuptiActivityConfigureUnifiedMemoryCounter) configure_unified_memory{};
-  decltype(&cuptiActivityEnableLatencyTimestamps) enable_latency_timestamps{};
-  decltype(&cuptiGetContextId) get_context_id{};
-  decltype(&cuptiGetDeviceId) get_device_id{};
-  decltype(&cuptiGetStreamIdEx) get_stream_id{};
-  decltype(&cuptiActivityFlushAll) flush_all{};
-  decltype(&cuptiActivityGetNextRecord) next_record{};
-  decltype(&cuptiActivityGetNumDroppedRecords) get_dropped_records{};
+  decltype(&cuptiGetResultString) get_result_string = find("cuptiGetResultString");
+  decltype(&cuptiGetVersion) get_version = find("cuptiGetVersion");
+  decltype(&cuptiGetTimestamp) get_timestamp = find("cuptiGetTimestamp");
+  decltype(&cuptiGetCallbackName) get_callback_name = find("cuptiGetCallbackName");
+  decltype(&cuptiSubscribe) subscribe = find("cuptiSubscribe");
+  decltype(&cuptiUnsubscribe) unsubscribe = find("cuptiUnsubscribe");
+  decltype(&cuptiEnableCallback) enable_callback = find("cuptiEnableCallback");
+  decltype(&cuptiActivitySetAttribute) set_attribute = find("cuptiActivitySetAttribute");
+  decltype(&cuptiActivityRegisterCallbacks) register_buffer_callbacks =
+      find("cuptiActivityRegisterCallbacks");
+  decltype(&cuptiActivityEnable) enable_activity = find("cuptiActivityEnable");
+  decltype(&cuptiActivityDisable) disable_activity = find("cuptiActivityDisable");
+  decltype(&cuptiActivityConfigureUnifiedMemoryCounter) configure_unified_memory =
+      find("cuptiActivityConfigureUnifiedMemoryCounter");
+  decltype(&cuptiActivityEnableLatencyTimestamps) enable_latency_timestamps =
+      find("cuptiActivityEnableLatencyTimestamps");
+  decltype(&cuptiGetContextId) get_context_id = find("cuptiGetContextId");
+  decltype(&cuptiGetDeviceId) get_device_id = find("cuptiGetDeviceId");
+  decltype(&cuptiGetStreamIdEx) get_stream_id = find("cuptiGetStreamIdEx");
+  decltype(&cuptiActivityFlushAll) flush_all = find("cuptiActivityFlushAll");
+  decltype(&cuptiActivityGetNextRecord) next_record = find("cuptiActivityGetNextRecord");
+  decltype(&cuptiActivityGetNumDroppedRecords) get_dropped_records =
+      find("cuptiActivityGetNumDroppedRecords");
+
+ private:
+  [[nodiscard]] Symbol find(const char* name) const;
 };
+
+// What the function returned, in its exit callback.
+inline std::uint32_t result_of(const CUpti_CallbackData& data) {
+  std::uint32_t result = 0;
+  if (data.functionReturnValue != nullptr) {
+    std::memcpy(&result, data.functionReturnValue, sizeof result);
+  }
+  return result;
+}
+
+template <class Parameters>
+const Parameters& parameters(const CUpti_CallbackData& data) {
+  return *static_cast<const Parameters*>(data.functionParams);
+}
 
 }  // namespace gprof_lite::injector

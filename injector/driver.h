@@ -4,11 +4,20 @@
 
 namespace gprof_lite::injector {
 
+// A result of dlsym, which converts to any function pointer.
+struct Symbol {
+  void* address;
+
+  template <class Function>
+  operator Function*() const {
+    return reinterpret_cast<Function*>(address);
+  }
+};
+
 // A function of the driver that loaded us, or null.
-template <class Function>
-Function driver_function(const char* name) {
+inline Symbol driver_function(const char* name) {
   void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  return reinterpret_cast<Function>(driver != nullptr ? dlsym(driver, name) : nullptr);
+  return {driver != nullptr ? dlsym(driver, name) : nullptr};
 }
 
 }  // namespace gprof_lite::injector

@@ -4,8 +4,8 @@
 
 #include <cstring>
 
-#include "injector/nvtx_hooks.h"
-#include "injector/session.h"
+#include "injector/collectors/nvtx/nvtx_collector.h"
+#include "injector/session/session.h"
 
 // NOLINTBEGIN(readability-identifier-naming): the driver and NVTX look for these names
 
@@ -17,7 +17,7 @@ extern "C" int InitializeInjection() noexcept {
       std::strstr(caller.dli_fname, "libnvidia-opencl") == nullptr) {
     gprof_lite::injector::Session::start_once();
   }
-  // Anything else would make that cuInit fail.
+  // Any other result would make that cuInit fail.
   return 1;
 }
 

@@ -2,13 +2,29 @@
 
 #include <pthread.h>
 
+#include <chrono>
 #include <csignal>
+#include <cstdint>
+#include <system_error>
 #include <thread>
 #include <utility>
 
 namespace gprof_lite::injector {
 
-// Starts a thread that is never joined and takes none of the program's signals.
+using Clock = std::chrono::steady_clock;
+
+// The thread id in events, which is nvprof's too. It takes no system call.
+inline std::uint32_t this_thread() { return static_cast<std::uint32_t>(pthread_self()); }
+
+inline pthread_key_t make_thread_key(void (*on_thread_exit)(void*)) {
+  pthread_key_t key{};
+  if (const int error = pthread_key_create(&key, on_thread_exit); error != 0) {
+    throw std::system_error(error, std::generic_category(), "cannot make a thread key");
+  }
+  return key;
+}
+
+// Starts a thread that is never joined and receives none of the program's signals.
 template <class Work>
 void start_background_thread(const char* name, Work work) {
   class BlockedSignals {

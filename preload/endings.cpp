@@ -5,19 +5,19 @@
 namespace gprof_lite::preload {
 namespace {
 
-std::atomic<const trace::EndingHooks*> given{nullptr};
-pid_t giver = 0;
+std::atomic<const trace::EndingHooks*> installed_hooks{nullptr};
+pid_t hooks_pid = 0;
 
 }  // namespace
 
 const trace::EndingHooks* hooks() noexcept {
-  const trace::EndingHooks* found = given;
-  return found != nullptr && getpid() == giver ? found : nullptr;
+  const trace::EndingHooks* found = installed_hooks;
+  return found != nullptr && getpid() == hooks_pid ? found : nullptr;
 }
 
 GPROF_LITE_EXPORT void gprof_lite_catch_endings_1(const trace::EndingHooks* ending_hooks) noexcept {
-  giver = getpid();
-  given = ending_hooks;
+  hooks_pid = getpid();
+  installed_hooks = ending_hooks;
   catch_signals();
 }
 

@@ -1,5 +1,5 @@
-// The preloaded library sees the endings that run no exit handler. It stands before the C library's
-// functions, and until the injector gives it hooks, each only calls the original.
+// The preloaded library catches the ways of exiting that run no exit handler. It interposes the C
+// library's functions, and until the injector gives it hooks, each only calls the original.
 #pragma once
 
 #include <dlfcn.h>
@@ -15,16 +15,16 @@ namespace gprof_lite::preload {
 // Null until CUDA has started, and in a child of fork or vfork.
 const trace::EndingHooks* hooks() noexcept;
 
-// Puts our handler in the place of each default action that ends the process.
+// Installs our handler for each signal whose default action ends the process.
 void catch_signals() noexcept;
 
-// The definition that ours stands before.
+// The next definition of a function that we interpose.
 template <class Function>
 class Original {
  public:
   constexpr explicit Original(const char* name) : name_(name) {}
 
-  // dlsym is safe neither in a signal handler nor after vfork, so each is also asked for at
+  // dlsym is safe neither in a signal handler nor after vfork, so each is also looked up at
   // start-up. But other libraries may start, and call us, before that.
   Function* get() noexcept {
     if (function_ == nullptr) function_ = dlsym(RTLD_NEXT, name_);

@@ -1,5 +1,5 @@
 // _exit, quick_exit and the exec family. The C library's own functions call each other directly, so
-// every one of them needs its stand-in here.
+// every one of them must be interposed here.
 
 #include <alloca.h>
 #include <fcntl.h>
@@ -15,13 +15,13 @@
 namespace gprof_lite::preload {
 namespace {
 
-using Words = char* const*;
+using Strings = char* const*;
 
 Original<void(int)> original_exit("_exit");
-Original<int(const char*, Words, Words)> original_execve("execve");
-Original<int(const char*, Words, Words)> original_execvpe("execvpe");
-Original<int(int, Words, Words)> original_fexecve("fexecve");
-Original<int(int, const char*, Words, Words, int)> original_execveat("execveat");
+Original<int(const char*, Strings, Strings)> original_execve("execve");
+Original<int(const char*, Strings, Strings)> original_execvpe("execvpe");
+Original<int(int, Strings, Strings)> original_fexecve("fexecve");
+Original<int(int, const char*, Strings, Strings, int)> original_execveat("execveat");
 
 __attribute__((constructor)) void find_originals() {
   original_exit.get();
@@ -33,13 +33,13 @@ __attribute__((constructor)) void find_originals() {
 }
 
 void finish() {
-  if (const trace::EndingHooks* ending = hooks()) ending->finish();
+  if (const trace::EndingHooks* injector = hooks()) injector->finish();
 }
 
 // The first to be registered runs last, after any of the program's that use the GPU.
 __attribute__((constructor)) void hook_quick_exit() { std::at_quick_exit(finish); }
 
-[[noreturn]] void leave(int status) {
+[[noreturn]] void finish_and_exit(int status) {
   finish();
   original_exit.get()(status);
   __builtin_unreachable();
@@ -53,43 +53,43 @@ int replace_process(const char* path, Original<Function>& original, Arguments...
     errno = ENOSYS;
     return -1;
   }
-  const trace::EndingHooks* ending = hooks();
-  // Catching up would hold the program up for nothing, and Python searches PATH by trying each
-  // folder.
-  if (ending == nullptr || (path != nullptr && faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) != 0 &&
-                            (errno == ENOENT || errno == ENOTDIR || errno == EACCES))) {
+  const trace::EndingHooks* injector = hooks();
+  // Do not flush for an exec that is sure to fail: Python searches PATH by trying each directory.
+  if (injector == nullptr || (path != nullptr && faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) != 0 &&
+                              (errno == ENOENT || errno == ENOTDIR || errno == EACCES))) {
     return exec(arguments...);
   }
-  ending->catch_up();
+  injector->catch_up();
   const int result = exec(arguments...);
   const int error = errno;
-  ending->resume();
+  injector->resume();
   errno = error;
   return result;
 }
 
-int by_path(const char* path, Words words, Words variables) {
-  return replace_process(path, original_execve, path, words, variables);
+int exec_path(const char* path, Strings argv, Strings envp) {
+  return replace_process(path, original_execve, path, argv, envp);
 }
 
-int by_search(const char* file, Words words, Words variables) {
+int exec_search(const char* file, Strings argv, Strings envp) {
   return replace_process(std::strchr(file, '/') != nullptr ? file : nullptr, original_execvpe, file,
-                         words, variables);
+                         argv, envp);
 }
 
-// The words go on the stack, as nothing may be allocated after vfork.
-int with_list(int (*exec)(const char*, Words, Words), const char* file, const char* first,
-              std::va_list rest, bool has_variables) {
+// The arguments go on the stack, as nothing may be allocated after vfork.
+int exec_list(int (*exec)(const char*, Strings, Strings), const char* file, const char* first,
+              std::va_list rest, bool has_envp) {
   std::size_t count = 1;  // with the null at the end
   std::va_list counted;
   va_copy(counted, rest);
-  for (const char* word = first; word != nullptr; word = va_arg(counted, const char*)) ++count;
+  for (const char* argument = first; argument != nullptr; argument = va_arg(counted, const char*))
+    ++count;
   va_end(counted);
 
-  auto** words = static_cast<char**>(alloca(count * sizeof(char*)));
-  words[0] = const_cast<char*>(first);
-  for (std::size_t index = 1; index < count; ++index) words[index] = va_arg(rest, char*);
-  return exec(file, words, has_variables ? va_arg(rest, Words) : environ);
+  auto** argv = static_cast<char**>(alloca(count * sizeof(char*)));
+  argv[0] = const_cast<char*>(first);
+  for (std::size_t index = 1; index < count; ++index) argv[index] = va_arg(rest, char*);
+  return exec(file, argv, has_envp ? va_arg(rest, Strings) : environ);
 }
 
 }  // namespace
@@ -98,38 +98,38 @@ int with_list(int (*exec)(const char*, Words, Words), const char* file, const ch
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,readability-inconsistent-declaration-parameter-name,modernize-avoid-variadic-functions)
 using namespace gprof_lite::preload;
 
-GPROF_LITE_EXPORT void _exit(int status) { leave(status); }
-GPROF_LITE_EXPORT void _Exit(int status) noexcept { leave(status); }
+GPROF_LITE_EXPORT void _exit(int status) { finish_and_exit(status); }
+GPROF_LITE_EXPORT void _Exit(int status) noexcept { finish_and_exit(status); }
 
-GPROF_LITE_EXPORT int execve(const char* path, Words words, Words variables) noexcept {
-  return by_path(path, words, variables);
+GPROF_LITE_EXPORT int execve(const char* path, Strings argv, Strings envp) noexcept {
+  return exec_path(path, argv, envp);
 }
 
-GPROF_LITE_EXPORT int execv(const char* path, Words words) noexcept {
-  return by_path(path, words, environ);
+GPROF_LITE_EXPORT int execv(const char* path, Strings argv) noexcept {
+  return exec_path(path, argv, environ);
 }
 
-GPROF_LITE_EXPORT int execvpe(const char* file, Words words, Words variables) noexcept {
-  return by_search(file, words, variables);
+GPROF_LITE_EXPORT int execvpe(const char* file, Strings argv, Strings envp) noexcept {
+  return exec_search(file, argv, envp);
 }
 
-GPROF_LITE_EXPORT int execvp(const char* file, Words words) noexcept {
-  return by_search(file, words, environ);
+GPROF_LITE_EXPORT int execvp(const char* file, Strings argv) noexcept {
+  return exec_search(file, argv, environ);
 }
 
-GPROF_LITE_EXPORT int fexecve(int file, Words words, Words variables) noexcept {
-  return replace_process(nullptr, original_fexecve, file, words, variables);
+GPROF_LITE_EXPORT int fexecve(int file, Strings argv, Strings envp) noexcept {
+  return replace_process(nullptr, original_fexecve, file, argv, envp);
 }
 
-GPROF_LITE_EXPORT int execveat(int folder, const char* path, Words words, Words variables,
+GPROF_LITE_EXPORT int execveat(int directory, const char* path, Strings argv, Strings envp,
                                int flags) noexcept {
-  return replace_process(nullptr, original_execveat, folder, path, words, variables, flags);
+  return replace_process(nullptr, original_execveat, directory, path, argv, envp, flags);
 }
 
 GPROF_LITE_EXPORT int execl(const char* path, const char* first, ...) noexcept {
   std::va_list rest;
   va_start(rest, first);
-  const int result = with_list(by_path, path, first, rest, false);
+  const int result = exec_list(exec_path, path, first, rest, false);
   va_end(rest);
   return result;
 }
@@ -137,7 +137,7 @@ GPROF_LITE_EXPORT int execl(const char* path, const char* first, ...) noexcept {
 GPROF_LITE_EXPORT int execle(const char* path, const char* first, ...) noexcept {
   std::va_list rest;
   va_start(rest, first);
-  const int result = with_list(by_path, path, first, rest, true);
+  const int result = exec_list(exec_path, path, first, rest, true);
   va_end(rest);
   return result;
 }
@@ -145,7 +145,7 @@ GPROF_LITE_EXPORT int execle(const char* path, const char* first, ...) noexcept 
 GPROF_LITE_EXPORT int execlp(const char* file, const char* first, ...) noexcept {
   std::va_list rest;
   va_start(rest, first);
-  const int result = with_list(by_search, file, first, rest, false);
+  const int result = exec_list(exec_search, file, first, rest, false);
   va_end(rest);
   return result;
 }

@@ -1,4 +1,4 @@
-// What the launcher asks of every injector below it, and how that travels in the environment.
+// The launcher's settings for the injectors, which inherit them through the environment.
 #pragma once
 
 #include <cstdint>
@@ -13,12 +13,12 @@ inline constexpr const char* kHostVariable = "GPROF_LITE_HOST";
 inline constexpr const char* kSettingsVariable = "GPROF_LITE_SETTINGS";
 
 // What the launcher sends to a running injector, as one byte on its socket. An injector ignores a
-// command that it does not know.
+// command that it does not know, and treats a closed socket as `finish`.
 enum class Command : char {
   finish = 'F',  // flush everything and stop tracing, as at exit
 };
 
-// How many calls of a hot getter are traced before it is muted.
+// How many calls of a hot getter, such as cudaGetDevice, are traced before it is muted.
 inline constexpr unsigned kCallsBeforeMuting = 10'000;
 
 struct Settings {
@@ -32,7 +32,7 @@ struct Settings {
   bool unified_memory = true;
   bool allocations = false;
   bool latency_timestamps = false;
-  bool counters = false;  // as counters/request.h passes them
+  bool counters = false;  // counters/request.h says which
   bool details = false;   // what only a trace or a saved profile shows
   // 0 leaves CUPTI's own size.
   std::uint32_t device_buffer_mb = 0;

@@ -15,9 +15,9 @@
 #include <string_view>
 #include <thread>
 
-#include "injector/block_pool.h"
 #include "injector/cupti.h"
-#include "injector/cupti_search.h"
+#include "injector/session/cupti_search.h"
+#include "injector/transport/block_pool.h"
 
 namespace {
 

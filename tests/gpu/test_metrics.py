@@ -18,7 +18,7 @@ WARPS = THREADS // 32
 ROUNDS = 1024
 FLOATS = 1 << 28
 SECTORS = FLOATS * 4 // 32
-NO_RATIO = "it is a ratio, and the kernel did none of what it is about"
+NO_RATIO = "it is a ratio whose denominator is 0 for this kernel"
 
 
 def listed(option):

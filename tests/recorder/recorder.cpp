@@ -1,4 +1,4 @@
-// An injection library that writes down all that CUPTI says, unfiltered, for the stand-in to
+// An injection library that records every callback and activity of CUPTI's for the stand-in to
 // replay. tests/recordings/README.md has the format and the commands.
 
 #include <dlfcn.h>
@@ -7,7 +7,6 @@
 
 #include <array>
 #include <cstdlib>
-#include <cstring>
 #include <fstream>
 #include <mutex>
 #include <span>
@@ -15,7 +14,7 @@
 #include <utility>
 
 #include "injector/cupti.h"
-#include "injector/cupti_search.h"
+#include "injector/session/cupti_search.h"
 
 namespace {
 
@@ -54,9 +53,7 @@ void on_api_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_C
     ++depth;
     return;
   }
-  std::uint32_t result = 0;
-  std::memcpy(&result, data.functionReturnValue, sizeof result);
-  *lines += fmt::format("exit {} {}\n", call, result);
+  *lines += fmt::format("exit {} {}\n", call, gprof_lite::injector::result_of(data));
   if (--depth == 0) recorder->append(std::exchange(*lines, {}));
 }
 
@@ -84,20 +81,20 @@ void write_record(CUpti_Activity* record, const std::uint8_t* end) {
   } else if (record->kind == CUPTI_ACTIVITY_KIND_DEVICE) {
     auto* device = reinterpret_cast<CUpti_ActivityDevice4*>(record);
     name = std::string(" ") + device->name;
-    device->uuid = {};  // it would identify the card
+    device->uuid = {};  // it would identify the GPU
   }
   const std::span bytes(reinterpret_cast<const std::uint8_t*>(record), end);
   recorder->append(fmt::format("record {:02x}{}\n", fmt::join(bytes, ""), name));
 }
 
-void lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* max_records) {
+void request_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* max_records) {
   *buffer = new std::uint8_t[kBufferBytes];
   *size = kBufferBytes;
   *max_records = 0;
 }
 
-void take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer,
-                 std::size_t /*size*/, std::size_t valid) {
+void complete_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer,
+                     std::size_t /*size*/, std::size_t valid) {
   // A record ends where the next begins.
   CUpti_Activity* previous = nullptr;
   CUpti_Activity* record = nullptr;
@@ -130,7 +127,8 @@ extern "C" int InitializeInjection() {
        {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_RESOURCE}) {
     cupti.check(enable_domain(1, subscriber, domain), "enabling callbacks");
   }
-  cupti.check(cupti.register_buffer_callbacks(lend_buffer, take_buffer), "registering buffers");
+  cupti.check(cupti.register_buffer_callbacks(request_buffer, complete_buffer),
+              "registering buffers");
   for (const CUpti_ActivityKind kind :
        {CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET,
         CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL}) {

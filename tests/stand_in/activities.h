@@ -15,13 +15,13 @@
 
 namespace stand_in {
 
-// CUPTI's handling of activity buffers, with the habits that a client can trip over:
+// CUPTI's handling of activity buffers, with the pitfalls that a client can meet:
 // - a plain flush holds back a whole buffer while any work in it runs;
 // - a forced flush returns that work without its times, and never again;
 // - a flush in a forked child hangs;
 // - after a kernel fault, every kernel that has not been delivered loses its times;
 // - with no buffer, records are dropped and counted.
-// Unlike CUPTI, it ends the process if it is lent a dirty buffer after being promised clean ones.
+// Unlike CUPTI, it ends the process if it is given a dirty buffer after being promised zeroed ones.
 class Activities {
  public:
   void register_callbacks(CUpti_BuffersCallbackRequestFunc request,

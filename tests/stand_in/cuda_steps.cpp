@@ -11,7 +11,7 @@ namespace {
 
 using std::chrono::milliseconds;
 
-// As in CUPTI 13.0, the records of kernels that take an unloaded one's place bear its name.
+// As in CUPTI 13.0, kernels that reuse an unloaded one's address get its name in their records.
 const char* stale_name = nullptr;
 
 template <class Record>

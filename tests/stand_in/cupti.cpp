@@ -49,7 +49,7 @@ bool told_to_fail(std::string_view function) {
 
 void leak() {
   static void* volatile block = nullptr;
-  // Some are surely out of sight of the stack and the registers.
+  // Several, so that some are certainly unreachable from the stack and the registers.
   for (int count = 0; count < 8; ++count) block = std::malloc(72);
   if (block == nullptr) std::abort();
 }

@@ -41,7 +41,7 @@ void FakeCuda::finish_start_up() {
 }
 
 void FakeCuda::call(std::span<const Function> functions, const Work& work, const Details& details) {
-  // Inner calls share the correlation id of the outermost call that is watched.
+  // Inner calls share the correlation id of the outermost call that has a callback.
   std::vector<std::uint32_t> ids;
   ids.reserve(functions.size());
   std::uint32_t shared = 0;

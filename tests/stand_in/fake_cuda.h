@@ -64,7 +64,7 @@ class FakeCuda {
   [[nodiscard]] std::uint32_t fault() const;
   void hold_lock_briefly() const;
 
-  // Moves the clock on a little, and has CUPTI tell this thread the new time.
+  // Advances the clock a little, and sets what cuptiGetTimestamp returns on this thread.
   void tick();
 
   // Returns the time before the step.

@@ -1,4 +1,4 @@
-// The steps that tests/gpu/programs/cuda_steps.cpp has too, as a GPU was seen to do them.
+// The steps that tests/gpu/programs/cuda_steps.cpp has too, behaving as was observed on a GPU.
 
 #include <thread>
 

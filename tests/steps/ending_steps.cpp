@@ -145,7 +145,7 @@ void handle(Words& words) {
   sigaction(signal, &action, &earlier_action);
 }
 
-// chain SIGNAL: with a handler that calls the one before it, which it finds past any preload
+// chain SIGNAL: with a handler that calls the previous one, which it finds bypassing any preload
 void chain(Words& words) {
   struct sigaction action{};
   action.sa_handler = [](int signal) {

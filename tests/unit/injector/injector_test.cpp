@@ -9,10 +9,12 @@
 #include <thread>
 
 #include "base/descriptor.h"
-#include "injector/block_pool.h"
-#include "injector/launch_ledger.h"
-#include "injector/outbox.h"
-#include "injector/thread_log.h"
+#include "base/io.h"
+#include "injector/collectors/activity/launch_matcher.h"
+#include "injector/transport/block_pool.h"
+#include "injector/transport/command_reader.h"
+#include "injector/transport/event_queue.h"
+#include "injector/transport/thread_log.h"
 
 namespace gprof_lite::injector {
 namespace {
@@ -48,7 +50,7 @@ TEST(BlockPool, NeverGivesOneBlockToTwoThreads) {
   EXPECT_EQ(clashes, 0);
 }
 
-TEST(LaunchLedger, CountsExactlyTheLaunchesWithoutAKernelInAnyOrder) {
+TEST(LaunchMatcher, CountsExactlyTheLaunchesWithoutAKernelInAnyOrder) {
   for (unsigned seed = 0; seed < 50; ++seed) {
     std::mt19937 random(seed);
     std::vector<std::pair<trace::CorrelationId, bool>> events;  // true for a launch
@@ -61,21 +63,21 @@ TEST(LaunchLedger, CountsExactlyTheLaunchesWithoutAKernelInAnyOrder) {
       missing += launched && kernels == 0 ? 1 : 0;
     }
     std::ranges::shuffle(events, random);
-    LaunchLedger ledger;
+    LaunchMatcher matcher;
     for (const auto& [id, is_launch] : events) {
-      is_launch ? ledger.expect(id) : ledger.note_kernel(id, {1, 2});
+      is_launch ? matcher.expect(id) : matcher.add_kernel(id, {1, 2});
     }
-    EXPECT_EQ(ledger.settle().value_or(trace::Problem{}).count, missing);
-    EXPECT_FALSE(ledger.settle());
+    EXPECT_EQ(matcher.take_missing().value_or(trace::Problem{}).count, missing);
+    EXPECT_FALSE(matcher.take_missing());
   }
 }
 
-TEST(LaunchLedger, KeepsCountPastItsLimit) {
-  constexpr trace::CorrelationId kLaunches = LaunchLedger::kMaxAwaited + 100;
-  LaunchLedger ledger;
-  for (trace::CorrelationId id = 1; id <= kLaunches; ++id) ledger.expect(id);
-  for (trace::CorrelationId id = 4; id <= kLaunches; ++id) ledger.note_kernel(id, {1, 2});
-  EXPECT_EQ(ledger.settle().value_or(trace::Problem{}).count, 3U);
+TEST(LaunchMatcher, KeepsCountPastItsLimit) {
+  constexpr trace::CorrelationId kLaunches = LaunchMatcher::kMaxPending + 100;
+  LaunchMatcher matcher;
+  for (trace::CorrelationId id = 1; id <= kLaunches; ++id) matcher.expect(id);
+  for (trace::CorrelationId id = 4; id <= kLaunches; ++id) matcher.add_kernel(id, {1, 2});
+  EXPECT_EQ(matcher.take_missing().value_or(trace::Problem{}).count, 3U);
 }
 
 TEST(ThreadLog, DeliversEachThreadsCallsOnceAndInOrder) {
@@ -140,7 +142,7 @@ TEST(ThreadLog, CarriesTextAndCutsOnlyWhatCannotFitInAPage) {
   EXPECT_EQ(seen, sizes);
 }
 
-struct OutboxTest : testing::Test {
+struct EventQueueTest : testing::Test {
   LauncherSocket connect() {
     std::array<int, 2> ends{};
     EXPECT_EQ(socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()), 0);
@@ -152,45 +154,91 @@ struct OutboxTest : testing::Test {
   Descriptor ours;
 };
 
-TEST_F(OutboxTest, ANewNameAtAnOldAddressIsANewName) {
-  Outbox outbox(connect());
+TEST_F(EventQueueTest, ANewNameAtAnOldAddressIsANewName) {
+  EventQueue events(connect());
   std::string name = "first";
-  const trace::NameId first = outbox.intern_pointer(name.c_str());
+  const trace::NameId first = events.intern_pointer(name.c_str());
   name[0] = 'F';
-  EXPECT_NE(outbox.intern_pointer(name.c_str()), first);
-  EXPECT_EQ(outbox.intern_pointer("first"), first);
+  EXPECT_NE(events.intern_pointer(name.c_str()), first);
+  EXPECT_EQ(events.intern_pointer("first"), first);
 }
 
-TEST_F(OutboxTest, DropsBulkEventsWhenFullButNeverNames) {
-  Outbox outbox(connect(), 100);
-  outbox.add(trace::Kernel{});
-  outbox.add(trace::Kernel{.name = outbox.intern("kept")});
-  EXPECT_EQ(outbox.take_dropped(), 1U);
-  ASSERT_TRUE(outbox.send({}));
+TEST_F(EventQueueTest, DropsBulkEventsWhenFullButNeverNames) {
+  EventQueue events(connect(), 100);
+  events.add(trace::Kernel{});
+  events.add(trace::Kernel{.name = events.intern("kept")});
+  EXPECT_EQ(events.take_dropped(), 1U);
+  ASSERT_TRUE(events.send({}));
   std::string bytes(1000, '\0');
   bytes.resize(static_cast<std::size_t>(read(launcher.get(), bytes.data(), bytes.size())));
   EXPECT_TRUE(bytes.ends_with("kept"));
 }
 
-TEST_F(OutboxTest, SurvivesTheLaunchersDeath) {
-  Outbox outbox(connect());
+TEST_F(EventQueueTest, SurvivesTheLaunchersDeath) {
+  EventQueue events(connect());
   launcher.close();
-  outbox.add(trace::Kernel{});
-  EXPECT_TRUE(outbox.send({}));
+  events.add(trace::Kernel{});
+  EXPECT_TRUE(events.send({}));
 }
 
-TEST_F(OutboxTest, LeavesAloneADescriptorThatTheProgramHasReused) {
-  Outbox outbox(connect());
+TEST_F(EventQueueTest, LeavesAloneADescriptorThatTheProgramHasReused) {
+  EventQueue events(connect());
   std::array<int, 2> ends{};
   ASSERT_EQ(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends.data()), 0);
   const Descriptor programs(ends[0]);
   const Descriptor peer(ends[1]);
   dup2(programs.get(), ours.get());
-  EXPECT_TRUE(outbox.send({}));
-  outbox.socket().close();
+  EXPECT_TRUE(events.send({}));
+  events.socket().close();
   EXPECT_EQ(write(ours.get(), "x", 1), 1);
   std::array<char, 100> received{};
   EXPECT_EQ(read(peer.get(), received.data(), received.size()), 1);
+}
+
+struct CommandReaderTest : EventQueueTest {
+  void send(std::string_view bytes) { ASSERT_TRUE(write_all(launcher.get(), bytes)); }
+
+  LauncherSocket socket = connect();
+  std::string handled;
+  CommandReader reader{{{trace::Command::finish, [this] { handled += 'F'; }},
+                        {trace::Command{'a'}, [this] { handled += 'a'; }},
+                        {trace::Command{'b'}, [this] { handled += 'b'; }}}};
+};
+
+TEST_F(CommandReaderTest, HandlesAllThatHasArrivedInOrderAndIgnoresUnknownCommands) {
+  reader.poll(socket);
+  EXPECT_EQ(handled, "");
+  send(
+      {"b?a\0\xff"
+       "b",
+       6});
+  reader.poll(socket);
+  EXPECT_EQ(handled, "bab");
+  send("a");
+  reader.poll(socket);
+  EXPECT_EQ(handled, "baba");
+}
+
+TEST_F(CommandReaderTest, HandlesNothingAfterFinish) {
+  send("?FaF");
+  launcher.close();
+  reader.poll(socket);
+  reader.poll(socket);
+  EXPECT_EQ(handled, "F");
+}
+
+TEST_F(CommandReaderTest, TakesTheLaunchersExitForFinishAfterItsLastCommands) {
+  send("ab");
+  launcher.close();
+  reader.poll(socket);
+  reader.poll(socket);
+  EXPECT_EQ(handled, "abF");
+}
+
+TEST_F(CommandReaderTest, FinishesWhenTheProgramHasClosedTheSocket) {
+  ours.close();
+  reader.poll(socket);
+  EXPECT_EQ(handled, "F");
 }
 
 }  // namespace

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "injector/collectors/activity/activity_decoder.h"
+#include "injector/collectors/activity/exit_checks.h"
+#include "injector/collectors/activity/launch_matcher.h"
+#include "injector/collectors/context.h"
+
+namespace gprof_lite::injector {
+
+// Traces what happens on the GPU, through CUPTI's activity API: gives it buffers, flushes them from
+// a thread of its own, and has the sender thread decode and recycle them. One for a process.
+class ActivityCollector final : public Collector {
+ public:
+  // This and open_window() throw TracingError.
+  explicit ActivityCollector(CollectorContext& context);
+
+  void start() override;
+  void open_window() override;
+  void close_window() noexcept override;
+  void on_driver_ready() override;
+  void flush(const FlushRequest& request) override;
+
+ private:
+  static void CUPTIAPI request_buffer(std::uint8_t** buffer, std::size_t* size,
+                                      std::size_t* max_records) noexcept;
+  static void CUPTIAPI complete_buffer(CUcontext context, std::uint32_t stream,
+                                       std::uint8_t* buffer, std::size_t size,
+                                       std::size_t valid_bytes) noexcept;
+  void subscribe();
+  void set_size(CUpti_ActivityAttribute attribute, std::uint32_t megabytes) const;
+  CUptiResult enable_unified_memory();
+  void decode(std::uint8_t* buffer, std::size_t valid_bytes, EventQueue& events);
+  void report_dropped(CUcontext context, std::uint32_t stream);
+  // Has the flush thread post every record. False if CUPTI has not answered by the deadline.
+  bool request_flush(const FlushRequest& request);
+  void run_flush_thread();
+  void flush_everything(Clock::time_point gpu_deadline);
+
+  CollectorContext& context_;
+  const Cupti& cupti_ = context_.cupti;
+  SenderThread& sender_ = context_.sender;
+  const std::vector<CUpti_ActivityKind> kinds_in_windows_;
+  ActivityDecoder decoder_{context_.settings.details};
+  LaunchMatcher launches_;
+  std::unique_ptr<ExitChecks> exit_checks_;
+  BlockPool buffers_;
+  std::atomic<int> buffers_in_use_{0};
+  std::atomic<bool> driver_ready_{false};
+  std::atomic<CUptiResult> unified_memory_{CUPTI_SUCCESS};
+
+  // Never held while CUPTI is called.
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  FlushRequest request_{};
+  std::uint32_t requested_ = 0;
+  std::uint32_t completed_ = 0;
+};
+
+}  // namespace gprof_lite::injector

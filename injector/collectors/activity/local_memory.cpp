@@ -1,0 +1,55 @@
+#include "injector/collectors/activity/local_memory.h"
+
+#include <string_view>
+
+namespace gprof_lite::injector {
+namespace {
+
+CUfunction launched_function(const CUpti_CallbackData& data) {
+  // In the parameters of every other launch, it comes first.
+  return std::string_view(data.functionName).starts_with("cuLaunchKernelEx")
+             ? parameters<cuLaunchKernelEx_params>(data).f
+             : parameters<CUfunction>(data);
+}
+
+}  // namespace
+
+void LocalMemory::on_launched(const CUpti_CallbackData& data, ThreadLog& log) noexcept {
+  if (data.symbolName == nullptr || data.functionName == nullptr) return;
+  CUfunction function = launched_function(data);
+  auto& slot = queried_[reinterpret_cast<std::uintptr_t>(function) % queried_.size()];
+  if (slot.load(std::memory_order_relaxed) == function) return;
+  slot.store(function, std::memory_order_relaxed);
+  if (const int bytes = query(function); bytes > 0) {
+    log.append(ThreadLog::Kind::local_memory, static_cast<std::uint32_t>(bytes), data.symbolName);
+  }
+}
+
+void LocalMemory::on_unload() noexcept {
+  for (auto& slot : queried_) slot.store(nullptr, std::memory_order_relaxed);
+}
+
+int LocalMemory::query(CUfunction function) const noexcept {
+  constexpr CUfunction_attribute kAttribute = CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES;
+  int bytes = 0;
+  if (function_attribute_ == nullptr) return 0;
+  if (function_attribute_(&bytes, kAttribute, function) == CUDA_SUCCESS) return bytes;
+  // A launch takes a CUkernel in the same place, and the runtime passes those.
+  CUdevice device = 0;
+  const bool found = kernel_attribute_ != nullptr && get_device_ != nullptr &&
+                     get_device_(&device) == CUDA_SUCCESS &&
+                     kernel_attribute_(&bytes, kAttribute, reinterpret_cast<CUkernel>(function),
+                                       device) == CUDA_SUCCESS;
+  return found ? bytes : 0;
+}
+
+void LocalMemory::add(const ThreadLog::Record& record, EventQueue& events) {
+  bytes_[events.intern(record.text)] = record.as<std::uint32_t>();
+}
+
+std::uint32_t LocalMemory::bytes_of(trace::NameId kernel) const {
+  const auto found = bytes_.find(kernel);
+  return found != bytes_.end() ? found->second : 0;
+}
+
+}  // namespace gprof_lite::injector

@@ -1,0 +1,213 @@
+#include "injector/collectors/api/api_collector.h"
+
+#include "trace/api_names.h"
+
+namespace gprof_lite::injector {
+namespace {
+
+bool is_reported(ApiRole role) {
+  return role != ApiRole::hidden && role != ApiRole::opens_window && role != ApiRole::closes_window;
+}
+
+const char* kernel_of(ApiRole role, const CUpti_CallbackData& data) {
+  if (role == ApiRole::launches_kernel) return data.symbolName;
+  // If a kernel could not be loaded, its launch has no symbol, but the look-up has its name.
+  if (role != ApiRole::finds_kernel) return nullptr;
+  return parameters<cuModuleGetFunction_params>(data).name;
+}
+
+}  // namespace
+
+ApiCollector::ApiCollector(CollectorContext& context)
+    : context_(context),
+      getters_(table_, settings_.mute_getters, switch_mutex_,
+               std::bind_front(&ApiCollector::set_callback, this)) {
+  for (const ApiTable::Entry& entry : table_.entries()) {
+    if (is_always_enabled(entry.role)) enable_callback(entry.function);
+    if (trace::callback_name(entry.function).empty()) {
+      context.sender.post([entry](EventQueue& events) {
+        events.add_essential(trace::ApiName{entry.function, events.intern(entry.callback_name)});
+      });
+    }
+  }
+  context.api_subscriber = this;
+  context.resource_handlers.push_back(
+      {{CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_CBID_RESOURCE_GRAPH_DESTROY_STARTING},
+       [this](CUpti_CallbackId id, const CUpti_ResourceData& resource) {
+         graphs_.on_resource(id, resource,
+                             id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED && mark_captured());
+       }});
+  context.decoder_for(ThreadLog::Kind::call) = [this](ThreadLog::Record record, auto& events) {
+    const auto call = record.as<trace::ApiCall>();
+    if (call.time.end <= context_.first_replay) events.add(call);
+  };
+  context.decoder_for(ThreadLog::Kind::failure) = std::bind_front(&ApiCollector::add_failure, this);
+}
+
+void ApiCollector::open_window() {
+  enable_launch_callbacks();
+  const std::scoped_lock lock(switch_mutex_);
+  if (windows_ == 0) {
+    for (const ApiTable::Entry& entry : table_.entries()) {
+      // Runtime callbacks are also needed to tell which driver calls are the program's own.
+      const bool needed = is_traced(entry.function.layer) || settings_.driver_calls;
+      if (needed && entry.role != ApiRole::hidden && !is_always_enabled(entry.role)) {
+        enable_callback(entry.function);
+      }
+    }
+  }
+  window_ = ++windows_;
+}
+
+void ApiCollector::close_window() noexcept {
+  const std::scoped_lock lock(switch_mutex_);
+  window_ = 0;
+}
+
+void ApiCollector::stop() {
+  const std::scoped_lock lock(switch_mutex_);
+  for (const ApiTable::Entry& entry : table_.entries()) set_callback(entry.function, false);
+}
+
+void ApiCollector::on_api_call(trace::ApiFunction function, const CUpti_CallbackData& data) {
+  const ApiRole role = table_.role(function);
+  const bool is_entry = data.callbackSite == CUPTI_API_ENTER;
+  const CallHandlers& handlers = context_.call_handlers;
+  const unsigned phases = function.layer == trace::ApiLayer::driver ? handlers.phases(role) : 0;
+  const auto run = [&](CallPhase phase) {
+    if ((phases & CallHandlers::bit(phase)) != 0) handlers.run(phase, {role, data, window() != 0});
+  };
+  if (!is_entry) run(CallPhase::early_exit);
+  if (!exit_thread_.is_tracing()) {
+    if (exit_thread_.is_current_thread()) return run(CallPhase::own_call);
+    if (!exit_thread_.wait_for_flush()) {
+      if (is_entry) run(CallPhase::untraced_entry);
+      return;
+    }
+  }
+  if (!is_entry) run(CallPhase::exit);
+  if (const bool muted = getters_.on_callback(function, is_entry); !muted) {
+    is_entry ? enter(function, role, data.correlationId) : leave(function, role, data);
+  }
+  // If a fatal signal was postponed during this callback, the program must not continue.
+  if (!exit_thread_.is_tracing()) exit_thread_.wait_for_flush();
+  if (is_entry) return run(CallPhase::entry);
+  if (is_always_enabled(role)) on_return(role, data);
+  run(CallPhase::late_exit);
+}
+
+void ApiCollector::on_return(ApiRole role, const CUpti_CallbackData& data) {
+  if (role == ApiRole::begins_capture) {
+    enable_launch_callbacks();
+  } else if (role == ApiRole::opens_window || role == ApiRole::closes_window) {
+    context_.set_window(role == ApiRole::opens_window);
+  } else if (changes_graph(role) && result_of(data) == 0) {
+    graphs_.on_change(role, data);
+  }
+}
+
+bool ApiCollector::mark_captured() noexcept {
+  ThreadLog::OpenCall* open = log_.open_call();
+  if (open == nullptr || !open->entered) return false;
+  open->captured = true;
+  return table_.role(open->function) == ApiRole::launches_kernel;
+}
+
+void ApiCollector::enable_launch_callbacks() {
+  if (launches_enabled_) return;
+  const std::scoped_lock lock(switch_mutex_);
+  for (const ApiTable::Entry& entry : table_.entries()) {
+    // The runtime's callbacks too would add a third to the cost of tracing a launch.
+    if (is_launch(entry.role) && entry.function.layer == trace::ApiLayer::driver)
+      enable_callback(entry.function);
+  }
+  launches_enabled_ = true;
+}
+
+void ApiCollector::enter(trace::ApiFunction function, ApiRole role,
+                         trace::CorrelationId correlation) noexcept {
+  const std::uint32_t now_open = window();
+  const bool traced = now_open != 0 && is_reported(role);
+  ThreadLog::OpenCall* open = log_.open_call();
+  if (open == nullptr) {
+    if (traced) log_.count_dropped();
+    return;
+  }
+  // A getter that another thread muted meanwhile never gets its exit. If any other exit
+  // callback is missed, the next runtime call resets the state.
+  const bool nested =
+      open->entered && !getters_.is_muted(open->function) &&
+      (function.layer == trace::ApiLayer::driver || correlation == open->correlation);
+  if (!nested)
+    *open = {traced ? cupti_.now() : 0, correlation, now_open, function, true, traced, false};
+}
+
+void ApiCollector::leave(trace::ApiFunction function, ApiRole role,
+                         const CUpti_CallbackData& data) {
+  ThreadLog::OpenCall* open = log_.open_call();
+  if (open == nullptr || !open->entered || open->function != function) return;
+  open->entered = false;
+  const ThreadLog::OpenCall call = *open;
+  const trace::Span time{call.start, call.traced ? cupti_.now() : 0};
+  log_result(call, role, data);
+  if (!call.traced) return;
+  if (!getters_.count(function) && is_traced(function.layer)) {
+    log_.append(ThreadLog::Kind::call, trace::ApiCall{.time = time,
+                                                      .function = function,
+                                                      .thread = this_thread(),
+                                                      .correlation = data.correlationId,
+                                                      .result = result_of(data)});
+  }
+}
+
+void ApiCollector::log_result(const ThreadLog::OpenCall& call, ApiRole role,
+                              const CUpti_CallbackData& data) {
+  if (const std::uint32_t result = result_of(data); result != 0) {
+    // Polling gets "not ready" millions of times. A fault outside a window affects the windows too.
+    if ((call.traced && result != CUDA_ERROR_NOT_READY) || trace::is_kernel_fault(result)) {
+      const char* kernel = kernel_of(role, data);
+      log_.append(ThreadLog::Kind::failure,
+                  trace::FailedCall{cupti_.now(), 1, call.function, result},
+                  kernel != nullptr ? kernel : "");
+    }
+    return;
+  }
+  // If its window has closed meanwhile, CUPTI may legitimately have no record of it.
+  if (!is_launch(role) || !call.traced || call.captured || !settings_.gpu_work ||
+      call.window != window()) {
+    return;
+  }
+  if (role == ApiRole::launches_kernel || graphs_.on_launch(data)) {
+    log_.append(ThreadLog::Kind::launch, data.correlationId);
+  }
+}
+
+bool ApiCollector::is_traced(trace::ApiLayer layer) const {
+  return layer == trace::ApiLayer::runtime ? settings_.runtime_calls : settings_.driver_calls;
+}
+
+void ApiCollector::add_failure(const ThreadLog::Record& record, EventQueue& events) {
+  auto call = record.as<trace::FailedCall>();
+  call.kernel = events.intern_unless_empty(record.text);
+  const FailureKey key{call.function.layer, call.function.id, call.result, call.kernel};
+  if (const auto [known, is_new] = failures_.try_emplace(key, call); !is_new) ++known->second.count;
+}
+
+void ApiCollector::poll(EventQueue& events) {
+  for (const auto& [key, call] : failures_) events.add(call);
+  failures_.clear();
+  getters_.report_muted(events, std::bind_front(&ApiCollector::is_traced, this));
+}
+
+CUptiResult ApiCollector::set_callback(trace::ApiFunction function, bool on) const {
+  return cupti_.enable_callback(on ? 1 : 0, context_.subscriber, callback_domain(function.layer),
+                                function.id);
+}
+
+void ApiCollector::enable_callback(trace::ApiFunction function) const {
+  const CUptiResult result = set_callback(function, true);
+  // CUPTI may name a function that it no longer traces.
+  if (result != CUPTI_ERROR_INVALID_PARAMETER) cupti_.check(result, "enabling API callbacks");
+}
+
+}  // namespace gprof_lite::injector

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "injector/cupti.h"
+#include "trace/events.h"
+
+namespace gprof_lite::injector {
+
+enum class ApiRole : std::uint8_t {
+  ordinary,
+  hot_getter,  // a cheap query that programs call in loops; muted after too many calls
+  hidden,      // never traced
+  // These have callbacks from the first window or stream capture on, whatever is traced.
+  launches_kernel,
+  launches_graph,
+  // The rest always have callbacks.
+  opens_window,
+  closes_window,
+  allocates_managed_memory,
+  unloads_code,
+  finds_kernel,  // by its name
+  begins_capture,
+  ends_capture,
+  adds_kernel_node,
+  adds_condition,
+  instantiates_graph,
+  destroys_executable,
+  removes_graph_node,  // or disables it
+  subscription_check,  // we call it at exit to see that callbacks still come
+};
+inline constexpr std::size_t kApiRoles = static_cast<std::size_t>(ApiRole::subscription_check) + 1;
+
+inline bool is_launch(ApiRole role) {
+  return role == ApiRole::launches_kernel || role == ApiRole::launches_graph;
+}
+inline bool changes_graph(ApiRole role) {
+  return role >= ApiRole::adds_kernel_node && role <= ApiRole::removes_graph_node;
+}
+inline bool is_always_enabled(ApiRole role) { return role >= ApiRole::opens_window; }
+
+inline CUpti_CallbackDomain callback_domain(trace::ApiLayer layer) {
+  return layer == trace::ApiLayer::runtime ? CUPTI_CB_DOMAIN_RUNTIME_API
+                                           : CUPTI_CB_DOMAIN_DRIVER_API;
+}
+
+// The functions that the loaded CUPTI knows, and the role of each. They are matched by name,
+// so every version of a function is covered, also one that is newer than our headers.
+class ApiTable {
+ public:
+  static constexpr std::uint16_t kMaxIds = 2048;
+
+  struct Entry {
+    trace::ApiFunction function;
+    std::string_view callback_name;
+    ApiRole role;
+  };
+
+  explicit ApiTable(const Cupti& cupti);
+
+  [[nodiscard]] ApiRole role(trace::ApiFunction function) const {
+    return function.id < kMaxIds ? roles_[slot(function)] : ApiRole::ordinary;
+  }
+  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+
+  // The driver getters that a runtime getter calls. Once CUPTI stops reporting the outer call,
+  // these look like the program's own, so they are muted with it.
+  [[nodiscard]] std::vector<trace::ApiFunction> inner_getters(trace::ApiFunction getter) const;
+
+  // A dense index below 2 * kMaxIds, for a function whose id is below kMaxIds.
+  static std::size_t slot(trace::ApiFunction function) {
+    return (std::size_t{function.id} * 2) + static_cast<std::size_t>(function.layer);
+  }
+
+ private:
+  std::vector<Entry> entries_;
+  std::array<ApiRole, std::size_t{2} * kMaxIds> roles_{};
+};
+
+}  // namespace gprof_lite::injector

@@ -1,0 +1,235 @@
+#include "injector/collectors/counters/profiler.h"
+
+#include <dlfcn.h>
+
+#include "trace/counters/host_library.h"
+
+#if __has_include(<cupti_range_profiler.h>)
+#include <cupti_profiler_host.h>
+#include <cupti_range_profiler.h>
+#include <cupti_target.h>
+
+// Calls a function with its structure, sized up to the last field that CUDA 12.6 has, so that a
+// build with later headers runs with that CUPTI too.
+#define GPROF_LITE_TRY(function, parameters, last_field)                             \
+  call(cupti_, #function, &(parameters),                                             \
+       offsetof(decltype(parameters), last_field) + sizeof((parameters).last_field), \
+       static_cast<decltype(&(function))>(nullptr))
+#define GPROF_LITE_CALL(function, parameters, last_field) \
+  require(cupti_, #function, GPROF_LITE_TRY(function, parameters, last_field))
+
+namespace gprof_lite::injector::counters {
+namespace {
+
+// One more than a launch needs, so that we can detect another kernel in the data.
+constexpr std::uint32_t kRanges = 2;
+
+template <class Parameters>
+CUptiResult call(const Cupti& cupti, const char* name, Parameters* parameters, std::size_t size,
+                 CUptiResult (*function)(Parameters*)) {
+  function = reinterpret_cast<decltype(function)>(dlsym(cupti.library, name));
+  if (function == nullptr) throw CounterError("counters need the CUPTI of CUDA 12.6 or later");
+  parameters->structSize = size;
+  return function(parameters);
+}
+
+void require(const Cupti& cupti, const char* function, CUptiResult result) {
+  if (result == CUPTI_SUCCESS) return;
+  const bool denied = result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES ||
+                      result == CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES;
+  throw CounterError(function + (" gave " + cupti.describe(result)),
+                     denied ? trace::SkipKind::denied : trace::SkipKind::failed);
+}
+
+// CUPTI 12 counts nothing outside a range that was pushed, even when each kernel is one.
+bool needs_own_range(const Cupti& cupti) {
+  constexpr std::uint32_t kCuda13 = 130'000;
+  return cupti.version() < kCuda13;
+}
+
+std::vector<const char*> pointers_to(const std::vector<std::string>& names) {
+  std::vector<const char*> pointers;
+  pointers.reserve(names.size());
+  for (const std::string& name : names) pointers.push_back(name.c_str());
+  return pointers;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(bugprone-sizeof-expression): the last field is often a pointer
+Chip::Chip(const Cupti& cupti, CUcontext context, std::uint32_t device) : cupti_(cupti) {
+  // An older CUPTI has the next few functions too, and would fail later and less clearly.
+  if (dlsym(cupti.library, "cuptiRangeProfilerEnable") == nullptr) {
+    throw CounterError("counters need the CUPTI of CUDA 12.6 or later");
+  }
+  if (Dl_info file{}; dladdr(reinterpret_cast<void*>(cupti.get_version), &file) != 0) {
+    trace::counters::load_host_library(file.dli_fname);
+  }
+  CUpti_Profiler_Initialize_Params initialize{};
+  GPROF_LITE_CALL(cuptiProfilerInitialize, initialize, pPriv);
+  CUpti_Device_GetChipName_Params chip{.deviceIndex = device};
+  GPROF_LITE_CALL(cuptiDeviceGetChipName, chip, pChipName);
+  name_ = chip.pChipName;
+
+  // The first call gives only the size of the answer.
+  CUpti_Profiler_GetCounterAvailability_Params available{.ctx = context};
+  GPROF_LITE_CALL(cuptiProfilerGetCounterAvailability, available, pCounterAvailabilityImage);
+  availability_.resize(available.counterAvailabilityImageSize);
+  available.pCounterAvailabilityImage = availability_.data();
+  GPROF_LITE_CALL(cuptiProfilerGetCounterAvailability, available, pCounterAvailabilityImage);
+  host_ = new_host();
+}
+
+HostObject Chip::new_host() const {
+  CUpti_Profiler_Host_Initialize_Params initialize{
+      .profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER,
+      .pChipName = name_.c_str(),
+      .pCounterAvailabilityImage = availability_.data()};
+  GPROF_LITE_CALL(cuptiProfilerHostInitialize, initialize, pHostObject);
+  return {initialize.pHostObject, [&cupti_ = cupti_](CUpti_Profiler_Host_Object* host) {
+            CUpti_Profiler_Host_Deinitialize_Params free{.pHostObject = host};
+            GPROF_LITE_TRY(cuptiProfilerHostDeinitialize, free, pHostObject);
+          }};
+}
+
+std::optional<Chip::Properties> Chip::properties(const std::string& name) const {
+  CUpti_Profiler_Host_GetMetricProperties_Params query{.pHostObject = host_.get(),
+                                                       .pMetricName = name.c_str()};
+  if (GPROF_LITE_TRY(cuptiProfilerHostGetMetricProperties, query, metricType) != CUPTI_SUCCESS) {
+    return std::nullopt;
+  }
+  const auto text = [](const char* given) { return given != nullptr ? given : ""; };
+  return Properties{text(query.pDescription), text(query.pDimUnit)};
+}
+
+std::vector<std::string> Chip::names() const {
+  std::vector<std::string> names;
+  for (const CUpti_MetricType type :
+       {CUPTI_METRIC_TYPE_COUNTER, CUPTI_METRIC_TYPE_RATIO, CUPTI_METRIC_TYPE_THROUGHPUT}) {
+    CUpti_Profiler_Host_GetBaseMetrics_Params list{.pHostObject = host_.get(), .metricType = type};
+    GPROF_LITE_CALL(cuptiProfilerHostGetBaseMetrics, list, numMetrics);
+    names.insert(names.end(), list.ppMetricNames, list.ppMetricNames + list.numMetrics);
+  }
+  return names;
+}
+
+// A host object that has refused a name refuses all others, so each attempt has its own.
+std::optional<Schedule> Chip::schedule(std::vector<std::string> names) const {
+  Schedule schedule{std::move(names), {}, new_host()};
+  std::vector<const char*> pointers = pointers_to(schedule.names);
+  CUpti_Profiler_Host_ConfigAddMetrics_Params add{.pHostObject = schedule.host.get(),
+                                                  .ppMetricNames = pointers.data(),
+                                                  .numMetrics = pointers.size()};
+  if (GPROF_LITE_TRY(cuptiProfilerHostConfigAddMetrics, add, numMetrics) != CUPTI_SUCCESS) {
+    return std::nullopt;
+  }
+  CUpti_Profiler_Host_GetConfigImageSize_Params size{.pHostObject = add.pHostObject};
+  GPROF_LITE_CALL(cuptiProfilerHostGetConfigImageSize, size, configImageSize);
+  schedule.image.resize(size.configImageSize);
+  CUpti_Profiler_Host_GetConfigImage_Params image{.pHostObject = add.pHostObject,
+                                                  .configImageSize = schedule.image.size(),
+                                                  .pConfigImage = schedule.image.data()};
+  GPROF_LITE_CALL(cuptiProfilerHostGetConfigImage, image, pConfigImage);
+  CUpti_Profiler_Host_GetNumOfPasses_Params passes{.configImageSize = schedule.image.size(),
+                                                   .pConfigImage = schedule.image.data()};
+  GPROF_LITE_CALL(cuptiProfilerHostGetNumOfPasses, passes, numOfPasses);
+  schedule.passes = passes.numOfPasses;
+  return schedule;
+}
+
+RangeProfiler::RangeProfiler(const Cupti& cupti, CUcontext context, const Schedule& schedule)
+    : cupti_(cupti), schedule_(schedule), names_(pointers_to(schedule.names)) {
+  CUpti_RangeProfiler_Enable_Params enable{.ctx = context};
+  GPROF_LITE_CALL(cuptiRangeProfilerEnable, enable, pRangeProfilerObject);
+  object_ = {enable.pRangeProfilerObject, [&cupti_ = cupti_](CUpti_RangeProfiler_Object* object) {
+               CUpti_RangeProfiler_Disable_Params disable{.pRangeProfilerObject = object};
+               GPROF_LITE_TRY(cuptiRangeProfilerDisable, disable, pRangeProfilerObject);
+             }};
+  // Each object must be asked for the size, even if it is known: CUPTI crashes otherwise.
+  CUpti_RangeProfiler_GetCounterDataSize_Params size{.pRangeProfilerObject = object_.get(),
+                                                     .pMetricNames = names_.data(),
+                                                     .numMetrics = names_.size(),
+                                                     .maxNumOfRanges = kRanges,
+                                                     .maxNumRangeTreeNodes = kRanges};
+  GPROF_LITE_CALL(cuptiRangeProfilerGetCounterDataSize, size, counterDataSize);
+  data_.resize(size.counterDataSize);
+}
+
+void RangeProfiler::start() {
+  CUpti_RangeProfiler_Object* object = object_.get();
+  CUpti_RangeProfiler_CounterDataImage_Initialize_Params clear{.pRangeProfilerObject = object,
+                                                               .counterDataSize = data_.size(),
+                                                               .pCounterData = data_.data()};
+  GPROF_LITE_CALL(cuptiRangeProfilerCounterDataImageInitialize, clear, pCounterData);
+  CUpti_RangeProfiler_SetConfig_Params config{.pRangeProfilerObject = object,
+                                              .configSize = schedule_.image.size(),
+                                              .pConfig = schedule_.image.data(),
+                                              .counterDataImageSize = data_.size(),
+                                              .pCounterDataImage = data_.data(),
+                                              .range = CUPTI_AutoRange,
+                                              .replayMode = CUPTI_KernelReplay,
+                                              .maxRangesPerPass = kRanges,
+                                              .numNestingLevels = 1,
+                                              .minNestingLevel = 1,
+                                              .targetNestingLevel = 1};
+  GPROF_LITE_CALL(cuptiRangeProfilerSetConfig, config, targetNestingLevel);
+  CUpti_RangeProfiler_Start_Params begin{.pRangeProfilerObject = object};
+  GPROF_LITE_CALL(cuptiRangeProfilerStart, begin, pRangeProfilerObject);
+  if (needs_own_range(cupti_)) {
+    CUpti_RangeProfiler_PushRange_Params push{.pRangeProfilerObject = object,
+                                              .pRangeName = "launch"};
+    GPROF_LITE_CALL(cuptiRangeProfilerPushRange, push, pRangeName);
+  }
+}
+
+std::vector<double> RangeProfiler::stop() {
+  if (needs_own_range(cupti_)) {
+    // It must be stopped even if this fails.
+    CUpti_RangeProfiler_PopRange_Params pop{.pRangeProfilerObject = object_.get()};
+    GPROF_LITE_TRY(cuptiRangeProfilerPopRange, pop, pRangeProfilerObject);
+  }
+  CUpti_RangeProfiler_Stop_Params end{.pRangeProfilerObject = object_.get()};
+  GPROF_LITE_CALL(cuptiRangeProfilerStop, end, isAllPassSubmitted);
+  CUpti_RangeProfiler_DecodeData_Params decode{.pRangeProfilerObject = object_.get()};
+  GPROF_LITE_CALL(cuptiRangeProfilerDecodeData, decode, numOfRangeDropped);
+  CUpti_RangeProfiler_GetCounterDataInfo_Params ranges{.pCounterDataImage = data_.data(),
+                                                       .counterDataImageSize = data_.size()};
+  GPROF_LITE_CALL(cuptiRangeProfilerGetCounterDataInfo, ranges, numTotalRanges);
+  if (ranges.numTotalRanges != 1) {
+    throw CounterError(ranges.numTotalRanges == 0 ? "CUPTI counted nothing"
+                                                  : "CUPTI counted another thread's work with it");
+  }
+  std::vector<double> values(names_.size());
+  CUpti_Profiler_Host_EvaluateToGpuValues_Params evaluate{.pHostObject = schedule_.host.get(),
+                                                          .pCounterDataImage = data_.data(),
+                                                          .counterDataImageSize = data_.size(),
+                                                          .ppMetricNames = names_.data(),
+                                                          .numMetrics = names_.size(),
+                                                          .pMetricValues = values.data()};
+  GPROF_LITE_CALL(cuptiProfilerHostEvaluateToGpuValues, evaluate, pMetricValues);
+  return values;
+}
+// NOLINTEND(bugprone-sizeof-expression)
+
+}  // namespace gprof_lite::injector::counters
+
+#undef GPROF_LITE_CALL
+#undef GPROF_LITE_TRY
+#else
+
+// With no Chip, nothing else is ever called.
+namespace gprof_lite::injector::counters {
+
+Chip::Chip(const Cupti& cupti, CUcontext, std::uint32_t) : cupti_(cupti) {
+  throw CounterError("this gprof-lite was built with headers older than CUDA 12.6");
+}
+std::optional<Chip::Properties> Chip::properties(const std::string&) const { return {}; }
+std::vector<std::string> Chip::names() const { return {}; }
+std::optional<Schedule> Chip::schedule(std::vector<std::string>) const { return {}; }
+RangeProfiler::RangeProfiler(const Cupti& cupti, CUcontext, const Schedule& schedule)
+    : cupti_(cupti), schedule_(schedule) {}
+void RangeProfiler::start() {}
+std::vector<double> RangeProfiler::stop() { return {}; }
+
+}  // namespace gprof_lite::injector::counters
+#endif

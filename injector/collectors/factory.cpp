@@ -1,0 +1,17 @@
+#include "injector/collectors/activity/activity_collector.h"
+#include "injector/collectors/api/api_collector.h"
+#include "injector/collectors/counters/counter_collector.h"
+#include "injector/collectors/nvtx/nvtx_collector.h"
+
+namespace gprof_lite::injector {
+
+// The order matters. Replays must end before API callbacks are disabled. Activities must be enabled
+// around the API's window, so that every launch that begins and ends in it gets a record.
+void add_collectors(CollectorContext& context, CollectorList& list) {
+  if (context.settings.counters) list.add(new counters::CounterCollector(context));
+  list.add(new ActivityCollector(context));
+  list.add(new ApiCollector(context));
+  list.add(NvtxCollector::instance().attach(context));
+}
+
+}  // namespace gprof_lite::injector

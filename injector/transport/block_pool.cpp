@@ -1,0 +1,60 @@
+#include "injector/transport/block_pool.h"
+
+#include <sys/mman.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <system_error>
+
+namespace gprof_lite::injector {
+namespace {
+
+constexpr std::array<std::byte, 4096> kZeroPage{};
+
+std::uint64_t with_index(std::uint64_t top, std::uint32_t index) {
+  return (((top >> 32) + 1) << 32) | index;
+}
+
+}  // namespace
+
+BlockPool::BlockPool(std::size_t block_bytes, std::uint32_t blocks)
+    : block_bytes_(block_bytes), next_(blocks) {
+  void* memory = mmap(nullptr, block_bytes * blocks, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (memory == MAP_FAILED) {
+    throw std::system_error(errno, std::generic_category(), "cannot reserve trace buffers");
+  }
+  memory_ = static_cast<std::byte*>(memory);
+  for (std::uint32_t index = 0; index < blocks; ++index) next_[index] = index + 1;
+}
+
+BlockPool::~BlockPool() { munmap(memory_, block_bytes_ * next_.size()); }
+
+std::byte* BlockPool::take() noexcept {
+  std::uint64_t top = top_.load();
+  for (;;) {
+    const auto index = static_cast<std::uint32_t>(top);
+    if (index == next_.size()) return nullptr;
+    if (top_.compare_exchange_weak(top, with_index(top, next_[index]))) {
+      return memory_ + (index * block_bytes_);
+    }
+  }
+}
+
+void BlockPool::give_back(std::byte* block) noexcept {
+  // Comparing first keeps the pages that were never written from becoming resident.
+  for (std::byte* page = block; page < block + block_bytes_; page += kZeroPage.size()) {
+    if (std::memcmp(page, kZeroPage.data(), kZeroPage.size()) != 0) {
+      std::memset(page, 0, kZeroPage.size());
+    }
+  }
+  const auto index =
+      static_cast<std::uint32_t>(static_cast<std::size_t>(block - memory_) / block_bytes_);
+  std::uint64_t top = top_.load();
+  do {
+    next_[index] = static_cast<std::uint32_t>(top);
+  } while (!top_.compare_exchange_weak(top, with_index(top, index)));
+}
+
+}  // namespace gprof_lite::injector

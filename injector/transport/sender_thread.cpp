@@ -1,0 +1,118 @@
+#include "injector/transport/sender_thread.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "base/clock.h"
+#include "base/proc_file.h"
+#include "trace/identity.h"
+
+namespace gprof_lite::injector {
+namespace {
+
+constexpr std::chrono::milliseconds kPollPeriod{10};
+
+std::string command_line() {
+  std::string words = read_proc_file("/proc/self/cmdline");
+  words.erase(words.find_last_not_of('\0') + 1);
+  std::ranges::replace(words, '\0', ' ');
+  return words;
+}
+
+}  // namespace
+
+SenderThread::SenderThread(LauncherSocket socket) : events_(socket) {
+  events_.add_essential(trace::ProcessStart{.time = wall_clock(),
+                                            .pid = static_cast<std::uint32_t>(getpid()),
+                                            .rank = trace::own_rank(),
+                                            .host = events_.intern(trace::host_name()),
+                                            .command = events_.intern(command_line())});
+  if (const std::uint32_t ranks = trace::job_size()) events_.add_essential(trace::Job{ranks});
+  events_.send(kPollPeriod);
+}
+
+void SenderThread::start(Job poll) {
+  start_background_thread("gprof-lite-send", [this, poll = std::move(poll)] { run(poll); });
+}
+
+void SenderThread::post(Job job) {
+  if (in_forked_child_) return;  // the fork may have copied the lock while it was held
+  {
+    const std::scoped_lock lock(mutex_);
+    if (closed_) return;
+    jobs_.push_back(std::move(job));
+  }
+  changed_.notify_all();
+}
+
+void SenderThread::report(trace::ProblemKind kind, std::uint64_t count,
+                          std::string_view detail) noexcept {
+  try {
+    post([kind, count, text = std::string(detail)](EventQueue& events) {
+      events.add_essential(trace::Problem{count, text, kind});
+    });
+  } catch (...) {
+    count_failure();
+  }
+}
+
+void SenderThread::wait_until_sent(Clock::time_point deadline) {
+  post_and_wait([](EventQueue& /*events*/) {}, deadline, false);
+}
+
+void SenderThread::flush(Clock::time_point deadline, bool last) {
+  const auto announce = [this, last](EventQueue& events) {
+    report_dropped();
+    if (!last) return events.add_essential(trace::CaughtUp{wall_clock()});
+    events.add_essential(trace::ProcessEnd{wall_clock()});
+    ended_ = true;
+  };
+  post_and_wait(announce, deadline, last);
+}
+
+void SenderThread::post_and_wait(Job job, Clock::time_point deadline, bool closes) {
+  std::unique_lock lock(mutex_);
+  jobs_.push_back(std::move(job));
+  closed_ = closed_ || closes;
+  const std::uint64_t ticket = ++requested_;
+  changed_.notify_all();
+  changed_.wait_until(lock, deadline, [&] { return completed_ >= ticket; });
+}
+
+void SenderThread::run(const Job& poll) {
+  for (bool all_sent = true;;) {
+    std::unique_lock lock(mutex_);
+    if (all_sent) changed_.wait_for(lock, kPollPeriod, [this] { return !jobs_.empty(); });
+    running_.swap(jobs_);
+    const std::uint64_t ticket = requested_;
+    lock.unlock();
+
+    // First, so that GPU work follows every marker that is earlier than its launch.
+    if (!ended_) poll(events_);
+    for (const Job& job : running_) {
+      job(events_);
+      events_.send({});
+    }
+    running_.clear();
+    report_dropped();
+    all_sent = events_.send(kPollPeriod);
+
+    lock.lock();
+    if (all_sent && std::exchange(completed_, ticket) != ticket) changed_.notify_all();
+  }
+}
+
+void SenderThread::report_dropped() {
+  add_dropped(events_, events_.take_dropped(), "gprof-lite did not read them fast enough");
+  add_dropped(events_, failures_.exchange(0), "the process ran out of memory");
+}
+
+void add_dropped(EventQueue& events, std::uint64_t count, std::string_view cause) {
+  if (count == 0) return;
+  events.add_essential(trace::Problem{count, cause, trace::ProblemKind::records_dropped});
+}
+
+}  // namespace gprof_lite::injector
