@@ -7,7 +7,7 @@
 
 #include "base/io.h"
 
-struct z_stream_s;
+struct z_stream_s;  // NOLINT(readability-identifier-naming): zlib's
 
 namespace gprof_lite::reporters {
 

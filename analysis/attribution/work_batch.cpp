@@ -5,8 +5,9 @@
 namespace gprof_lite::analysis::attribution {
 
 std::vector<WorkBatch::Slice> WorkBatch::slices() {
+  const auto order = [](const Entry& entry) { return std::pair(entry.position, entry.arrival); };
   if (!std::ranges::is_sorted(entries_, {}, &Entry::position))
-    std::ranges::stable_sort(entries_, {}, &Entry::position);
+    std::ranges::sort(entries_, {}, order);
   std::vector<Slice> slices;
   std::uint64_t latest = 0;  // the highest sequence that was visited on this thread
   for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {

@@ -22,7 +22,7 @@ class WorkBatch {
 
   // For a call that has a scope.
   void add(const Call& call, const Sample& sample) {
-    entries_.push_back({{call.thread, call.time.start}, call.scope, sample});
+    entries_.push_back({{call.thread, call.time.start}, entries_.size(), call.scope, sample});
   }
   // Sorts the batch. Returns a slice for each instance that contains some of it.
   std::vector<Slice> slices();
@@ -33,6 +33,7 @@ class WorkBatch {
  private:
   struct Entry {
     std::pair<std::uint32_t, trace::Nanoseconds> position;  // the call's thread and start
+    std::size_t arrival;                                    // breaks ties
     std::shared_ptr<const Scope> scope;
     Sample sample;
   };

@@ -73,13 +73,14 @@ ComparedRun to_compared_run(const RunReport& run) {
       if (!model.empty()) result.gpu_models.insert(model);
     }
     Process& process = result.processes.emplace_back(Process{report.rank});
-    if (report.unified_memory) process.page_faults = page_fault_time(*report.unified_memory);
+    if (const auto& paging = report.unified_memory) process.page_faults = page_fault_time(*paging);
     add_gpu_rows(report, process, nullptr);
-    if (!report.nvtx) continue;
-    for (const nvtx::Range* range : report.nvtx->ranges) {
+    const std::optional<NvtxReport>& block = report.nvtx;
+    if (!block) continue;
+    for (const nvtx::Range* range : block->ranges) {
       const Row row = row_of(*range);
       Figures& work =
-          process.add_range(row.name, report.nvtx->domains.at(range->domain), as_reported(row));
+          process.add_range(row.name, block->domains.at(range->domain), as_reported(row));
       add_gpu_rows(report.tables(range->work), process, &work);
     }
   }

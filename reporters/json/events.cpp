@@ -236,7 +236,7 @@ class EventWriter final : public NameTable {
 
   JsonWriter& json_;
   trace::Nanoseconds origin_;
-  Views views_;
+  const Views& views_;
   bool demangle_;
   EventFilter filter_;
   std::unordered_map<trace::NameId, std::string> kernel_names_;

@@ -39,6 +39,7 @@ class SectionTable {
     const std::vector<Column> columns = layout();
     const Table table(columns, style_);
     std::vector<std::string> names;
+    names.reserve(rows_.size());
     for (const SectionRow& row : rows_) {
       names.push_back(row.scope.kernel ? printable(row.scope.kernel->shown(style_.demangle)) : "");
     }
@@ -80,7 +81,7 @@ class SectionTable {
     for (std::size_t index = 0; index < section_.columns().size(); ++index) {
       const ColumnInfo& info = section_.columns()[index];
       Column column{info.title, content_of(info.unit), std::max(info.title.size(), info.width),
-                    !info.title.empty() && !(is_tree && index == 0)};
+                    !info.title.empty() && (!is_tree || index > 0)};
       for (const SectionRow& row : rows_) {
         const SectionCell& cell = row.cells[index];
         column.largest = std::max(column.largest, whole(cell.number()));

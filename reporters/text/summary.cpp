@@ -104,10 +104,11 @@ Table table_for(const std::vector<Group>& groups, const RowList& choose_units,
   }
   for (const Group& group : groups) {
     for (const Row* row : group.rows) {
-      if (!row->spread) continue;
+      const std::optional<Spread>& spread = row->spread;
+      if (!spread) continue;
       for (std::size_t field = kProcesses; field <= kSlowest; ++field) columns[field].shown = true;
       columns[kSlowest].width =
-          std::max(columns[kSlowest].width, members->name(row->spread->slowest).size());
+          std::max(columns[kSlowest].width, members->name(spread->slowest).size());
     }
   }
   return {columns, style};

@@ -245,7 +245,7 @@ class Printer final : public NameTable {
   }
 
   const TraceLayout& layout_;
-  Views views_;
+  const Views& views_;
   bool csv_;
   trace::Nanoseconds origin_;
   Table table_;

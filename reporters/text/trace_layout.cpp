@@ -163,7 +163,7 @@ class LayoutPass final : public NameTable {
     update_max(kThroughput, throughput(bytes, time.duration()));
   }
 
-  Views views_;
+  const Views& views_;
   bool indexes_launches_;
   std::shared_ptr<attribution::LaunchIndex> launches_ =
       std::make_shared<attribution::LaunchIndex>();
