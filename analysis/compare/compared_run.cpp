@@ -34,6 +34,14 @@ void add_gpu_rows(const Tables& source, Process& process, Figures* range_work) {
   for (const Row& row : source.copies) process.add_copy(row.name, as_reported(row), range_work);
 }
 
+void add_ranges(const ProcessReport& report, const NvtxReport& block, Process& process) {
+  for (const nvtx::Range* range : block.ranges) {
+    const Row row = row_of(*range);
+    Figures& work = process.add_range(row.name, block.domains.at(range->domain), as_reported(row));
+    add_gpu_rows(report.tables(range->work), process, &work);
+  }
+}
+
 }  // namespace
 
 void Process::add_kernel(const std::string& symbol, const ReportedRow& row, Figures* range_work) {
@@ -75,14 +83,7 @@ ComparedRun to_compared_run(const RunReport& run) {
     Process& process = result.processes.emplace_back(Process{report.rank});
     if (const auto& paging = report.unified_memory) process.page_faults = page_fault_time(*paging);
     add_gpu_rows(report, process, nullptr);
-    const std::optional<NvtxReport>& block = report.nvtx;
-    if (!block) continue;
-    for (const nvtx::Range* range : block->ranges) {
-      const Row row = row_of(*range);
-      Figures& work =
-          process.add_range(row.name, block->domains.at(range->domain), as_reported(row));
-      add_gpu_rows(report.tables(range->work), process, &work);
-    }
+    if (const auto& block = report.nvtx) add_ranges(report, *block, process);
   }
   return result;
 }

@@ -104,11 +104,10 @@ Table table_for(const std::vector<Group>& groups, const RowList& choose_units,
   }
   for (const Group& group : groups) {
     for (const Row* row : group.rows) {
-      const std::optional<Spread>& spread = row->spread;
-      if (!spread) continue;
+      if (!row->spread) continue;
+      const std::size_t width = members->name(row->spread->slowest).size();
       for (std::size_t field = kProcesses; field <= kSlowest; ++field) columns[field].shown = true;
-      columns[kSlowest].width =
-          std::max(columns[kSlowest].width, members->name(spread->slowest).size());
+      columns[kSlowest].width = std::max(columns[kSlowest].width, width);
     }
   }
   return {columns, style};
