@@ -1,6 +1,7 @@
 // Reading and writing whole buffers, and temporary files.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <span>
 #include <string>

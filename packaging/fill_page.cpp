@@ -99,7 +99,7 @@ std::string bash_values() {
 template <trace::CounterKind Kind>
 std::string bash_counters() {
   std::string text;
-  for (const trace::counters::Spec& spec : trace::counters::served()) {
+  for (const trace::counters::Spec& spec : trace::counters::supported()) {
     if (spec.kind == Kind) text += concat({"      ", spec.name, "\n"});
   }
   return text;

@@ -40,7 +40,7 @@ struct Constraint {
 namespace as {
 
 // Checked by its type alone: an integer, an array of integers, an enumeration that has last_of(), a
-// double that passes is_sound_value(), or the event's `text`.
+// double that passes is_valid_value(), or the event's `text`.
 inline constexpr Constraint kValue{Constraint::Meaning::value};
 // A profile's row is damaged if one of these two is negative.
 inline constexpr Constraint kAmount{Constraint::Meaning::amount};
@@ -301,6 +301,7 @@ struct DetailedKernel : Kernel {
   std::uint32_t graph;  // 0 outside graphs
   std::array<std::uint32_t, 3> cluster;
   std::uint8_t launch_type;
+  std::uint32_t row;  // in a replay, its place among the profile's kernels as they were recorded
 
   constexpr void fields(auto&& visit) {
     Kernel::fields(visit);
@@ -317,6 +318,7 @@ struct DetailedKernel : Kernel {
     visit("clusterY", cluster[1], as::kOptional);
     visit("clusterZ", cluster[2], as::kOptional);
     visit("launchType", launch_type, as::kOptional);
+    visit("row", row, as::kMapped);
   }
 };
 
@@ -639,7 +641,7 @@ struct CounterValue {
   NameId kernel;  // mangled
   std::uint32_t counter;
   Nanoseconds duration;  // the kernel's
-  double value;          // is_sound_value()
+  double value;          // is_valid_value()
   NameId reason;         // why there is no value; kNoName if there is one
 
   constexpr void fields(auto&& visit) {
@@ -741,7 +743,7 @@ struct ProcessState {
 };
 
 // The valid range of a double. Sums of such values stay finite.
-constexpr bool is_sound_value(double value) { return value >= 0 && value < 1e30; }
+constexpr bool is_valid_value(double value) { return value >= 0 && value < 1e30; }
 
 // Every event: who sends it, when a profile replays it, and the table that stores it. Events with
 // the same phase and time are replayed in this order. event_types.h defines the terms.

@@ -149,7 +149,7 @@ class Decoder {
       if (constraint.meaning == Constraint::Meaning::name) return number <= names_;
       return constraint.max == 0 || number <= constraint.max;
     } else if constexpr (std::is_same_v<Field, double>) {
-      return is_sound_value(field);
+      return is_valid_value(field);
     } else if constexpr (std::is_enum_v<Field>) {
       return field >= Field{} && field <= last_of(field);
     } else {

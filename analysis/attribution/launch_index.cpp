@@ -28,9 +28,9 @@ void LaunchIndex::build() {
   constexpr std::size_t kLaunchesInBlock = 512;
   added_.seal();
   for (decltype(added_)::Cursor cursor(added_); !cursor.done();) {
-    const auto correlation = static_cast<trace::CorrelationId>(cursor.key());
+    const auto correlation = static_cast<trace::CorrelationId>(cursor.key() >> 32);
     const trace::NameId name = cursor.next();
-    if (!cursor.done() && cursor.key() == correlation) continue;
+    if (!cursor.done() && cursor.key() >> 32 == correlation) continue;
     launches_.push_back({correlation, name});
     if (launches_.size() < kLaunchesInBlock && !cursor.done()) continue;
     blocks_.push_back({launches_.front().correlation, static_cast<std::uint32_t>(launches_.size()),

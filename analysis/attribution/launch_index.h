@@ -18,9 +18,12 @@ class LaunchIndex final : public NameTable {
   static std::shared_ptr<LaunchIndex> of(trace::EventSource& events);
 
   using NameTable::add;
-  void add(const trace::Kernel& kernel) override { added_.add(kernel.correlation, kernel.name); }
+  void add(const trace::DetailedKernel& kernel) override {
+    added_.add((std::uint64_t{kernel.correlation} << 32) | kernel.row, kernel.name);
+  }
 
-  // The symbol of the last kernel with this id, or empty. Call it after the last add().
+  // The symbol of the last kernel that was recorded with this id, as in nvprof, or empty. Call it
+  // after the last add().
   const std::string& kernel_of(trace::CorrelationId correlation);
 
  private:

@@ -31,7 +31,7 @@ bool is_counter_name(CounterKind kind, std::string_view name) {
       return std::isalnum(letter) != 0 || letter == '_' || letter == '.';
     });
   }
-  return trace::counters::find_served(kind, name) != nullptr ||
+  return trace::counters::find_supported(kind, name) != nullptr ||
          trace::counters::nvprof_id(kind, name);
 }
 
@@ -39,12 +39,12 @@ analysis::Warning unknown_counter(CounterKind kind, std::string_view name) {
   const bool is_metric = kind == CounterKind::metric;
   const CounterKind other = is_metric ? CounterKind::event : CounterKind::metric;
   NearestName nearest(name);
-  for (const trace::counters::Spec& spec : trace::counters::served()) {
+  for (const trace::counters::Spec& spec : trace::counters::supported()) {
     if (spec.kind == kind) nearest.consider(spec.name);
   }
   std::string hint =
       is_metric ? "See gprof-lite --query-metrics." : "See gprof-lite --query-events.";
-  if (trace::counters::find_served(other, name) != nullptr) {
+  if (trace::counters::find_supported(other, name) != nullptr) {
     hint = is_metric ? "It is an event: give it to --events."
                      : "It is a metric: give it to --metrics.";
   } else if (!nearest.best().empty()) {
@@ -79,7 +79,7 @@ void CounterOptions::add(CounterKind kind, const std::string& list) {
   unused_scope_option_ = {};
   for (const std::string& name : split_list(list)) {
     if (is_all(name)) {
-      for (const trace::counters::Spec& spec : trace::counters::served()) {
+      for (const trace::counters::Spec& spec : trace::counters::supported()) {
         if (spec.kind == kind && spec.in_all) request_counter(kind, spec.name);
       }
     } else if (is_counter_name(kind, name)) {

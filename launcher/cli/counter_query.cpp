@@ -35,7 +35,7 @@ std::vector<std::string> device_names() {
 
 std::string counter_lines(trace::CounterKind kind) {
   std::string lines;
-  for (const trace::counters::Spec& spec : trace::counters::served()) {
+  for (const trace::counters::Spec& spec : trace::counters::supported()) {
     if (spec.kind != kind) continue;
     lines += fmt::format("{:>40}:  {}{}\n\n", spec.name, spec.description,
                          spec.in_all ? "" : " (ask for it alone, or with other links)");

@@ -77,7 +77,7 @@ class LayoutPass final : public NameTable {
     if (indexes_launches_) launches_->add(name);
   }
 
-  void add(const trace::Kernel& kernel) override {
+  void add(const trace::DetailedKernel& kernel) override {
     if (indexes_launches_) launches_->add(kernel);
     if (!kernel.time.timed()) {
       if (untimed_kernels_.size() < kMaxUntimed) untimed_kernels_.insert(kernel.correlation);

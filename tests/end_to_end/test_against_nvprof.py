@@ -110,6 +110,16 @@ def test_profiles_with_one_kind_of_record_or_none(tmp_path, actions):
     assert_same_text(tmp_path / "sparse.nvvp", COMMON_STYLES)
 
 
+def test_a_call_with_several_kernels_is_named_for_the_last_that_was_recorded(tmp_path):
+    path = tmp_path / "graph.nvvp"
+    write_profile(path, 1, ["kernel"], 8)
+    table = "CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL"
+    with contextlib.closing(sqlite3.connect(path)) as database, database:
+        first = database.execute(f"SELECT correlationId, start FROM {table}").fetchone()
+        database.execute(f"UPDATE {table} SET correlationId = ?, start = ? - _id_", first)
+    assert_same_text(path, COMMON_STYLES)
+
+
 def test_records_without_valid_times_are_left_out(tmp_path):
     path = tmp_path / "invalid.nvvp"
     write_profile(path, 30)

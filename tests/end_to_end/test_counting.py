@@ -78,7 +78,7 @@ def test_a_choice_holds_only_for_the_options_after_it():
     assert counted(report, "inst_executed") == {"a": 2, "b": 0}
     assert counted(report, "sm_efficiency") == {"a": 0, "b": 1}
     assert "chosen" in metrics(report, "a")["sm_efficiency"]["reason"]
-    assert "--kernels chooses only" in messages(report)
+    assert "--kernels applies only" in messages(report)
 
 
 def test_a_choice_that_matches_nothing_is_told_of_beside_one_that_does():

@@ -80,9 +80,9 @@ inline trace::ApiCall launch(trace::Nanoseconds time, trace::CorrelationId id,
   return {{time, time + 2}, kLaunch, thread, id};
 }
 
-inline trace::Kernel kernel(trace::Nanoseconds time, trace::CorrelationId id,
-                            trace::Nanoseconds duration = 5) {
-  return {{time, time + duration}, kQueue, id, kKernel, {2, 1, 1}, {32, 1, 1}, 16};
+inline trace::DetailedKernel kernel(trace::Nanoseconds time, trace::CorrelationId id,
+                                    trace::Nanoseconds duration = 5) {
+  return {{{time, time + duration}, kQueue, id, kKernel, {2, 1, 1}, {32, 1, 1}, 16}};
 }
 
 }  // namespace gprof_lite::reporters

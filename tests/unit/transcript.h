@@ -91,6 +91,7 @@ class Transcript : public EventSink {
       if (event.kind == ProblemKind::damaged_profile) text = "damage";
       if (event.kind == ProblemKind::not_shown) text = "unshown";
     }
+    if constexpr (std::is_same_v<Event, DetailedKernel>) event.row = 0;  // the reader gives it
     event.fields([&](std::string_view column, const auto& field, Constraint constraint) {
       text.append(" ").append(column).append("=").append(show(field, constraint));
     });

@@ -416,7 +416,7 @@ struct IdIndex {
 
   IdIndex() {
     for (const IdRow& row : kSupportedMetricIds) {
-      if (const Spec* spec = find_served(CounterKind::metric, row.name)) {
+      if (const Spec* spec = find_supported(CounterKind::metric, row.name)) {
         add(CounterKind::metric, {row.name, spec->unit, spec->label}, row.ids);
       }
     }

@@ -741,14 +741,14 @@ std::vector<Spec> list_specs() {
 
 }  // namespace
 
-std::span<const Spec> served() {
+std::span<const Spec> supported() {
   // Never freed: a program may launch kernels from its static destructors.
   static const auto& specs = *new std::vector(list_specs());
   return specs;
 }
 
-const Spec* find_served(CounterKind kind, std::string_view name) {
-  const std::span<const Spec> specs = served();
+const Spec* find_supported(CounterKind kind, std::string_view name) {
+  const std::span<const Spec> specs = supported();
   const auto found = std::ranges::find_if(specs, [&](const Spec& spec) {
     return spec.name == name && (spec.kind == CounterKind::event) == (kind == CounterKind::event);
   });
@@ -759,7 +759,7 @@ std::string_view formula_named(std::string_view name) {
   for (const auto& [term, formula] : kTerms) {
     if (term == name) return formula;
   }
-  const Spec* spec = find_served(CounterKind::metric, name);
+  const Spec* spec = find_supported(CounterKind::metric, name);
   return spec != nullptr ? std::string_view(spec->formula) : "";
 }
 

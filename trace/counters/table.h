@@ -19,9 +19,9 @@ struct Spec {
   bool in_all = true;
 };
 
-std::span<const Spec> served();
+std::span<const Spec> supported();
 // Null if there is none. The roofline's counters are metrics.
-const Spec* find_served(CounterKind kind, std::string_view name);
+const Spec* find_supported(CounterKind kind, std::string_view name);
 
 // The formula of a metric, or of a term that formulas share. Empty if there is none.
 std::string_view formula_named(std::string_view name);

@@ -155,12 +155,14 @@ class Loader {
   }
 
   void load(EventType<DetailedKernel> /*type*/) {
+    std::uint32_t rows = 0;
     for (const bool serialised : {true, false}) {
       const std::string table = serialised ? activity_table("KERNEL") : table_of<DetailedKernel>();
       scan<KernelRow>(table, [&](KernelRow& row) {
         if (row.name == kNoString) {
           findings_.damaged(table + ".name is 0 in rows that were left unnamed");
         }
+        row.row = rows++;
         row.serialised = serialised ? 1 : 0;
         if (row.local_bytes_total == 0) row.local_bytes_total = row.narrow_local_bytes_total;
         add<DetailedKernel>(row);

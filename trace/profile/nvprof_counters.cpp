@@ -64,7 +64,7 @@ class NvprofCounters {
                                                         : static_cast<double>(row.value[0]);
     if ((row.flags & MetricRow::kOverflowed) != 0) {
       value->reason = strings_.name(counters::kOverflowed);
-    } else if ((row.flags & MetricRow::kInvalid) != 0 || !is_sound_value(number)) {
+    } else if ((row.flags & MetricRow::kInvalid) != 0 || !is_valid_value(number)) {
       value->reason = strings_.name("nvprof could not measure it");
     } else {
       value->value = number;

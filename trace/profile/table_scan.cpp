@@ -83,7 +83,7 @@ void TableScan::operator()(std::string_view /*name*/, double& field, Constraint 
   const std::optional<double> value =
       cursor_ && cursor_->has(index) ? cursor_->real(index) : std::nullopt;
   if (!value) return note(kWrongType);
-  if (!is_sound_value(*value)) return note(kOutOfRange);
+  if (!is_valid_value(*value)) return note(kOutOfRange);
   field = *value;
 }
 

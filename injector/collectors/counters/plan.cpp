@@ -54,7 +54,7 @@ void append_missing(const std::vector<std::string>& more, std::vector<std::strin
 }  // namespace
 
 Description describe(std::uint32_t id, const trace::counters::Wanted& wanted) {
-  const trace::counters::Spec* spec = trace::counters::find_served(wanted.kind, wanted.name);
+  const trace::counters::Spec* spec = trace::counters::find_supported(wanted.kind, wanted.name);
   if (spec == nullptr) return {id, wanted};
   return {id, wanted, spec->unit, std::string(spec->label)};
 }
@@ -72,7 +72,7 @@ Plan::Plan(const Chip& chip, const std::vector<Description>& counters) {
 Plan::Entry Plan::entry_for(const Chip& chip, Description counter) {
   const std::string name = counter.wanted.name;
   Entry entry{counter.id, counter.unit};
-  if (const auto* spec = trace::counters::find_served(counter.wanted.kind, name)) {
+  if (const auto* spec = trace::counters::find_supported(counter.wanted.kind, name)) {
     entry.formula = spec->formula;
     const Outcome trial = trace::counters::evaluate(entry.formula, [&](std::string_view input) {
       if (!chip.properties(std::string(input))) return std::optional<double>();
@@ -140,7 +140,7 @@ std::vector<Reading> Plan::readings(std::span<const double> values) const {
     const double value = trace::counters::in_unit(outcome.number, entry.unit);
     if (outcome.state == Outcome::State::no_ratio) {
       reading.reason = "it is a ratio whose denominator is 0 for this kernel";
-    } else if (outcome.state != Outcome::State::number || !trace::is_sound_value(value)) {
+    } else if (outcome.state != Outcome::State::number || !trace::is_valid_value(value)) {
       reading.reason = "the GPU gave no value, as when the hardware unit is absent or disabled";
     } else {
       reading.value = value;

@@ -111,11 +111,14 @@ TEST(OpenRanges, NamesEachEndAndKnowsTheLatestStart) {
   EXPECT_EQ(ranges.name_of(range_end(4, 3)), std::nullopt);
 }
 
-TEST(LaunchIndex, FindsTheLastKernelWithEachId) {
+TEST(LaunchIndex, FindsTheLastKernelThatWasRecordedWithEachId) {
   attribution::LaunchIndex index;
   for (const char* text : {"even", "odd", "last"}) index.add(trace::Name{text});
-  for (std::uint32_t i = 2000; i > 0; --i) index.add(trace::Kernel{{50, 60}, {}, 3 * i, 1 + i % 2});
-  index.add(trace::DetailedKernel{{{70, 80}, {}, 3000, 3}});
+  trace::DetailedKernel last{{{30, 40}, {}, 3000, 3}};
+  last.row = 1;
+  index.add(last);
+  for (std::uint32_t i = 2000; i > 0; --i)
+    index.add(trace::DetailedKernel{{{50, 60}, {}, 3 * i, 1 + i % 2}});
   for (std::uint32_t id = 0; id < 6100; ++id) {
     std::string_view expected = id % 2 == 0 ? "even" : "odd";
     if (id == 0 || id % 3 != 0 || id > 6000) expected = "";
