@@ -40,8 +40,17 @@ conda_install_exactly() {
 # Clang, with its sanitizers and libFuzzer, and the linters, into .deps/lint. The versions are
 # fixed, since each finds something else.
 install_checkers() {
-  conda_install_exactly lint clang-tools=22.1 clang-22=22.1 ruff=0.16 mypy=2.3 numpy=2 ipython=9 \
-    shellcheck biome=2.4 typescript=5.9 'nodejs>=22' actionlint=1.7
+  conda_install_exactly lint clang-tools=22.1 clang-22=22.1 lld=22.1 ruff=0.16 mypy=2.3 numpy=2 \
+    ipython=9 shellcheck biome=2.4 typescript=5.9 'nodejs>=22' actionlint=1.7
+}
+
+# configure CMAKE_ARGUMENT...: prepares $build.
+configure() {
+  if [[ ! -e $build/CMakeCache.txt ]]; then
+    command -v ninja >/dev/null && set -- -G Ninja "$@"
+    [[ -z ${CXX-} && -x $deps/tools/bin/g++ ]] && local -x CXX=$deps/tools/bin/g++
+  fi
+  cmake -S "$root" -B "$build" --log-level=WARNING -DGPROF_LITE_DOWNLOAD=OFF "$@" >&2
 }
 
 # python_with MODULE...: prints the first Python that has them. GPROF_LITE_PYTHON is tried first.

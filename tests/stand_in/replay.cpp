@@ -92,21 +92,21 @@ Recording read_recording(const std::string& path) {
 
 }  // namespace
 
-void replay(const std::string& path, FakeCuda& cuda) {
+void replay(const std::string& path, FakeCuda& fake) {
   Recording recording = read_recording(path);
   const auto emit = [&](std::uint32_t correlation) {
     const auto [first, last] = recording.records.equal_range(correlation);
-    for (auto record = first; record != last; ++record) cuda.record_bytes(record->second);
+    for (auto record = first; record != last; ++record) fake.record_bytes(record->second);
     recording.records.erase(first, last);
   };
-  cuda.load();
-  cuda.finish_start_up();
+  fake.load();
+  fake.finish_start_up();
   // Work is recorded if its kind is enabled when it is queued.
   for (const Callback& callback : recording.callbacks) {
     if (callback.site == CUPTI_API_EXIT) emit(callback.correlation);
-    cuda.api_callback(callback.function, callback.site, callback.correlation, callback.time,
+    fake.api_callback(callback.function, callback.site, callback.correlation, callback.time,
                       {.result = callback.result});
-    if (callback.makes_node) cuda.graph_callback(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, &recording);
+    if (callback.makes_node) fake.graph_callback(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, &recording);
   }
   while (!recording.records.empty()) emit(recording.records.begin()->first);
 }

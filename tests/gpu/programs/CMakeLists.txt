@@ -21,7 +21,3 @@ add_subdirectory(counters)
 # For scripts/benchmark.
 add_executable(resident ../../benchmarks/resident.cpp)
 target_link_libraries(resident PRIVATE test_kernels)
-add_library(floor MODULE ../../benchmarks/floor.cpp)
-target_link_libraries(floor PRIVATE gprof_lite_injector gprof_lite_portable)
-target_link_options(floor PRIVATE
-  "LINKER:--version-script=${PROJECT_SOURCE_DIR}/injector/exports.map" "LINKER:-z,nodelete")
