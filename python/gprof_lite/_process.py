@@ -79,18 +79,17 @@ def _wait(process: "subprocess.Popen[bytes]") -> ExitInfo:
     interrupts = 0
     while True:
         try:
-            return ExitInfo(process.wait(), interrupts > 0)
-        except KeyboardInterrupt:
-            interrupts += 1
-            if process.poll() is not None:
-                continue
-            if interrupts == 1:
+            # Inside the try, because the next interrupt may arrive while this one is handled.
+            if interrupts == 1 and process.poll() is None:
                 print(
                     "\nWaiting for the report. Interrupt again to terminate the program.",
                     file=sys.stderr,
                 )
-            else:
+            elif interrupts > 1 and process.poll() is None:
                 _signal_tree(process.pid, signal.SIGTERM if interrupts == 2 else signal.SIGKILL)
+            return ExitInfo(process.wait(), interrupts > 0)
+        except KeyboardInterrupt:
+            interrupts += 1
 
 
 def _signal_tree(pid: int, number: int) -> None:
