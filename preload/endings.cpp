@@ -5,17 +5,17 @@
 namespace gprof_lite::preload {
 namespace {
 
-std::atomic<const trace::EndingHooks*> installed_hooks{nullptr};
+std::atomic<const trace::ExitHooks*> installed_hooks{nullptr};
 pid_t hooks_pid = 0;
 
 }  // namespace
 
-const trace::EndingHooks* hooks() noexcept {
-  const trace::EndingHooks* found = installed_hooks;
+const trace::ExitHooks* hooks() noexcept {
+  const trace::ExitHooks* found = installed_hooks;
   return found != nullptr && getpid() == hooks_pid ? found : nullptr;
 }
 
-GPROF_LITE_EXPORT void gprof_lite_catch_endings_1(const trace::EndingHooks* ending_hooks) noexcept {
+GPROF_LITE_EXPORT void gprof_lite_catch_endings_1(const trace::ExitHooks* ending_hooks) noexcept {
   hooks_pid = getpid();
   installed_hooks = ending_hooks;
   catch_signals();

@@ -13,7 +13,7 @@
 namespace gprof_lite::preload {
 
 // Null until CUDA has started, and in a child of fork or vfork.
-const trace::EndingHooks* hooks() noexcept;
+const trace::ExitHooks* hooks() noexcept;
 
 // Installs our handler for each signal whose default action ends the process.
 void catch_signals() noexcept;

@@ -33,7 +33,7 @@ __attribute__((constructor)) void find_originals() {
 }
 
 void finish() {
-  if (const trace::EndingHooks* injector = hooks()) injector->finish();
+  if (const trace::ExitHooks* injector = hooks()) injector->finish();
 }
 
 // The first to be registered runs last, after any of the program's that use the GPU.
@@ -53,7 +53,7 @@ int replace_process(const char* path, Original<Function>& original, Arguments...
     errno = ENOSYS;
     return -1;
   }
-  const trace::EndingHooks* injector = hooks();
+  const trace::ExitHooks* injector = hooks();
   // Do not flush for an exec that is sure to fail: Python searches PATH by trying each directory.
   if (injector == nullptr || (path != nullptr && faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) != 0 &&
                               (errno == ENOENT || errno == ENOTDIR || errno == EACCES))) {

@@ -68,7 +68,7 @@ void on_fatal_signal(int signal, siginfo_t* details, void* context) {
   const bool may_wait = is_among(kAsynchronous, signal);
   if (chained && may_wait) return;
 
-  const trace::EndingHooks* injector = hooks();
+  const trace::ExitHooks* injector = hooks();
   if (injector == nullptr || injector->finish_before_signal(signal, may_wait)) {
     // It is blocked until we return, so a core file shows the place and cause of the first one.
     const Action fatal{};
@@ -94,7 +94,7 @@ void run_wrapped(int signal, siginfo_t* details, void* context) {
     reinterpret_cast<Handler>(function)(signal);
   }
   // If abort() raised it, the C library now ends the process by itself.
-  if (const trace::EndingHooks* injector = hooks(); injector != nullptr && signal == SIGABRT) {
+  if (const trace::ExitHooks* injector = hooks(); injector != nullptr && signal == SIGABRT) {
     const int error = errno;
     injector->catch_up();
     injector->resume_unless_ended();

@@ -1,6 +1,6 @@
 // How the preloaded library tells the injector that a process is ending.
 //
-//   program ── _exit, exec, a fatal signal ──▶ preload ── EndingHooks ──▶ injector
+//   program ── _exit, exec, a fatal signal ──▶ preload ── ExitHooks ──▶ injector
 //
 // The preloaded library does nothing until the injector, once CUDA has started, registers these.
 #pragma once
@@ -9,7 +9,7 @@ namespace gprof_lite::trace {
 
 // Each is async-signal-safe, returns in bounded time, and is called only in the process that
 // registered it.
-struct EndingHooks {
+struct ExitHooks {
   // The process ends now.
   void (*finish)();
   // It may end now. Its other threads make no CUDA call until one of the next two.
@@ -23,7 +23,7 @@ struct EndingHooks {
   bool (*finish_before_signal)(int signal, bool may_wait);
 };
 
-using CatchEndings = void (*)(const EndingHooks* hooks);
+using CatchEndings = void (*)(const ExitHooks* hooks);
 inline constexpr const char* kCatchEndingsSymbol = "gprof_lite_catch_endings_1";
 
 // AddressSanitizer refuses to start behind a preloaded library, and its leak check can crash on the

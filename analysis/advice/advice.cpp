@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "analysis/advice/breakdown.h"
 #include "analysis/advice/copy_rules.h"
 #include "analysis/advice/format.h"
 #include "analysis/advice/host_rules.h"
 #include "analysis/advice/kernel_rules.h"
-#include "analysis/advice/sweep.h"
 
 namespace gprof_lite::analysis::advice {
 namespace {
@@ -71,7 +71,7 @@ std::vector<Part> parts_of(const Breakdown& time) {
           {"idle", "GPU idle", time.idle, idle_detail(time)}};
 }
 
-std::vector<Finding> findings_of(const Rules& rules, const Breakdown& time) {
+std::vector<Finding> findings_of(const AdviceRules& rules, const Breakdown& time) {
   const Nanoseconds threshold = min_saving(time);
   // Work on several GPUs is only estimated to overlap, so the claims could exceed the wall time.
   Nanoseconds unclaimed = time.after_start_up();
@@ -125,11 +125,11 @@ std::vector<std::string> notes_for(const ProcessReport& process, const Breakdown
 
 std::shared_ptr<const Advice> advise(const ProcessReport& process) {
   if (!process.events) return nullptr;
-  Rules rules;
+  AdviceRules rules;
   for (const NamedRule& rule : kRules) rules.push_back(rule.make());
-  Sweep sweep(process, rules);
-  process.events->replay(sweep);
-  const Breakdown time = sweep.finish();
+  BreakdownBuilder builder(process, rules);
+  process.events->replay(builder);
+  const Breakdown time = builder.finish();
 
   Advice advice{0, parts_of(time), findings_of(rules, time), notes_for(process, time)};
   for (const Part& part : advice.parts) advice.wall_time += part.time;

@@ -41,7 +41,7 @@ class PageableCopies : public AdviceRule {
     const Nanoseconds pinning = share_of(largest_, kPinningTimePerByte);
     Finding finding{
         .title = "Copies from or to pageable memory",
-        .saving = less(copies_.total().saving + staging_, pinned_ + pinning),
+        .saving = saturating_sub(copies_.total().saving + staging_, pinned_ + pinning),
         .fix =
             "Allocate the host's buffers once with cudaMallocHost, or pin them with "
             "cudaHostRegister. cudaMemcpyAsync can then also overlap them with kernels. In "
@@ -87,7 +87,7 @@ class TinyCopies : public AdviceRule {
     if (in_a_row) ++in_a_row_;
     if (copies_.total().count < kMinCopies) return;
     if (in_a_row) {
-      between_ += gap.claim(less(gap.left(), kQueuedGap));
+      between_ += gap.claim(saturating_sub(gap.left(), kQueuedGap));
     } else if (before || after) {
       between_ += gap.claim(Activity::copying);
     }
@@ -97,7 +97,7 @@ class TinyCopies : public AdviceRule {
     if (!applies_to(&work)) return;
     const trace::Copy& copy = *work.copy();
     const Nanoseconds saving =
-        work.claim(less(work.unclaimed, pinned_time(copy.bytes, work.device)));
+        work.claim(saturating_sub(work.unclaimed, pinned_time(copy.bytes, work.device)));
     copies_.add(copy.kind, {1, work.time.duration(), saving, copy.bytes});
   }
 
@@ -137,13 +137,13 @@ class TinyCopies : public AdviceRule {
 // few megabytes, a prefetch towards the CPU takes as long as they do.
 class UnifiedMemoryFaults : public AdviceRule {
  public:
-  void on_paging(const trace::UnifiedMemory& event) override {
+  void on_unified_memory(const trace::UnifiedMemory& event) override {
     using Kind = trace::UnifiedMemoryKind;
     const auto [start, end] = event.time;
     if (!event.time.timed()) return;
     if (event.kind == Kind::gpu_fault) {
       groups_ += event.value;
-      gpu_stall_ += less(end, std::max(start, stalled_until_));
+      gpu_stall_ += saturating_sub(end, std::max(start, stalled_until_));
       stalled_until_ = std::max(stalled_until_, end);
     } else if (event.kind == Kind::host_to_device && start < stalled_until_) {
       gpu_bytes_ += event.value;
@@ -155,7 +155,7 @@ class UnifiedMemoryFaults : public AdviceRule {
     const Nanoseconds stall = std::exchange(gpu_stall_, 0);
     const std::uint64_t bytes = std::exchange(gpu_bytes_, 0);
     const Nanoseconds saving =
-        work.claim(less(stall, kPrefetchSlowdown * pinned_time(bytes, work.device)));
+        work.claim(saturating_sub(stall, kPrefetchSlowdown * pinned_time(bytes, work.device)));
     kernels_.add(work.symbol, {1, stall, saving, bytes});
   }
 

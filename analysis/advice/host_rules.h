@@ -116,7 +116,7 @@ class NeedlessSync : public AdviceRule {
       if (!needed) waits_.add(name_, {1, lead_});
     }
     if (lead_ == 0 || waits_.total().count < kMinWaits) return;
-    const Nanoseconds saving = gap.claim(std::min(lead_, less(gap.left(), kQueuedGap)));
+    const Nanoseconds saving = gap.claim(std::min(lead_, saturating_sub(gap.left(), kQueuedGap)));
     waits_.add(name_, {.saving = saving});
     lead_ = is_download(*gap.after) ? 0 : lead_ - saving;
   }

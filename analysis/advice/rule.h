@@ -33,7 +33,9 @@ inline constexpr Nanoseconds kQueuedGap = 2'000;
 // From this length on, a gap is more than the time that the host needs to reach its next launch.
 inline constexpr Nanoseconds kLongGap = 200'000;
 
-inline Nanoseconds less(Nanoseconds time, Nanoseconds part) { return time - std::min(time, part); }
+inline Nanoseconds saturating_sub(Nanoseconds time, Nanoseconds part) {
+  return time - std::min(time, part);
+}
 
 // For a share from 0 to 1.
 inline Nanoseconds share_of(Nanoseconds time, double share) {
@@ -100,12 +102,12 @@ class AdviceRule {
   virtual void on_call(const Call& /*call*/) {}
   virtual void on_gap(Gap& /*gap*/) {}
   virtual void on_work(Work& /*work*/) {}
-  virtual void on_paging(const trace::UnifiedMemory& /*event*/) {}
+  virtual void on_unified_memory(const trace::UnifiedMemory& /*event*/) {}
 
   // Without the rule's name. None if the run does not have the problem.
   [[nodiscard]] virtual std::optional<Finding> finding() const = 0;
 };
 
-using Rules = std::vector<std::unique_ptr<AdviceRule>>;
+using AdviceRules = std::vector<std::unique_ptr<AdviceRule>>;
 
 }  // namespace gprof_lite::analysis::advice

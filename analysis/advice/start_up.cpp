@@ -36,11 +36,11 @@ bool StartUp::began_with_driver(Nanoseconds opened, Nanoseconds time, std::strin
       process_.run && opened >= process_.start && opened - process_.start <= kMinStartUpTime;
   if (!asks_for_devices && !opened_at_once) return false;
   must_guess_ = context_calls_.empty();
-  driver_ = less(time, process_.start);
+  driver_ = saturating_sub(time, process_.start);
   return true;
 }
 
-Nanoseconds StartUp::hidden_in(const trace::ApiCall& call, std::string_view name) {
+Nanoseconds StartUp::context_creation_time(const trace::ApiCall& call, std::string_view name) {
   const bool guessed = must_guess_ && call.time.duration() >= kMinContextTime &&
                        activity_of(name) != Activity::waiting;
   if (!guessed && context_calls_.erase(call.correlation) == 0) return 0;
@@ -49,7 +49,8 @@ Nanoseconds StartUp::hidden_in(const trace::ApiCall& call, std::string_view name
   const auto row = std::ranges::find(process_.api_calls, name, &Row::name);
   const bool has_others = row != process_.api_calls.end() && row->durations.count() > 1 &&
                           row->durations.min() < kMinContextTime;
-  const Nanoseconds hidden = less(call.time.duration(), has_others ? row->durations.min() : 0);
+  const Nanoseconds hidden =
+      saturating_sub(call.time.duration(), has_others ? row->durations.min() : 0);
   contexts_ += hidden;
   ++context_count_;
   call_names_.insert(name);

@@ -21,7 +21,7 @@ class StartUp {
   bool began_with_driver(trace::Nanoseconds opened, trace::Nanoseconds time, std::string_view call);
 
   // How much of the call, from its start, was spent creating a context.
-  trace::Nanoseconds hidden_in(const trace::ApiCall& call, std::string_view name);
+  trace::Nanoseconds context_creation_time(const trace::ApiCall& call, std::string_view name);
 
   [[nodiscard]] std::string detail() const;
 

@@ -28,7 +28,7 @@ trace::Nanoseconds page_fault_time(const UnifiedMemoryStatistics& statistics) {
   return time;
 }
 
-void add_gpu_rows(const Tables& source, Process& process, Figures* range_work) {
+void add_gpu_rows(const Tables& source, Process& process, RowStatistics* range_work) {
   for (const Row& row : source.kernels)
     process.add_kernel(row.shown_name(false), as_reported(row), range_work);
   for (const Row& row : source.copies) process.add_copy(row.name, as_reported(row), range_work);
@@ -37,33 +37,35 @@ void add_gpu_rows(const Tables& source, Process& process, Figures* range_work) {
 void add_ranges(const ProcessReport& report, const NvtxReport& block, Process& process) {
   for (const nvtx::Range* range : block.ranges) {
     const Row row = row_of(*range);
-    Figures& work = process.add_range(row.name, block.domains.at(range->domain), as_reported(row));
+    RowStatistics& work =
+        process.add_range(row.name, block.domains.at(range->domain), as_reported(row));
     add_gpu_rows(report.tables(range->work), process, &work);
   }
 }
 
 }  // namespace
 
-void Process::add_kernel(const std::string& symbol, const ReportedRow& row, Figures* range_work) {
+void Process::add_kernel(const std::string& symbol, const ReportedRow& row,
+                         RowStatistics* range_work) {
   // A collective runs until its peers have joined in.
-  const Figures figures(row, trace::is_nccl(symbol) ? Bottleneck::host : Bottleneck::device,
-                        page_faults);
+  const RowStatistics figures(row, trace::is_nccl(symbol) ? Bottleneck::host : Bottleneck::device,
+                              page_faults);
   if (range_work != nullptr) return range_work->add(figures);
   const std::string name = demangle(symbol);
   symbols.try_emplace(name, symbol);
   rows[{Kind::kernel, name}].merge(figures);
 }
 
-void Process::add_copy(const std::string& name, const ReportedRow& row, Figures* range_work) {
+void Process::add_copy(const std::string& name, const ReportedRow& row, RowStatistics* range_work) {
   const bool on_device =
       name == kMemsetName || name == copy_name(trace::CopyKind::device_to_device);
-  const Figures figures(row, on_device ? Bottleneck::device : Bottleneck::link, page_faults);
+  const RowStatistics figures(row, on_device ? Bottleneck::device : Bottleneck::link, page_faults);
   if (range_work != nullptr) return range_work->add(figures);
   rows[{Kind::copy, name}].merge(figures);
 }
 
-Figures& Process::add_range(const std::string& name, const std::string& domain,
-                            const ReportedRow& row) {
+RowStatistics& Process::add_range(const std::string& name, const std::string& domain,
+                                  const ReportedRow& row) {
   rows[{Kind::range, name, domain}].merge({row, Bottleneck::host, 0});
   return rows[{Kind::range_work, name, domain}];
 }

@@ -26,7 +26,7 @@ struct Key {
   auto operator<=>(const Key&) const = default;
 };
 
-using Rows = std::map<Key, Figures>;
+using Rows = std::map<Key, RowStatistics>;
 
 struct Process {
   std::optional<std::uint32_t> rank;
@@ -36,10 +36,11 @@ struct Process {
   std::set<Kind> trimmed;                      // kinds that lost rows to --top or --filter
 
   // Each adds to `range_work` if that is not null, and else to the row of that name.
-  void add_kernel(const std::string& symbol, const ReportedRow& row, Figures* range_work);
-  void add_copy(const std::string& name, const ReportedRow& row, Figures* range_work);
+  void add_kernel(const std::string& symbol, const ReportedRow& row, RowStatistics* range_work);
+  void add_copy(const std::string& name, const ReportedRow& row, RowStatistics* range_work);
   // Returns the range's work.
-  Figures& add_range(const std::string& name, const std::string& domain, const ReportedRow& row);
+  RowStatistics& add_range(const std::string& name, const std::string& domain,
+                           const ReportedRow& row);
 
   [[nodiscard]] bool used_a_gpu() const;
 };

@@ -128,7 +128,7 @@ void add_warnings(const ComparedRun& base, const ComparedRun& now, const Selecti
 }
 
 auto sort_key(const Entry& row) {
-  const auto time = [](const std::optional<Figures>& run) {
+  const auto time = [](const std::optional<RowStatistics>& run) {
     return run ? to_double(run->total) : 0;
   };
   return std::tuple(!row.regression, row.changed() ? Verdict::gone : row.verdict,

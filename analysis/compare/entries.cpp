@@ -10,12 +10,12 @@ namespace {
 // A row must repeat at least this often to count as the steps of a loop.
 constexpr std::uint64_t kMinSteps = 10;
 
-std::optional<Figures> figures_in(const Rows& rows, const Key& key) {
+std::optional<RowStatistics> figures_in(const Rows& rows, const Key& key) {
   const auto found = rows.find(key);
   return found != rows.end() ? std::optional(found->second) : std::nullopt;
 }
 
-std::uint64_t operations_of(const std::optional<Figures>& row) {
+std::uint64_t operations_of(const std::optional<RowStatistics>& row) {
   return row ? row->operations() : 0;
 }
 
@@ -24,7 +24,7 @@ std::uint64_t extra_calls(const Entry& entry) {
   return operations_of(entry.now) - std::min(operations_of(entry.base), operations_of(entry.now));
 }
 
-Verdict choose_verdict(const Figures& base, const Figures& now, TimeChange::Result time,
+Verdict choose_verdict(const RowStatistics& base, const RowStatistics& now, TimeChange::Result time,
                        double threshold) {
   const auto beyond = [threshold](std::uint64_t high, std::uint64_t low, std::uint64_t of) {
     return high > low && to_double(high - low) > threshold * to_double(of);
@@ -115,7 +115,7 @@ std::optional<Entry> total_of(const std::vector<Entry>& rows, Kind kind) {
   Entry total{kind, kind == Kind::kernel ? "All kernels" : "All copies"};
   // The noise of kernels that wait for their peers would hide a change in all the rest.
   const auto waits_for_peers = [](const Entry& row) {
-    const std::optional<Figures>& side = row.base ? row.base : row.now;
+    const std::optional<RowStatistics>& side = row.base ? row.base : row.now;
     return row.kind == Kind::kernel && side && side->bottleneck == Bottleneck::host;
   };
   const bool has_others = std::ranges::any_of(
@@ -129,10 +129,10 @@ std::optional<Entry> total_of(const std::vector<Entry>& rows, Kind kind) {
     // A sum has only a mean, so keep the row's own noise, which its deciles may have narrowed.
     const double noise = row.noise && row.base ? *row.noise * to_double(row.base->total) : 0;
     for (const auto side : {&Entry::base, &Entry::now}) {
-      std::optional<Figures> part = row.*side;
+      std::optional<RowStatistics> part = row.*side;
       if (!part) continue;
       if (noise > 0) part->set_noise(noise);
-      std::optional<Figures>& sum = total.*side;
+      std::optional<RowStatistics>& sum = total.*side;
       (sum ? *sum : sum.emplace()).add(*part);
     }
   }
@@ -191,7 +191,7 @@ Entries pair_rows(const MergedRows& base, const MergedRows& now, double threshol
     set_verdict(*total, threshold);
     // If the baseline has no copies, the time of new ones is measured against its kernels' time.
     if (!total->base && total->now && !entries.totals.empty()) {
-      const std::optional<Figures>& kernels = entries.totals.front().base;
+      const std::optional<RowStatistics>& kernels = entries.totals.front().base;
       total->regression =
           kernels && to_double(total->now->total) > threshold * to_double(kernels->total);
     }

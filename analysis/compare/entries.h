@@ -34,8 +34,8 @@ struct Entry {
   std::string name;
   std::string domain;
   std::optional<std::uint32_t> rank;  // set if the row compares a single rank
-  std::optional<Figures> base;
-  std::optional<Figures> now;
+  std::optional<RowStatistics> base;
+  std::optional<RowStatistics> now;
   std::optional<double> noise;  // a fraction
   Verdict verdict = Verdict::unchanged;
   bool regression = false;

@@ -61,7 +61,7 @@ Listing list_rows(const Comparison& comparison, const Trim& trim, bool all) {
   std::vector<Trim::Candidate> candidates;
   Listing listing;
   for (const Entry& row : comparison.rows) {
-    const Figures figures = row.now.value_or(row.base.value_or(Figures()));
+    const RowStatistics figures = row.now.value_or(row.base.value_or(RowStatistics()));
     const bool wanted = all || is_worth_listing(row, comparison.threshold);
     candidates.push_back(
         {row.name, wanted, figures.operations(), figures.total, figures.min, figures.max});

@@ -30,20 +30,22 @@ constexpr NoiseFloor kNoiseFloors[] = {
     {3, 1e3, 1e9},
 };
 
-NoiseFloor floor_of(const Figures& row) { return kNoiseFloors[static_cast<int>(row.bottleneck)]; }
+NoiseFloor floor_of(const RowStatistics& row) {
+  return kNoiseFloors[static_cast<int>(row.bottleneck)];
+}
 
 // The noise allowed for one call of the row that takes `time`.
-double call_allowance(double time, const Figures& row) {
+double call_allowance(double time, const RowStatistics& row) {
   const NoiseFloor floor = floor_of(row);
   return ((floor.share + (row.page_faults / std::max(row.robust_total, 1.0))) * time) +
          floor.per_call;
 }
 
 // The minimum, the nine deciles and the maximum; empty unless the deciles cover most calls.
-std::vector<double> quantiles_of(const Figures& row) {
+std::vector<double> quantiles_of(const RowStatistics& row) {
   std::vector<std::pair<trace::Nanoseconds, double>> points;  // with their weights
   double calls = 0;
-  for (const Figures::Part& part : row.parts) {
+  for (const RowStatistics::Part& part : row.parts) {
     calls += to_double(part.calls);
     for (const trace::Nanoseconds time : part.deciles)
       points.emplace_back(time, to_double(part.calls));
@@ -68,7 +70,7 @@ struct Statistic {
 };
 
 // The mean comes first.
-std::vector<Statistic> statistics_of(const Figures& low, const Figures& high) {
+std::vector<Statistic> statistics_of(const RowStatistics& low, const RowStatistics& high) {
   const double low_calls = low.is_sum ? 1 : to_double(low.calls);
   const double high_calls = high.is_sum ? 1 : to_double(high.calls);
   const double error =
@@ -79,13 +81,13 @@ std::vector<Statistic> statistics_of(const Figures& low, const Figures& high) {
 
   // One kernel often runs on inputs of several sizes, and the mean has to treat that spread as
   // noise. Calls at the same quantile have the same size, so quantiles are compared too.
-  const auto add_one_call = [&](trace::Nanoseconds Figures::* call) {
+  const auto add_one_call = [&](trace::Nanoseconds RowStatistics::* call) {
     all.push_back({to_double(low.*call), to_double(high.*call),
                    call_allowance(to_double(low.*call), low) + floor_of(low).one_off});
   };
-  add_one_call(&Figures::min);
+  add_one_call(&RowStatistics::min);
   // Among many calls, the slowest is usually one that was interrupted.
-  if (std::max(low.calls, high.calls) < kManyCalls) add_one_call(&Figures::max);
+  if (std::max(low.calls, high.calls) < kManyCalls) add_one_call(&RowStatistics::max);
   // A few large calls, beyond the last decile, can be most of the time.
   if (low.p99 > 0 && high.p99 > 0) {
     const double slowest = to_double(std::max(low.max, low.p99));
@@ -124,8 +126,8 @@ std::optional<Deciles> deciles_of(const Durations& durations) {
   return deciles;
 }
 
-Figures::Figures(const ReportedRow& row, Bottleneck row_bottleneck,
-                 trace::Nanoseconds all_page_faults)
+RowStatistics::RowStatistics(const ReportedRow& row, Bottleneck row_bottleneck,
+                             trace::Nanoseconds all_page_faults)
     : RowTotals(row), bottleneck(row_bottleneck) {
   if (calls == 0) return;
   if (calls >= kCallsForTail) p99 = row.p99;
@@ -153,7 +155,7 @@ Figures::Figures(const ReportedRow& row, Bottleneck row_bottleneck,
               (calls < kManyCalls ? floor_of(*this).one_off : 0);
 }
 
-void Figures::merge(const Figures& other) {
+void RowStatistics::merge(const RowStatistics& other) {
   if (other.calls > 0) min = calls > 0 ? std::min(min, other.min) : other.min;
   max = std::max(max, other.max);
   if (other.p99 > 0) p99 = p99 > 0 ? std::min(p99, other.p99) : other.p99;
@@ -170,25 +172,25 @@ void Figures::merge(const Figures& other) {
   parts.insert(parts.end(), other.parts.begin(), other.parts.end());
 }
 
-void Figures::add(const Figures& other) {
+void RowStatistics::add(const RowStatistics& other) {
   merge(other);
   is_sum = true;
   parts.clear();
 }
 
-void Figures::set_noise(double nanoseconds) {
+void RowStatistics::set_noise(double nanoseconds) {
   variance = 0;
   allowance = nanoseconds;
 }
 
-void Figures::scale(double factor) {
+void RowStatistics::scale(double factor) {
   for (std::uint64_t* count : {&calls, &untimed, &bytes, &total}) *count = scaled(*count, factor);
   for (Part& part : parts) part.calls = scaled(part.calls, factor);
   for (double* time : {&robust_total, &allowance, &page_faults}) *time *= factor;
   variance *= factor * factor;
 }
 
-TimeChange compare_times(const Figures& base, const Figures& now, double threshold) {
+TimeChange compare_times(const RowStatistics& base, const RowStatistics& now, double threshold) {
   using enum TimeChange::Result;
   if (base.calls == 0 || now.calls == 0 || base.total == 0) return {};
   // Fewer and longer calls are no regression unless their total has grown.

@@ -42,15 +42,16 @@ struct ReportedRow : RowTotals {
 enum class Bottleneck : std::uint8_t { device, link, host };
 
 // The statistics of one row over any number of threads and processes, or of a sum of rows.
-struct Figures : RowTotals {
-  Figures() = default;
+struct RowStatistics : RowTotals {
+  RowStatistics() = default;
   // `all_page_faults` is the time that the process's kernels waited for managed memory.
-  Figures(const ReportedRow& row, Bottleneck row_bottleneck, trace::Nanoseconds all_page_faults);
+  RowStatistics(const ReportedRow& row, Bottleneck row_bottleneck,
+                trace::Nanoseconds all_page_faults);
 
   // Adds more calls of the same row.
-  void merge(const Figures& other);
+  void merge(const RowStatistics& other);
   // Adds a different row. A sum of rows is compared by its total alone.
-  void add(const Figures& other);
+  void add(const RowStatistics& other);
   // Replaces the total's noise with one that a comparison has found.
   void set_noise(double nanoseconds);
   // As if `factor` times as many processes had run.
@@ -81,6 +82,6 @@ struct TimeChange {
 };
 
 // `threshold` is a fraction.
-TimeChange compare_times(const Figures& base, const Figures& now, double threshold);
+TimeChange compare_times(const RowStatistics& base, const RowStatistics& now, double threshold);
 
 }  // namespace gprof_lite::analysis::compare

@@ -101,7 +101,7 @@ bool was_trimmed(const Node& tables, const char* key) {
   return tables["left_out"][key].number_or_zero() > 0;
 }
 
-void read_gpu_rows(const Node& tables, Process& process, Figures* range_work) {
+void read_gpu_rows(const Node& tables, Process& process, RowStatistics* range_work) {
   for (const Node& row : tables["kernels"].items()) {
     const std::string symbol = row["mangled_name"].text_or_empty();
     process.add_kernel(symbol.empty() ? row["name"].text() : symbol, read_row(row), range_work);

@@ -9,7 +9,7 @@
 
 namespace gprof_lite::analysis::timeline {
 
-Timeline survey(const RunReport& run) {
+Timeline build_timeline(const RunReport& run) {
   Timeline timeline{.origin = run.origin, .warnings = run.warnings};
   if (run.merged) std::ranges::copy(run.merged->warnings, std::back_inserter(timeline.warnings));
   for (const ProcessReport& report : run.processes) {

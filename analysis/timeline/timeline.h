@@ -24,7 +24,7 @@ struct Timeline {
 };
 
 // Replays every process. The result points into `run`.
-Timeline survey(const RunReport& run);
+Timeline build_timeline(const RunReport& run);
 
 // The warning for a Layout whose `left_out` is not 0.
 std::string left_out_message(std::uint64_t slices);

@@ -31,7 +31,7 @@ class ExitThread {
 
   void start(std::function<void(Task)> work);
 
-  // These are trace::EndingHooks.
+  // These are trace::ExitHooks.
   void finish() noexcept;
   void catch_up() noexcept;
   void resume() noexcept;

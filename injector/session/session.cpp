@@ -110,7 +110,7 @@ void Session::detach() noexcept {
 // signals. This must follow CUPTI's registration of its own exit handlers, so that ours runs first.
 // Exit handlers that run after ours find the driver shut down.
 void Session::install_exit_hooks() {
-  static constexpr trace::EndingHooks kHooks = {
+  static constexpr trace::ExitHooks kHooks = {
       .finish = [] { session->exit_thread_.finish(); },
       .catch_up = [] { session->exit_thread_.catch_up(); },
       .resume = [] { session->exit_thread_.resume(); },

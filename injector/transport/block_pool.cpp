@@ -42,7 +42,7 @@ std::byte* BlockPool::take() noexcept {
   }
 }
 
-void BlockPool::give_back(std::byte* block) noexcept {
+void BlockPool::release(std::byte* block) noexcept {
   // Comparing first keeps the pages that were never written from becoming resident.
   for (std::byte* page = block; page < block + block_bytes_; page += kZeroPage.size()) {
     if (std::memcmp(page, kZeroPage.data(), kZeroPage.size()) != 0) {

@@ -23,7 +23,7 @@ class BlockPool {
   std::byte* take() noexcept;
 
   // Zeroes the block, on the calling thread.
-  void give_back(std::byte* block) noexcept;
+  void release(std::byte* block) noexcept;
 
  private:
   std::size_t block_bytes_;

@@ -92,7 +92,7 @@ class ThreadLog {
       const bool sealed = cursor.page->sealed.load(std::memory_order_acquire);
       const std::uint32_t written = cursor.page->written.load(std::memory_order_acquire);
       while (cursor.read < written) consume(next_record(cursor));
-      if (sealed) pool_.give_back(reinterpret_cast<std::byte*>(cursor.page));
+      if (sealed) pool_.release(reinterpret_cast<std::byte*>(cursor.page));
       return sealed;
     });
   }

@@ -94,7 +94,7 @@ bool TimelineFiles::write(const analysis::RunReport& run, Printer& printer) {
       // -f does not apply to a name with %p, which could not be checked against the inputs.
       AtomicFile& file =
           wanted.file ? *wanted.file : wanted.file.emplace(name, format.signature, false);
-      if (!timeline) timeline = analysis::timeline::survey(run);
+      if (!timeline) timeline = analysis::timeline::build_timeline(run);
       const std::string written = write_compressed_or_not(
           file, pid, [&](const Write& out) { format.write(run, *timeline, options_, out); });
       if (written != name) {

@@ -11,7 +11,8 @@ std::optional<double> as_percent(std::optional<double> fraction) {
   return fraction ? std::optional(std::round(*fraction * 1e5) / 1e3) : std::nullopt;
 }
 
-void write_side(JsonWriter& json, const std::optional<compare::Figures>& side, compare::Kind kind) {
+void write_side(JsonWriter& json, const std::optional<compare::RowStatistics>& side,
+                compare::Kind kind) {
   if (!side) return json.value(nullptr);
   json.object([&] {
     json.member("calls", side->calls);

@@ -72,12 +72,15 @@ std::string table_line(const Entry& row, std::string_view type, std::string_view
       "| {} | {} | {} | {} | {} | {} | {} | {} |\n",
       row.regression ? fmt::format("🔴 **{}**", verdict) : std::string(verdict), type, name,
       row.change() ? change_text(*row.change()) : "", row.noise ? noise_text(*row.noise) : "",
-      before_and_after(
-          row,
-          [](const Figures& side) { return side.calls > 0 ? text::time_text(side.total) : "–"; }),
-      before_and_after(row, [](const Figures& side) { return std::to_string(side.operations()); }),
-      has_bytes ? before_and_after(row, [](const Figures& side) { return size_text(side.bytes); })
-                : "");
+      before_and_after(row,
+                       [](const RowStatistics& side) {
+                         return side.calls > 0 ? text::time_text(side.total) : "–";
+                       }),
+      before_and_after(row,
+                       [](const RowStatistics& side) { return std::to_string(side.operations()); }),
+      has_bytes
+          ? before_and_after(row, [](const RowStatistics& side) { return size_text(side.bytes); })
+          : "");
 }
 
 }  // namespace

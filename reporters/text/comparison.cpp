@@ -54,7 +54,7 @@ text::Table table_for(const std::vector<const Entry*>& rows, const Style& style)
   std::uint64_t time = 0;
   std::uint64_t bytes = 0;
   for (const Entry* row : rows) {
-    for (const std::optional<Figures>* side : {&row->base, &row->now}) {
+    for (const std::optional<RowStatistics>* side : {&row->base, &row->now}) {
       if (!*side) continue;
       time = std::max(time, (*side)->total);
       bytes = std::max(bytes, (*side)->bytes);
@@ -83,7 +83,7 @@ void append_entry(std::string& out, const text::Table& table, const Entry& row,
   set_percent(kChange, row.change(), change_text);
   set_percent(kNoise, row.noise, noise_text);
   for (std::size_t side = 0; side < 2; ++side) {
-    const std::optional<Figures>& run = side == 0 ? row.base : row.now;
+    const std::optional<RowStatistics>& run = side == 0 ? row.base : row.now;
     if (!run) continue;
     if (run->calls > 0) cells[kBaseTime + side] = run->total;
     cells[kBaseCalls + side] = run->operations();

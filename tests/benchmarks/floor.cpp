@@ -66,7 +66,7 @@ void lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* max_reco
 
 void take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer,
                  std::size_t /*size*/, std::size_t /*valid*/) {
-  the_floor->buffers.give_back(reinterpret_cast<std::byte*>(buffer));
+  the_floor->buffers.release(reinterpret_cast<std::byte*>(buffer));
 }
 
 void attach() {

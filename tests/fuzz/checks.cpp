@@ -15,8 +15,8 @@ namespace {
 reporters::Style style_of(std::uint8_t choice) {
   constexpr unsigned kUnits = static_cast<unsigned>(reporters::TimeUnit::s) + 1;
   reporters::Style style{.csv = (choice & 1U) != 0,
-                         .demangle = (choice & 2U) == 0,
                          .time_unit = static_cast<reporters::TimeUnit>((choice >> 4U) % kUnits)};
+  style.demangle = (choice & 2U) == 0;
   if ((choice & 4U) != 0) style.terminal_width = choice;
   return style;
 }

@@ -25,7 +25,8 @@ class Replay {
         quota_(std::move(quota)),
         sink_(sink) {}
 
-  void run() {
+  void run(bool only_kernels) {
+    only_kernels_ = only_kernels;
     for (const std::string& name : strings_.names()) sink_.add(Name{name});
     play(Phase::header);
     play(Phase::by_time);
@@ -45,6 +46,7 @@ class Replay {
     std::vector<Source> sources;
     for_each_event_type([&]<class Event>(EventType<Event> /*type*/) {
       if (EventType<Event>::kPhase != phase || contents_.rows<Event>().empty()) return;
+      if (only_kernels_ && !std::is_same_v<Event, DetailedKernel>) return;
       sources.push_back({SortedRuns::Cursor(contents_.rows<Event>()), table_of<Event>(),
                          &Replay::play_next<Event>});
     });
@@ -86,6 +88,7 @@ class Replay {
   Findings findings_;
   Quota quota_;
   EventSink& sink_;
+  bool only_kernels_ = false;
 };
 
 class Profile : public EventSource {
@@ -98,7 +101,10 @@ class Profile : public EventSource {
     load(schema_, strings_, quota_, contents_);
   }
 
-  void replay(EventSink& sink) override { Replay(contents_, strings_, quota_, sink).run(); }
+  void replay(EventSink& sink) override { Replay(contents_, strings_, quota_, sink).run(false); }
+  void replay_kernels(EventSink& sink) override {
+    Replay(contents_, strings_, quota_, sink).run(true);
+  }
 
  private:
   Database database_;

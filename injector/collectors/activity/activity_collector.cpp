@@ -259,7 +259,7 @@ void ActivityCollector::decode(std::uint8_t* buffer, std::size_t valid_bytes, Ev
     const std::string text = "reading a buffer of records gave " + cupti_.describe(result);
     events.add_essential(trace::Problem{1, text, trace::ProblemKind::cupti_failed});
   }
-  buffers_.give_back(reinterpret_cast<std::byte*>(buffer));
+  buffers_.release(reinterpret_cast<std::byte*>(buffer));
 }
 
 void ActivityCollector::report_dropped(CUcontext context, std::uint32_t stream) {

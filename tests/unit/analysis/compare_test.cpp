@@ -193,7 +193,7 @@ TEST(Noise, IdenticalCallsStillHaveTheFloorOfTheirBottleneck) {
   const compare::ReportedRow row{{.calls = 100, .total = 100 * kMs, .min = kMs, .max = kMs}};
   for (const auto& [bottleneck, floor] :
        {std::pair(Bottleneck::device, 0.02), {Bottleneck::link, 0.75}, {Bottleneck::host, 3.0}}) {
-    const compare::Figures figures(row, bottleneck, 0);
+    const compare::RowStatistics figures(row, bottleneck, 0);
     EXPECT_NEAR(compare_times(figures, figures, 0.05).noise.value_or(0), floor, 0.002);
   }
 }

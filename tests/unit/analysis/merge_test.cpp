@@ -253,8 +253,8 @@ TEST(Merge, WithoutGpuWorkTheCallsAreMeasuredAndWithoutThoseNothing) {
 TEST(Merge, ATieGoesToTheLowestRank) {
   const RunReport run =
       merged({rank(1, {row("k", 5)}), rank(0, {row("k", 5)}), rank(2, {row("k", 5)})});
-  EXPECT_EQ(run.merged->kernels[0].spread->slowest, 1);
-  EXPECT_EQ(run.merged->kernels[0].spread->fastest, 1);
+  EXPECT_EQ(run.merged->kernels[0].spread.value_or(Spread()).slowest, 1);
+  EXPECT_EQ(run.merged->kernels[0].spread.value_or(Spread()).fastest, 1);
   EXPECT_NE(merged_text(run).find("rank 0 (node:100) with 5ns, in a tie of 3."), std::string::npos);
 }
 
@@ -281,8 +281,8 @@ TEST(Merge, KernelsAreOneBySymbolAndCallsByName) {
   EXPECT_EQ(tables.kernels.size(), 2);
   ASSERT_EQ(tables.api_calls.size(), 1);
   EXPECT_TRUE(tables.api_calls[0].muted);
-  EXPECT_EQ(tables.api_calls[0].spread->processes, 1);
-  EXPECT_EQ(tables.api_calls[0].spread->min, 7);
+  EXPECT_EQ(tables.api_calls[0].spread.value_or(Spread()).processes, 1);
+  EXPECT_EQ(tables.api_calls[0].spread.value_or(Spread()).min, 7);
 }
 
 TEST(Merge, ADeviceOfSeveralModelsHasNoName) {

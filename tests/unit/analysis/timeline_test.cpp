@@ -124,7 +124,7 @@ TEST(TimelineLayout, HostLanesComeFirstAndThenEachGpusStreams) {
   program.add(kStart + 30'000, trace::Window{kStart + 30'000, 0});
   program.add(kStart + 40'000, trace::Window{kStart + 40'000, 1});
   const RunReport run{.processes = {program.report()}};
-  const timeline::Timeline whole = timeline::survey(run);
+  const timeline::Timeline whole = timeline::build_timeline(run);
   Texts names;
   for (const timeline::Lane& lane : whole.processes.at(0).layout.lanes)
     names.push_back(lane.device + '/' + lane.name);
@@ -157,7 +157,7 @@ TEST(TimelineLimits, ATraceThatLacksSlicesSaysSo) {
   Program program;
   program.launch(10);
   const RunReport run{.origin = kStart, .processes = {program.report()}};
-  timeline::Timeline whole = timeline::survey(run);
+  timeline::Timeline whole = timeline::build_timeline(run);
   const auto trace_has = [&](std::string_view part) {
     std::string text;
     reporters::trace_event::write_trace(run, whole, {},
@@ -187,7 +187,7 @@ TEST(Coarsening, TheFinestResolutionThatFitsIsChosen) {
     program.add(kStart + start, trace::Memset{span(start, start + 100)});
   }
   const RunReport run{.processes = {program.report()}};
-  const timeline::Timeline whole = timeline::survey(run);
+  const timeline::Timeline whole = timeline::build_timeline(run);
   const std::pair<std::uint64_t, Nanoseconds> cases[] = {
       {1000, 0}, {999, 2 * kUs}, {100, 10 * kUs}, {99, 20 * kUs}, {1, kMs}};
   for (const auto& [max_groups, resolution] : cases) {

@@ -27,7 +27,7 @@ TEST(BlockPool, RunsOutAndThenRecyclesZeroed) {
   EXPECT_NE(pool.take(), nullptr);
   EXPECT_EQ(pool.take(), nullptr);
   first[8191] = std::byte{1};
-  pool.give_back(first);
+  pool.release(first);
   ASSERT_EQ(pool.take(), first);
   EXPECT_EQ(std::count(first, first + 8192, std::byte{0}), 8192);
 }
@@ -42,7 +42,7 @@ TEST(BlockPool, NeverGivesOneBlockToTwoThreads) {
         std::byte* block = pool.take();
         if (block == nullptr) continue;
         if (std::exchange(*block, std::byte{1}) != std::byte{0}) ++clashes;
-        pool.give_back(block);
+        pool.release(block);
       }
     });
   }

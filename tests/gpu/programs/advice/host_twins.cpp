@@ -158,7 +158,7 @@ double unified_memory_faults(bool fixed, int mebibytes) {
   });
 }
 
-// The driver has to compile the kernel. The fix builds it for the card.
+// The driver has to compile the kernel. The fix builds it for the GPU.
 double slow_first_calls(bool fixed, int launches) {
   constexpr int kElements = 1 << 24;
   const Values values(kElements);

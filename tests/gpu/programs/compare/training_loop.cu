@@ -21,7 +21,7 @@ inline __device__ std::size_t own_index() {
   return (std::size_t{blockIdx.x} * blockDim.x) + threadIdx.x;
 }
 
-// Real arithmetic, so that its time follows the card's clock as a user's kernel does.
+// Real arithmetic, so that its time follows the GPU's clock as a user's kernel does.
 inline __device__ void compute(float* values, int rounds) {
   float value = values[own_index()];
   for (int round = 0; round < rounds; ++round) value = (value * 0.999F) + 0.001F;

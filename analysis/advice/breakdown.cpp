@@ -1,4 +1,4 @@
-#include "analysis/advice/sweep.h"
+#include "analysis/advice/breakdown.h"
 
 #include <algorithm>
 
@@ -33,18 +33,18 @@ bool is_slow_launch(const Row& calls) {
 
 }  // namespace
 
-Sweep::Sweep(const ProcessReport& process, const Rules& rules)
+BreakdownBuilder::BreakdownBuilder(const ProcessReport& process, const AdviceRules& rules)
     : process_(process), rules_(rules), wall_share_(busiest_share(process)), start_up_(process) {
   if (std::ranges::any_of(process.api_calls, is_slow_launch))
     launches_ = attribution::LaunchIndex::of(*process.events);
 }
 
-void Sweep::add(const trace::Device& device) {
+void BreakdownBuilder::add(const trace::Device& device) {
   if (const std::optional<DeviceLimits> limits = DeviceLimits::of(device))
     device_limits_.emplace(device.id, *limits);
 }
 
-void Sweep::add(const trace::Window& window) {
+void BreakdownBuilder::add(const trace::Window& window) {
   if (window.open != 0 && windows_++ == 0) now_ = std::max(now_, window.time);
   if (windows_ > 1 || window.open == 0) begun_ = true;
   advance(window.time);
@@ -55,28 +55,28 @@ void Sweep::add(const trace::Window& window) {
   before_.reset();
 }
 
-void Sweep::add(const trace::DetailedKernel& kernel) {
+void BreakdownBuilder::add(const trace::DetailedKernel& kernel) {
   const std::string_view symbol = text(kernel.name);
   if (kernel.time.timed() && ids_run_.insert(kernel.name).second) symbols_run_.insert(symbol);
   add_work(kernel, symbol);
 }
 
-void Sweep::add(const trace::Copy& copy) {
+void BreakdownBuilder::add(const trace::Copy& copy) {
   add_work(copy, {});
   if (copy.kind == trace::CopyKind::device_to_host && (copy.flags & kAsynchronousCopy) != 0) {
     results_in_flight_ = true;
   }
 }
 
-void Sweep::add(const trace::Memset& memset) { add_work(memset, {}); }
+void BreakdownBuilder::add(const trace::Memset& memset) { add_work(memset, {}); }
 
-void Sweep::add(const trace::ApiCall& event) {
+void BreakdownBuilder::add(const trace::ApiCall& event) {
   if (!is_timed(event)) return;
   Call call = classify(event);
   begin(call.time.start, call.name);
   advance(call.time.start);
   end_ = std::max(end_, call.time.end);
-  if (const Nanoseconds hidden = start_up_.hidden_in(event, call.name); hidden != 0) {
+  if (const Nanoseconds hidden = start_up_.context_creation_time(event, call.name); hidden != 0) {
     host_.add({{call.time.start, call.time.start + hidden}, Activity::starting, call.name});
     call.time.start += hidden;
   }
@@ -84,12 +84,12 @@ void Sweep::add(const trace::ApiCall& event) {
   for (const auto& rule : rules_) rule->on_call(call);
 }
 
-void Sweep::add(const trace::Marker& marker) {
+void BreakdownBuilder::add(const trace::Marker& marker) {
   if (begun_) advance(marker.time);
   ranges_.add(marker);
 }
 
-void Sweep::add(const trace::UnifiedMemory& event) {
+void BreakdownBuilder::add(const trace::UnifiedMemory& event) {
   using Kind = trace::UnifiedMemoryKind;
   if (!begun_ || event.time.start == 0) return;
   advance(event.time.start);
@@ -100,10 +100,10 @@ void Sweep::add(const trace::UnifiedMemory& event) {
     copies_until_ = std::max(copies_until_, event.time.end);
     end_ = std::max(end_, event.time.end);
   }
-  for (const auto& rule : rules_) rule->on_paging(event);
+  for (const auto& rule : rules_) rule->on_unified_memory(event);
 }
 
-Breakdown Sweep::finish() {
+Breakdown BreakdownBuilder::finish() {
   add(trace::Window{end_, 0});
   for (auto& [id, gpu] : gpus_) {
     flush_lane(gpu.kernels, UINT64_MAX);
@@ -119,19 +119,19 @@ Breakdown Sweep::finish() {
 }
 
 // The driver's start-up is not a call in the profile: it is the time up to the first event.
-void Sweep::begin(Nanoseconds time, std::string_view call) {
+void BreakdownBuilder::begin(Nanoseconds time, std::string_view call) {
   if (std::exchange(begun_, true)) return;
   if (!window_open_ || !start_up_.began_with_driver(now_, time, call)) return;
   breakdown_.from_start = true;
   if (process_.run && process_.run->origin != 0) {
-    breakdown_.before_cuda = less(process_.start, process_.run->origin);
+    breakdown_.before_cuda = saturating_sub(process_.start, process_.run->origin);
   }
-  breakdown_.start_up = less(time, process_.start);
+  breakdown_.start_up = saturating_sub(time, process_.start);
   now_ = std::max(now_, time);
 }
 
 // Work that outlasts its window still counts, as it does in the tables.
-void Sweep::advance(Nanoseconds time) {
+void BreakdownBuilder::advance(Nanoseconds time) {
   while (now_ < time) {
     Nanoseconds until = time;
     if (kernels_until_ > now_) {
@@ -153,7 +153,7 @@ void Sweep::advance(Nanoseconds time) {
   }
 }
 
-void Sweep::add_idle(Nanoseconds length, const Host::State& host) {
+void BreakdownBuilder::add_idle(Nanoseconds length, const Host::State& host) {
   if (host.activity == Activity::starting) {
     breakdown_.start_up += length;
     return;
@@ -176,7 +176,7 @@ void Sweep::add_idle(Nanoseconds length, const Host::State& host) {
   }
 }
 
-void Sweep::add_work(const auto& event, std::string_view symbol) {
+void BreakdownBuilder::add_work(const auto& event, std::string_view symbol) {
   if (!event.time.timed()) {
     if (untimed_.size() < kMaxUntimed) untimed_.insert(event.correlation);
     return;
@@ -197,7 +197,7 @@ void Sweep::add_work(const auto& event, std::string_view symbol) {
   // A kernel hides a copy beside it, but is not itself hidden by one.
   lane.exposed = {std::max({start, lane.busy_until, gpu.kernels.busy_until}), end};
   if (is_kernel) {
-    breakdown_.kernels_by_gpu[event.queue.device] += less(end, lane.exposed.start);
+    breakdown_.kernels_by_gpu[event.queue.device] += saturating_sub(end, lane.exposed.start);
     gpu.copies.exposed.end = std::min(gpu.copies.exposed.end, start);
   }
   lane.busy_until = std::max(lane.busy_until, end);
@@ -206,7 +206,7 @@ void Sweep::add_work(const auto& event, std::string_view symbol) {
   until = std::max(until, end);
 }
 
-void Sweep::close_gap(const Work& after) {
+void BreakdownBuilder::close_gap(const Work& after) {
   if (!before_) breakdown_.idle_before_work += gap_.length;
   gap_.before = before_ ? &*before_ : nullptr;
   gap_.after = &after;
@@ -215,15 +215,15 @@ void Sweep::close_gap(const Work& after) {
   if (!before_ || after.time.end > before_->time.end) before_ = after;
 }
 
-void Sweep::flush_lane(Lane& lane, Nanoseconds next_start) {
+void BreakdownBuilder::flush_lane(Lane& lane, Nanoseconds next_start) {
   if (!lane.last) return;
   Work& work = *lane.last;
-  work.unclaimed =
-      share_of(less(std::min(lane.exposed.end, next_start), lane.exposed.start), wall_share_);
+  work.unclaimed = share_of(
+      saturating_sub(std::min(lane.exposed.end, next_start), lane.exposed.start), wall_share_);
   for (const auto& rule : rules_) rule->on_work(work);
 }
 
-Call Sweep::classify(const trace::ApiCall& event) {
+Call BreakdownBuilder::classify(const trace::ApiCall& event) {
   const auto [function, is_first] = functions_.try_emplace(Operation::call(event.function));
   if (is_first) {
     const std::string& name = function_name(event.function);

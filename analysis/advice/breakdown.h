@@ -37,9 +37,9 @@ struct Breakdown {
   [[nodiscard]] Nanoseconds after_start_up() const { return kernels + copies + idle; }
 };
 
-class Sweep : public NameTable {
+class BreakdownBuilder : public NameTable {
  public:
-  Sweep(const ProcessReport& process, const Rules& rules);
+  BreakdownBuilder(const ProcessReport& process, const AdviceRules& rules);
 
   using NameTable::add;
   void add(const trace::Device& device) override;
@@ -81,7 +81,7 @@ class Sweep : public NameTable {
   Call classify(const trace::ApiCall& event);
 
   const ProcessReport& process_;
-  const Rules& rules_;
+  const AdviceRules& rules_;
   double wall_share_;  // the part of one GPU's saving that shortens the wall time
   Breakdown breakdown_;
   StartUp start_up_;
