@@ -12,6 +12,7 @@ build_sanitized() {
   install_checkers
   flags="--target=$("$gcc" -dumpmachine)"
   flags+=" --gcc-install-dir=$(dirname "$("$gcc" -print-libgcc-file-name)")"
+  flags+=" --ld-path=$deps/lint/bin/ld.lld -Wno-unused-command-line-argument"
   # Tracing comparisons would slow every test down. A timed run of scripts/fuzz turns it back on.
   flags+=" -fno-sanitize-coverage=trace-cmp"
   [[ ! -e $folder/CMakeCache.txt ]] && command -v ninja >/dev/null && options+=(-G Ninja)
@@ -19,7 +20,6 @@ build_sanitized() {
   cmake -S "$root" -B "$folder" --log-level=WARNING "${options[@]}" \
     -DCMAKE_CXX_COMPILER="$deps/lint/bin/clang++-22" -DCMAKE_BUILD_TYPE=None \
     -DCMAKE_CXX_FLAGS="$flags -g1 -gdwarf-4${CXXFLAGS:+ $CXXFLAGS}" \
-    -DCMAKE_{EXE,MODULE,SHARED}_LINKER_FLAGS="--ld-path=$deps/lint/bin/ld.lld" \
     -DGPROF_LITE_DOWNLOAD=OFF -DGPROF_LITE_UNITY=ON -DGPROF_LITE_SAMPLES=OFF \
     -DGPROF_LITE_SANITIZE="${sanitizers[$kind]}" >&2
   cmake --build "$folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@" >&2
