@@ -17,3 +17,5 @@ add_compile_options("$<$<AND:${compiled},$<CXX_COMPILER_ID:Clang>>:-fno-sanitize
 # Bounds of spans, views and vectors, which may be overstepped within one allocation.
 add_compile_definitions("$<${compiled}:_GLIBCXX_ASSERTIONS>")
 add_link_options("$<${wanted}:-fsanitize=${sanitizers}>")
+# Relocating the sanitizers' tables would be a quarter of a short run's time.
+add_link_options("$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-no-pie>")

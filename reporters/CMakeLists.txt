@@ -2,8 +2,6 @@ gprof_lite_component(reporters)
 target_link_libraries(gprof_lite_reporters
   PUBLIC gprof_lite_analysis
   PRIVATE gprof_lite_json gprof_lite_zlib)
-# Its private names are those of other tables too.
-set_source_files_properties(text/summary.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 include(../cmake/Embed.cmake)
 file(GLOB assets CONFIGURE_DEPENDS html/page/*.html html/page/*.css html/page/*.js)

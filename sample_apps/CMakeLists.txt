@@ -8,11 +8,13 @@ set(samples_dir "${PROJECT_BINARY_DIR}/samples")
 add_library(sample_common STATIC common/errors.cpp common/options.cpp)
 target_include_directories(sample_common PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(sample_common PUBLIC CUDA::cudart_static Threads::Threads gprof_lite_portable)
+gprof_lite_allow_unity(sample_common)
 
 function(add_sample name)
   list(TRANSFORM ARGN PREPEND "${name}/" OUTPUT_VARIABLE sources)
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE sample_common)
+  gprof_lite_allow_unity(${name})
   set_target_properties(${name} PROPERTIES
     CUDA_RUNTIME_LIBRARY Static
     RUNTIME_OUTPUT_DIRECTORY "${samples_dir}")

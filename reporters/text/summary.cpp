@@ -31,11 +31,11 @@ enum : std::uint8_t {
   kProcessMean,
   kProcessMax,
   kSlowest,
-  kName,
+  kRowName,
   kFields
 };
 
-constexpr std::array<Column, kFields> kColumns = {{
+constexpr std::array<Column, kFields> kSummaryColumns = {{
     {"Type", Content::words, 16},
     {"Time(%)", Content::percent, 7},
     {"Time", Content::time, 8},
@@ -60,9 +60,9 @@ struct Type {
   std::string_view what_is_missing;
   std::string_view row;  // empty if its rows are not trimmed here
 };
-constexpr Type kRange = {"Range:", "Range:", "ranges"};
-constexpr Type kGpu = {"GPU activities:", "GPU activities", "kernels", "GPU row"};
-constexpr Type kApi = {"API calls:", "API calls", "API activities", "API row"};
+constexpr Type kRangeType = {"Range:", "Range:", "ranges"};
+constexpr Type kGpuType = {"GPU activities:", "GPU activities", "kernels", "GPU row"};
+constexpr Type kApiType = {"API calls:", "API calls", "API activities", "API row"};
 
 struct Group {
   const Type& type;
@@ -83,7 +83,7 @@ RowList timed_rows(std::initializer_list<const std::vector<Row>*> tables) {
 
 Table table_for(const std::vector<Group>& groups, const RowList& choose_units,
                 const merge::Members* members, const Style& style) {
-  std::array<Column, kFields> columns = kColumns;
+  std::array<Column, kFields> columns = kSummaryColumns;
   for (const auto field : {kMedian, kP99, kDeviation}) columns[field].shown = style.trim.stats;
   for (const Row* row : choose_units) {
     const Durations& time = row->durations;
@@ -156,7 +156,7 @@ void append_group(std::string& out, const Table& table, const Group& group, cons
       cells[kProcessMax] = spread->max;
       cells[kSlowest] = members->name(spread->slowest);
     }
-    cells[kName] = std::string_view(names[index]);
+    cells[kRowName] = std::string_view(names[index]);
     table.append_row(out, cells);
   }
 }
@@ -169,9 +169,9 @@ std::string summary_table(const Tables& tables, const Views& views, Subject subj
   const RowList api = timed_rows({&tables.api_calls});
   std::vector<Group> groups;
   groups.reserve(3);  // or GCC 13 sees an overflow where there is none
-  if (range != nullptr) groups.push_back({kRange, {range}});
-  if (views.gpu_summary) groups.push_back({kGpu, gpu});
-  if (views.api_summary) groups.push_back({kApi, api});
+  if (range != nullptr) groups.push_back({kRangeType, {range}});
+  if (views.gpu_summary) groups.push_back({kGpuType, gpu});
+  if (views.api_summary) groups.push_back({kApiType, api});
   // As in nvprof, the GPU rows choose the units. Without any, the API rows do, but not in a range.
   const Table table =
       table_for(groups, gpu.empty() && range == nullptr ? api : gpu, members, style);
@@ -197,7 +197,7 @@ std::string summary_table(const Tables& tables, const Views& views, Subject subj
 
 std::string merged_range_table(const std::vector<Row>& ranges, const merge::Members& members,
                                const Style& style) {
-  Group group{kRange, {}, false};
+  Group group{kRangeType, {}, false};
   for (const Row& row : ranges) group.rows.push_back(&row);
   const Table table = table_for({group}, group.rows, &members, style);
   std::string out;

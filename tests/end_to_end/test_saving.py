@@ -137,6 +137,7 @@ def test_the_log_replaces_no_profile(tmp_path):
 
 
 @pytest.mark.parametrize("options", [["-o", "run"], ["--print-gpu-trace"]])
+@pytest.mark.unsanitized("it has a huge input")
 def test_a_full_disk_leaves_no_file_and_gives_the_summary(tmp_path, options):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
@@ -167,6 +168,7 @@ def test_serialised_kernels_and_allocations_have_their_tables(tmp_path):
     assert query(tmp_path / "run", "SELECT bytes FROM CUPTI_ACTIVITY_KIND_MEMORY") == [(512,)]
 
 
+@pytest.mark.unsanitized("it has a huge input")
 def test_a_file_that_is_still_being_written_is_not_taken_for_a_profile(tmp_path):
     partial = tmp_path / "run.nvvp.partial"
     with start("-o", tmp_path / "run.nvvp", APP, "init", "launch k 10 50000", "read") as launcher:

@@ -226,6 +226,7 @@ class Endings:
         report = cuda.profile(*steps, options=("--delay", "2.8"))
         assert (report.calls("kernels"), report.warnings) == ({"tick": 3}, [])
 
+    @pytest.mark.unsanitized("it has a huge input")
     def test_disk_fills(self, cuda, tmp_path):
         def small_disk():
             resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, resource.RLIM_INFINITY))

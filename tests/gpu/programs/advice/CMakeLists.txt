@@ -5,3 +5,4 @@ target_compile_definitions(advice_ptx PRIVATE TWINS_PTX_ONLY)
 
 add_executable(advice_twins main.cpp host_twins.cpp kernel_twins.cpp kernels.cu first_call.cu)
 target_link_libraries(advice_twins PRIVATE advice_ptx sample_common)
+gprof_lite_allow_unity(advice_twins)
