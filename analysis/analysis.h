@@ -10,6 +10,8 @@ namespace gprof_lite::analysis {
 // run.
 class Analysis : public trace::EventSink {
  public:
+  // Kernels and API calls are most of the events. False spares a virtual call for each.
+  [[nodiscard]] virtual bool takes_kernels_and_calls() const { return true; }
   // Adds its sections and warnings to a report that has the summary's rows. More events may follow.
   virtual void report(const NameTable& names, ProcessReport& process) const = 0;
 };

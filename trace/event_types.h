@@ -67,7 +67,7 @@ concept HasText = requires(Event event) { event.text.size(); };
 
 // Calls use(field) for each field that is an id of this kind: a name or a device.
 template <Constraint::Meaning Kind>
-constexpr void for_each_id(auto& event, const auto& use) {
+[[gnu::flatten]] constexpr void for_each_id(auto& event, const auto& use) {
   event.fields([&]<class Field>(std::string_view /*column*/, Field& field, Constraint constraint) {
     if constexpr (std::is_same_v<Field, std::uint32_t>) {
       if (constraint.meaning == Kind) use(field);

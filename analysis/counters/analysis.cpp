@@ -16,6 +16,7 @@ using trace::CounterKind;
 
 class CounterAnalysis final : public Analysis {
  public:
+  [[nodiscard]] bool takes_kernels_and_calls() const override { return false; }
   using Analysis::add;
   void add(const trace::Counter& counter) override { counters_[counter.id] = counter; }
 

@@ -15,6 +15,7 @@ ProcessStatistics::ProcessStatistics(const Request& request) : summarises_ranges
       nvtx_.analyses.push_back(attributed);
       attribution_.enable();
     }
+    if (analysis && analysis->takes_kernels_and_calls()) forwards_kernels_and_calls_ = true;
     if (analysis) analyses_.push_back(std::move(analysis));
   }
 }

@@ -62,8 +62,13 @@ class ProcessStatistics final : public NameTable {
     OtherEvent(const auto& /*event*/) {}
   };
 
-  void add_event(const auto& event) {
+  template <class Event>
+  void add_event(const Event& event) {
     take(event);
+    if constexpr (std::is_base_of_v<trace::Kernel, Event> ||
+                  std::is_same_v<Event, trace::ApiCall>) {
+      if (!forwards_kernels_and_calls_) return;
+    }
     for (const auto& analysis : analyses_) analysis->add(event);
   }
   void add_gpu_work(const auto& work) {
@@ -122,6 +127,7 @@ class ProcessStatistics final : public NameTable {
   bool has_markers_ = false;
   bool has_marks_ = false;
   std::vector<std::unique_ptr<Analysis>> analyses_;
+  bool forwards_kernels_and_calls_ = false;
   // Both buffer their latest events, which a report flushes.
   mutable attribution::Attribution attribution_;
   mutable WorkListeners nvtx_;
