@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
@@ -92,7 +93,7 @@ struct DeviceReport {
 struct NvtxReport {
   // The ranges that ended, by thread, domain and name, with the unnamed last.
   std::vector<const nvtx::Range*> ranges;
-  std::shared_ptr<const nvtx::Ranges> owner;
+  std::shared_ptr<const std::deque<nvtx::Range>> owner;
   std::map<trace::NameId, std::string> domains;
   std::uint64_t unpaired = 0;
   bool has_marks = false;

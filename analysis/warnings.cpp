@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <span>
 
-#include "analysis/attribution/range_tracker.h"
+#include "analysis/attribution/limits.h"
 #include "analysis/counters/warnings.h"
 #include "base/text.h"
 #include "trace/settings.h"
@@ -16,6 +16,43 @@ namespace {
 
 std::string times(std::uint64_t count) {
   return count > 1 ? fmt::format(" ({} times)", count) : "";
+}
+
+// What the limit is, as a clause after "which", and how to stay below it.
+std::string describe(attribution::Limit limit) {
+  using namespace attribution;
+  constexpr std::string_view kListAll = "or use --print-api-trace, which lists every range";
+  constexpr std::string_view kSynchronise = "Synchronise more often";
+  switch (limit) {
+    case Limit::ranges:
+      return fmt::format("holds {} distinct ranges. Reuse names, {}", kMaxRanges, kListAll);
+    case Limit::range_names:
+      return fmt::format("holds {} MB of range names. Reuse or shorten names, {}",
+                         kMaxRangeNameBytes >> 20, kListAll);
+    case Limit::statistics:
+      return fmt::format(
+          "holds {} MB of statistics for ranges. Reuse names, or profile a shorter window",
+          kMaxStatisticsBytes >> 20);
+    case Limit::open_on_thread:
+      return fmt::format("follows {} open ranges on a thread. End the ranges that you start",
+                         kMaxOpenOnThread);
+    case Limit::open:
+      return fmt::format("follows {} open ranges in all. End the ranges that you start", kMaxOpen);
+    case Limit::kernel_launches:
+      return fmt::format("holds {} MB of launches that wait for their kernel. {}",
+                         kMaxKernelLaunchBytes >> 20, kSynchronise);
+    case Limit::copies_and_graphs:
+      return fmt::format("holds the latest {} MB of copy calls and graph launches. {}",
+                         kMaxCopyAndGraphBytes >> 20, kSynchronise);
+    case Limit::other_calls:
+      return fmt::format("holds the latest {} MB of calls that seldom queue GPU work. {}",
+                         kMaxOtherCallBytes >> 20, kSynchronise);
+    case Limit::early_work:
+      break;
+  }
+  return fmt::format(
+      "holds {} GPU operations that came before their calls. Save the run with -o, and import it",
+      kMaxEarlyWork);
 }
 
 }  // namespace
@@ -66,6 +103,13 @@ Warning after_duration() {
           "began to trace. Lengthen --delay or --duration."};
 }
 
+void excuse_bystander(std::vector<Warning>& warnings) {
+  for (Warning& warning : warnings) {
+    if (warning.code == no_gpu().code || warning.code == profiling_never_started().code)
+      warning.makes_incomplete = false;
+  }
+}
+
 Warning for_problem(trace::ProblemKind kind, std::string_view detail, std::uint64_t count) {
   switch (kind) {
     case trace::ProblemKind::cupti_missing:
@@ -89,10 +133,9 @@ Warning for_problem(trace::ProblemKind kind, std::string_view detail, std::uint6
                           count, detail)};
     case trace::ProblemKind::cut_off:
       return {"cut_off",
-              "The process ended without flushing its last records, or could not send them in "
-              "time, so its last work may be missing. "
-              "SIGKILL does this, as when memory runs out; so does any abrupt end if a wrapper "
-              "replaces LD_PRELOAD."};
+              fmt::format("The process did not send its last records, so its last work may be "
+                          "missing{}{}.",
+                          detail.empty() ? "" : ": ", detail)};
     case trace::ProblemKind::still_running:
       return {"still_running",
               "The process outlived the program, so the report has only its work up to then. Have "
@@ -109,6 +152,10 @@ Warning for_problem(trace::ProblemKind kind, std::string_view detail, std::uint6
               fmt::format("The profile is damaged: {}{}.", detail, times(count))};
     case trace::ProblemKind::not_shown:
       return {"not_shown", fmt::format("Not all of the profile is shown: {}.", detail), false};
+    case trace::ProblemKind::unfinished_profile:
+      return {"unfinished_profile",
+              "The profile is incomplete: gprof-lite was killed while it wrote the file, so the "
+              "end of the run is missing. Counts and totals are lower bounds."};
     case trace::ProblemKind::cupti_mismatch:
       return {"cupti_mismatch",
               fmt::format("No profile: {}. Install the CUPTI of the driver's CUDA version, or set "
@@ -164,6 +211,13 @@ Warning bad_data(std::string_view what) {
   return {"bad_data", fmt::format("Stopped reading from a process that sent {}.", what)};
 }
 
+Warning process_not_read(int pid, std::string_view error) {
+  return {"process_not_read",
+          fmt::format("Process {} is missing, since gprof-lite could not read its records ({}). "
+                      "Raise gprof-lite's limits on memory and open files.",
+                      pid, error)};
+}
+
 Warning socket_removed(std::string_view path) {
   return {"socket_removed",
           fmt::format("Something removed {}, so processes that started CUDA after that are "
@@ -190,22 +244,24 @@ Warning unpaired_ranges(std::uint64_t count) {
           false};
 }
 
-Warning range_limit(std::uint64_t count) {
-  return {
-      "range_limit",
-      fmt::format("Left {} out of the summary, which holds {} distinct ranges with {} "
-                  "MB of names, and {} open at once on a thread. Reuse names, or use "
-                  "--print-api-trace, which lists every range.",
-                  counted(count, "NVTX range"), nvtx::Ranges::kMaxRanges,
-                  nvtx::Ranges::kMaxNameBytes >> 20, attribution::RangeTracker::kMaxOpenOnThread)};
+Warning range_limit(attribution::Limit limit, std::uint64_t ranges, std::string_view holder) {
+  return {"range_limit", fmt::format("Left {} out of the {}, which {}.",
+                                     counted(ranges, "NVTX range"), holder, describe(limit))};
 }
 
-Warning range_work_lost(std::uint64_t count) {
+Warning range_work_lost(attribution::Limit limit, std::uint64_t operations,
+                        std::string_view holder) {
   return {
       "range_work_lost",
-      fmt::format("The tables that give NVTX ranges their GPU work overflowed{}, so the ranges' "
-                  "rows are lower bounds. Profile a shorter window, or use fewer ranges.",
-                  times(count))};
+      fmt::format("The rows of NVTX ranges are lower bounds: they lack {}{} in the {}, which {}.",
+                  limit == attribution::Limit::statistics ? "" : "up to ",
+                  counted(operations, "operation"), holder, describe(limit))};
+}
+
+Warning ranges_cut_short(std::uint64_t ranges) {
+  return {"range_work_lost",
+          fmt::format("The last work of {} may be missing from the summary, which {}.",
+                      counted(ranges, "NVTX range"), describe(attribution::Limit::open_on_thread))};
 }
 
 }  // namespace gprof_lite::analysis::warnings

@@ -19,16 +19,18 @@ Warning no_gpu();
 Warning cuda_never_started();
 Warning cuda_started_too_late();
 Warning profiling_never_started();
-
 Warning within_delay();
 Warning after_duration();
 Warning timed_out();
+// For a process that is a trace::StateKind::bystander: having no profile is not a loss.
+void excuse_bystander(std::vector<Warning>& warnings);
 
 // What is missing from a profile.
 Warning for_problem(trace::ProblemKind kind, std::string_view detail, std::uint64_t count);
 Warning untimed(std::uint64_t count);
 Warning muted(const std::set<std::string>& functions);
 Warning bad_data(std::string_view what);
+Warning process_not_read(int pid, std::string_view error);
 Warning socket_removed(std::string_view path);
 // Each process as "NAME (PID)".
 Warning left_running(const std::vector<std::string>& processes);
@@ -36,7 +38,10 @@ Warning left_running(const std::vector<std::string>& processes);
 // What is missing from the NVTX summary.
 inline constexpr std::string_view kUnpairedRanges = "unpaired_ranges";
 Warning unpaired_ranges(std::uint64_t count);
-Warning range_limit(std::uint64_t count);
-Warning range_work_lost(std::uint64_t count);
+// `holder` is "summary" or "merged result".
+Warning range_limit(attribution::Limit limit, std::uint64_t ranges, std::string_view holder);
+Warning range_work_lost(attribution::Limit limit, std::uint64_t operations,
+                        std::string_view holder);
+Warning ranges_cut_short(std::uint64_t ranges);
 
 }  // namespace gprof_lite::analysis::warnings

@@ -20,6 +20,7 @@ std::string error_text(int error);
 // Each returns false, with errno set, unless all the bytes were transferred.
 bool write_all(int fd, std::string_view bytes);
 bool read_all_at(int fd, std::span<std::byte> bytes, std::uint64_t offset);
+bool write_all_at(int fd, std::span<const std::byte> bytes, std::uint64_t offset);
 
 // $TMPDIR if that is writable, else /tmp.
 std::string temporary_folder();

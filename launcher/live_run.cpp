@@ -15,9 +15,11 @@
 #include "launcher/collect/socket_folder.h"
 #include "launcher/failure.h"
 #include "launcher/output/background.h"
+#include "launcher/output/cleanup_on_signal.h"
 #include "launcher/output/live_report.h"
 #include "launcher/output/printer.h"
 #include "launcher/output/progress.h"
+#include "launcher/output/progress_bar.h"
 #include "launcher/process/child.h"
 #include "launcher/process/cuda_library.h"
 #include "launcher/process/environment.h"
@@ -54,16 +56,19 @@ class LiveRun {
         product_(product),
         program_(find_program(options.command.front())),
         patterns_(options),
-        files_(options.export_profile, options.overwrite),
+        files_(options.export_profile, options.overwrite, options.tracing.details),
         printer_(options, protected_from_log()),
         receiver_(socket_.listener(),
                   {.patterns = patterns_,
                    .files = options.tracing.details ? &files_ : nullptr,
                    .request = options.request(),
                    .delayed = options.delay.has_value(),
+                   .origin = origin_,
                    .on_tracing = std::bind_front(&LiveRun::on_tracing, this),
                    .on_window = [this] { window_.on_tracing_started(); },
-                   .on_urgent_warning = std::bind_front(&LiveRun::on_urgent_warning, this)}) {}
+                   .on_urgent_warning = std::bind_front(&LiveRun::on_urgent_warning, this)},
+                  files_, ended_,
+                  [this](const auto& process) { progress_.on_process_ended(process); }) {}
 
   int run() {
     child_ = std::make_unique<Child>(
@@ -73,6 +78,7 @@ class LiveRun {
                .stdout_to_stderr = printer_.takes_stdout(),
                .summary_signal = options_.summary_signal});
     prepare_to_collect();
+    const CleanupOnSignal cleanup([this] { files_.remove_temporary(); });
     progress_.begin(*child_);
     printer_.begin(child_->pid());
     collect();
@@ -124,11 +130,10 @@ class LiveRun {
     if (options_.timeout) deadline_ = std::min(deadline_, Clock::now() + *options_.timeout);
   }
 
-  void on_tracing(const analysis::ProcessStatistics& process) {
+  void on_tracing(std::uint32_t pid, const std::string& command) {
     start_timeout();
-    printer_.say_without_waiting(process.pid(),
-                                 fmt::format("{} is profiling process {}, command: {}", product_,
-                                             process.pid(), process.command()));
+    printer_.say_without_waiting(
+        pid, fmt::format("{} is profiling process {}, command: {}", product_, pid, command));
   }
 
   void on_urgent_warning(std::uint32_t pid, const analysis::Warning& warning) {
@@ -149,12 +154,22 @@ class LiveRun {
     return {origin_, end.code, end.signal};
   }
 
+  void read_backlog(const trace::RunEnd& end) {
+    receiver_.close_all(end);
+    ProgressBar bar(*child_, files_.saves(), receiver_.unread());
+    while (!receiver_.connections().empty()) {
+      if (end.exit_status() && !options_.quiet) bar.update(receiver_.unread());
+      receiver_.poll_once(*child_, kNever);
+    }
+    ended_.end_run(end, files_.saves());
+  }
+
   // Both return the program's status.
   int wait_and_report() {
     if (!child_->has_exited()) {
       timed_out_ = true;
       const CudaProcesses processes(receiver_, *child_);
-      receiver_.finish_all(*child_, Receiver::kDrainTime);
+      receiver_.finish_all(*child_, Receiver::kDrainTime, false);
       processes.stop(*child_, receiver_);
     }
     const auto left = receiver_.wait_for_descendants(*child_, socket_.path());
@@ -162,11 +177,11 @@ class LiveRun {
     close_socket();
     const trace::RunEnd end = run_end();
     // Before the reset unblocks signals, which could kill us with a profile half written.
-    report_.finish(receiver_.streams(), end);
+    read_backlog(end);
     child_.reset();
-    if (receiver_.streams().empty()) report_.warn(why_nothing_connected(false));
+    if (!receiver_.any_connected()) report_.warn(why_nothing_connected(false));
     if (timed_out_) report_.warn(analysis::warnings::timed_out());
-    report_.print();
+    report_.print(ended_, end);
     return end.exit_status().value_or(0);
   }
 
@@ -175,17 +190,18 @@ class LiveRun {
     constexpr std::chrono::seconds kFlushTimeout{5};
     close_socket();
     const CudaProcesses processes(receiver_, *child_);
-    receiver_.finish_all(*child_, kFlushTimeout);
-    receiver_.stop_accepting();
+    receiver_.finish_all(*child_, kFlushTimeout, true);
     start_timeout();
     std::future<void> printed;
     std::exception_ptr failure;
     try {
-      report_.finish(receiver_.streams(), {origin_, trace::RunEnd::kStillRunning, 0});
-      if (receiver_.streams().empty()) report_.warn(why_nothing_connected(true));
+      const trace::RunEnd so_far{origin_, trace::RunEnd::kStillRunning, 0};
+      read_backlog(so_far);
+      if (!receiver_.any_connected()) report_.warn(why_nothing_connected(true));
       // In the background, so that a blocked output cannot stop us forwarding signals.
-      printed = in_background([this] {
-        report_.print();
+      printed = in_background([this, so_far] {
+        report_.print(ended_, so_far);
+        files_.remove_temporary();
         printer_.end_document();
       });
     } catch (const std::exception&) {
@@ -209,12 +225,13 @@ class LiveRun {
   std::string program_;
   ObjectPatterns patterns_;
   ProfileFiles files_;
+  EndedProcesses ended_;
   Printer printer_;
   SocketFolder socket_;
+  trace::Nanoseconds origin_ = wall_clock();
   Receiver receiver_;
   LiveReport report_{options_, files_, printer_, protected_files()};
-  Progress progress_{options_, receiver_.streams(), printer_};
-  trace::Nanoseconds origin_ = wall_clock();
+  Progress progress_{options_, receiver_, ended_, printer_};
   CaptureWindow window_{options_, Clock::now()};
   Clock::time_point deadline_ = kNever;  // of --timeout
   bool timed_out_ = false;

@@ -1,9 +1,12 @@
 """Runs the built gprof-lite and reads its reports. Shared by the end-to-end and GPU tests."""
 
+import contextlib
 import json
 import os
 import re
 import subprocess
+import threading
+from collections import namedtuple
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -36,6 +39,38 @@ def run(*words, env=None, launcher=GPROF_LITE, **options):
     return subprocess.run(
         [launcher, *words], env=environment(env), encoding="utf-8", check=False, **options
     )
+
+
+Peak = namedtuple("Peak", ["launcher_mb", "shared_mb"])
+
+
+def kilobytes(path, key):
+    found = re.search(rf"{key}:\s*(\d+)", Path(path).read_text())
+    return int(found[1]) if found else 0
+
+
+def run_measured(*words, env=None, **options):
+    """The report of a run with --json, the most memory that the launcher had resident, and the most
+    by which the machine's shared memory grew, which holds the queues."""
+    launcher_kb, shared_kb = [0], [kilobytes("/proc/meminfo", "Shmem")]
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
+    ended = threading.Event()
+
+    def watch(pid):
+        with contextlib.suppress(OSError):
+            while not ended.wait(0.01):
+                launcher_kb.append(kilobytes(f"/proc/{pid}/status", "VmHWM"))
+                shared_kb.append(kilobytes("/proc/meminfo", "Shmem"))
+
+    with subprocess.Popen([GPROF_LITE, *words], env=environment(env), **streams, **options) as job:
+        watcher = threading.Thread(target=watch, args=[job.pid])
+        watcher.start()
+        output = job.communicate()
+        ended.set()
+        watcher.join()
+    assert max(launcher_kb) > 0
+    peak = Peak(max(launcher_kb) / 1000, (max(shared_kb) - shared_kb[0]) / 1000)
+    return Report(subprocess.CompletedProcess([], job.returncode, *output)), peak
 
 
 def without_framing(live):
@@ -77,6 +112,14 @@ class Report:
             row["name"]: (row["calls"], {k["name"]: k["calls"] for k in row["kernels"]})
             for row in self.process["nvtx_ranges"]
         }
+
+    def work_in_ranges(self):
+        """The kernels in each NVTX range, with its threads added up."""
+        counts = {}
+        for row in self.process["nvtx_ranges"]:
+            kernels = sum(kernel["calls"] for kernel in row["kernels"])
+            counts[row["name"]] = counts.get(row["name"], 0) + kernels
+        return counts
 
     def copies(self):
         """Calls and bytes by direction, such as "HtoD", or "memset"."""

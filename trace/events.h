@@ -125,16 +125,17 @@ struct ProcessEnd {
 };
 
 // A provisional ProcessEnd: the process is about to exec or abort, and may yet survive. If the
-// stream closes after this event, the launcher treats it as a ProcessEnd.
+// stream ends after this event, the launcher treats it as a ProcessEnd.
 struct CaughtUp {
   Nanoseconds time;  // 0 cancels the previous CaughtUp
 
   constexpr void fields(auto&& visit) { visit("timestamp", time, as::kTime); }
 };
 
-// The run that the process was part of. The launcher adds this last; nvprof's profiles lack it.
+// The run that the process was part of. The launcher adds it; nvprof's profiles lack it.
 struct RunEnd {
-  static constexpr std::int32_t kStillRunning = -1;  // the code if --duration ended the report
+  // The code until the program ends. It stays if --duration ended the report, or we were killed.
+  static constexpr std::int32_t kStillRunning = -1;
 
   Nanoseconds origin;   // when the program was started
   std::int32_t code;    // if it exited
@@ -693,13 +694,14 @@ enum class ProblemKind : std::uint8_t {
   records_dropped,
   flush_timed_out,
   // The launcher adds these.
-  cut_off,
+  cut_off,  // the text is a clause that gives the cause; older profiles have none
   still_running,
   bad_data,
   window_overrun,
   // The reader of a profile adds these. The text is a whole clause: what is wrong, and where.
   damaged_profile,
-  not_shown,  // it holds a kind of record that no report prints
+  not_shown,           // it holds a kind of record that no report prints
+  unfinished_profile,  // its writer was killed; it has no text
   // From the injector again.
   cupti_mismatch,
   profiler_conflict,
@@ -725,8 +727,7 @@ struct Problem {
 
 enum class StateKind : std::uint8_t {
   // It had no GPU or no window while another process was profiled. It is then a helper process, or
-  // a rank
-  // that was left out on purpose, and nothing is missing.
+  // a rank that was left out on purpose, and nothing is missing.
   bystander,
   // Why it had no window.
   within_delay,

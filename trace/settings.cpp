@@ -23,6 +23,7 @@ void for_each_setting(AnySettings& settings, const Visit& visit) {
   visit(" details=", settings.details);
   visit(" device-buffer-mb=", settings.device_buffer_mb);
   visit(" cdp-buffer-mb=", settings.cdp_buffer_mb);
+  visit(" queue-mb=", settings.queue_mb);
   visit(" opens-at=", settings.opens_at);
   visit(" owner=", settings.owner);
 }

@@ -12,8 +12,8 @@ inline constexpr const char* kSocketVariable = "GPROF_LITE_SOCKET";
 inline constexpr const char* kHostVariable = "GPROF_LITE_HOST";
 inline constexpr const char* kSettingsVariable = "GPROF_LITE_SETTINGS";
 
-// What the launcher sends to a running injector, as one byte on its socket. An injector ignores a
-// command that it does not know, and treats a closed socket as `finish`.
+// What the launcher sends to a running injector, through its queue. An injector ignores a command
+// that it does not know, and treats the launcher's exit as `finish`.
 enum class Command : char {
   finish = 'F',  // flush everything and stop tracing, as at exit
 };
@@ -37,6 +37,7 @@ struct Settings {
   // 0 leaves CUPTI's own size.
   std::uint32_t device_buffer_mb = 0;
   std::uint32_t cdp_buffer_mb = 0;
+  std::uint32_t queue_mb = 1024;  // how far the launcher may fall behind a process
   // When the first window opens, in nanoseconds of the steady clock. 0 leaves it to `from_start`.
   std::uint64_t opens_at = 0;
   std::uint32_t owner = 0;  // the launcher's user

@@ -8,14 +8,11 @@
 namespace gprof_lite::analysis::attribution {
 namespace {
 
-// Others can too, as when the first call sets up a context, but seldom do.
-bool usually_queues_work(trace::ApiFunction function) {
-  constexpr std::string_view kWords[] = {"Launch", "Memcpy", "Memset"};
-  const std::string_view name = trace::callback_name(function);
-  return name.empty() || std::ranges::any_of(kWords, [name](std::string_view word) {
-           return name.find(word) != std::string_view::npos;
-         });
+bool has_any(std::string_view name, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words, [name](auto word) { return name.find(word) != name.npos; });
 }
+
+bool is_kernel(const Sample& work) { return work.operation.kind() == Operation::Kind::kernel; }
 
 void report(Call& call, const Sample& work, Listener& listener) {
   listener.on_work(call, work, work.timed && !std::exchange(call.has_timed_work, true));
@@ -32,7 +29,7 @@ void Attribution::add(const trace::Marker& marker, std::string_view domain, List
 void Attribution::add_call(const trace::ApiCall& event, Listener& listener) {
   RecentCalls& table = table_for(event.function);
   // A launch outside all ranges is kept too, so that its work is not mistaken for early work.
-  if (!ranges_.advance(event.thread, event.time.start) && &table != &launches_) return;
+  if (!ranges_.advance(event.thread, event.time.start) && &table == &other_calls_) return;
   const Call* outer = table.find(event.correlation);
   if (outer != nullptr && outer->time.start <= event.time.start &&
       event.time.end <= outer->time.end) {
@@ -40,30 +37,44 @@ void Attribution::add_call(const trace::ApiCall& event, Listener& listener) {
   }
   std::size_t scope_bytes = 0;
   Call call{event.time, event.function, event.thread, ranges_.scope(event.thread, scope_bytes)};
-  if (call.scope && early_work_.may_have_evicted(event.correlation)) ++lost_;
-  early_work_.for_each(event.correlation,
-                       [&](const Sample& work) { report(call, work, listener); });
+  if (call.scope && early_work_.may_have_evicted(event.correlation)) ++lost_[Limit::early_work];
+  bool has_kernel = false;
+  early_work_.claim(event.correlation, [&](const Sample& work, std::optional<Limit> lost_to) {
+    if (lost_to && --lost_[*lost_to] == 0) lost_.erase(*lost_to);
+    has_kernel = has_kernel || is_kernel(work);
+    report(call, work, listener);
+  });
   table.put(event.correlation, std::move(call), scope_bytes);
+  if (has_kernel && &table == &kernel_launches_) table.find(event.correlation, true);
 }
 
 void Attribution::add_work(trace::CorrelationId correlation, const Sample& work,
                            Listener& listener) {
   flush(listener);
-  for (RecentCalls* table : {&launches_, &other_calls_}) {
-    if (Call* call = table->find(correlation)) {
-      report(*call, work, listener);
-      return;
+  std::optional<Limit> lost_to;
+  for (RecentCalls* table : {&kernel_launches_, &copies_and_graphs_, &other_calls_}) {
+    if (Call* call = table->find(correlation, table == &kernel_launches_ && is_kernel(work))) {
+      return report(*call, work, listener);
     }
+    if (!lost_to && table->may_have_evicted(correlation)) lost_to = table->limit();
   }
-  if (launches_.may_have_evicted(correlation) || other_calls_.may_have_evicted(correlation))
-    ++lost_;
-  early_work_.put(correlation, work);
+  if (lost_to) ++lost_[*lost_to];
+  early_work_.put(correlation, work, lost_to);
 }
 
+// Other calls can queue work too, as when the first one sets up a context, but seldom do.
 RecentCalls& Attribution::table_for(trace::ApiFunction function) {
-  const auto [entry, is_new] = is_launch_.try_emplace(Operation::call(function));
-  if (is_new) entry->second = usually_queues_work(function);
-  return entry->second ? launches_ : other_calls_;
+  const auto [entry, is_new] = tables_.try_emplace(Operation::call(function));
+  if (is_new) {
+    const std::string_view name = trace::callback_name(function);
+    if (name.empty() || has_any(name, {"Memcpy", "Memset", "GraphLaunch", "MultiDevice"})) {
+      entry->second = &Attribution::copies_and_graphs_;
+    } else {
+      const bool launches = has_any(name, {"Launch"}) && !has_any(name, {"HostFunc"});
+      entry->second = launches ? &Attribution::kernel_launches_ : &Attribution::other_calls_;
+    }
+  }
+  return this->*entry->second;
 }
 
 }  // namespace gprof_lite::analysis::attribution

@@ -52,8 +52,8 @@ class Attribution {
   }
 
   [[nodiscard]] const RangeTracker& ranges() const { return ranges_; }
-  // Calls and GPU operations that may be missing from a range.
-  [[nodiscard]] std::uint64_t lost() const { return lost_ + ranges_.cut_short(); }
+  // GPU operations that may be missing from a range, since they could not be joined to their call.
+  [[nodiscard]] const Losses& lost() const { return lost_; }
 
  private:
   void add_call(const trace::ApiCall& event, Listener& listener);
@@ -68,12 +68,14 @@ class Attribution {
   std::array<trace::ApiCall, 32> held_{};
   std::size_t held_count_ = 0;
 
-  // Separate, so that polling cannot evict the launches that it waits for.
-  RecentCalls launches_{std::size_t{20} << 20};
-  RecentCalls other_calls_{std::size_t{2} << 20};
-  std::unordered_map<Operation, bool, Operation::Hash> is_launch_;
+  // Separate, so that polling cannot evict the launches that it waits for. Only a kernel launch is
+  // known to be finished when its work has come.
+  RecentCalls kernel_launches_{Limit::kernel_launches, kMaxKernelLaunchBytes};
+  RecentCalls copies_and_graphs_{Limit::copies_and_graphs, kMaxCopyAndGraphBytes};
+  RecentCalls other_calls_{Limit::other_calls, kMaxOtherCallBytes};
+  std::unordered_map<Operation, RecentCalls Attribution::*, Operation::Hash> tables_;
   EarlyWork early_work_;
-  std::uint64_t lost_ = 0;
+  Losses lost_;
 };
 
 }  // namespace gprof_lite::analysis::attribution

@@ -5,27 +5,41 @@
 namespace gprof_lite::analysis::attribution {
 
 void RecentCalls::put(trace::CorrelationId id, Call call, std::size_t scope_bytes) {
-  constexpr std::size_t kEntryBytes = sizeof(Call) + 48;
+  constexpr std::size_t kEntryBytes = sizeof(Entry) + 72;  // with the nodes of the list and the map
   const auto bytes = static_cast<std::uint32_t>(kEntryBytes + scope_bytes);
-  while (!arrivals_.empty() && bytes_ + bytes > max_bytes_) {
-    const Arrival oldest = arrivals_.front();
-    arrivals_.pop_front();
-    bytes_ -= oldest.bytes;
-    const auto node = calls_.extract(oldest.id);
-    if (node && node.mapped().scope) evicted_.add(oldest.id);
+  if (const auto known = by_id_.find(id); known != by_id_.end()) erase(known->second);
+  while (!waiting_.entries.empty() && waiting_.bytes + bytes > max_bytes_) {
+    const auto oldest = waiting_.entries.begin();
+    if (oldest->call.scope) evicted_.add(oldest->id);
+    erase(oldest);
   }
-  calls_.insert_or_assign(id, std::move(call));
-  arrivals_.push_back({id, bytes});
-  bytes_ += bytes;
+  by_id_.emplace(id, waiting_.entries.insert(waiting_.entries.end(), {std::move(call), id, bytes}));
+  waiting_.bytes += bytes;
 }
 
-Call* RecentCalls::find(trace::CorrelationId id) {
-  const auto entry = calls_.find(id);
-  return entry != calls_.end() ? &entry->second : nullptr;
+Call* RecentCalls::find(trace::CorrelationId id, bool finishes) {
+  constexpr std::size_t kMaxFinishedBytes = std::size_t{1} << 20;
+  const auto known = by_id_.find(id);
+  if (known == by_id_.end()) return nullptr;
+  const Position entry = known->second;
+  if (finishes && !std::exchange(entry->finished, true)) {
+    while (finished_.bytes > kMaxFinishedBytes) erase(finished_.entries.begin());
+    finished_.entries.splice(finished_.entries.end(), waiting_.entries, entry);
+    finished_.bytes += entry->bytes;
+    waiting_.bytes -= entry->bytes;
+  }
+  return &entry->call;
 }
 
-void EarlyWork::put(trace::CorrelationId id, const Sample& sample) {
-  if (entries_.size() == kMaxOperations) {
+void RecentCalls::erase(Position entry) {
+  Queue& queue = entry->finished ? finished_ : waiting_;
+  queue.bytes -= entry->bytes;
+  by_id_.erase(entry->id);
+  queue.entries.erase(entry);
+}
+
+void EarlyWork::put(trace::CorrelationId id, const Sample& sample, std::optional<Limit> lost_to) {
+  if (entries_.size() == kMaxEarlyWork) {
     const trace::CorrelationId oldest = entries_.front().id;
     if (latest_[oldest] == first_) latest_.erase(oldest);
     evicted_.add(oldest);
@@ -33,7 +47,7 @@ void EarlyWork::put(trace::CorrelationId id, const Sample& sample) {
     ++first_;
   }
   const std::uint64_t index = first_ + entries_.size();
-  entries_.push_back({sample, id, std::exchange(latest_[id], index)});
+  entries_.push_back({sample, id, lost_to, std::exchange(latest_[id], index)});
 }
 
 }  // namespace gprof_lite::analysis::attribution

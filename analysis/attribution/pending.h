@@ -5,9 +5,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <list>
 #include <memory>
 #include <optional>
 #include <unordered_map>
+#include <utility>
 
 #include "analysis/attribution/range_tracker.h"
 #include "analysis/summary/tally.h"
@@ -39,45 +41,60 @@ class EvictedIds {
 
 class RecentCalls {
  public:
-  explicit RecentCalls(std::size_t max_bytes) : max_bytes_(max_bytes) {}
+  RecentCalls(Limit limit, std::size_t max_bytes) : limit_(limit), max_bytes_(max_bytes) {}
 
   // Replaces any call with this id. `scope_bytes` is the memory that its scope shares with no
   // earlier call.
   void put(trace::CorrelationId id, Call call, std::size_t scope_bytes);
-  Call* find(trace::CorrelationId id);
+  // With `finishes`, no more work is expected of the call. It then stays only a short while, and
+  // takes no room from the others.
+  Call* find(trace::CorrelationId id, bool finishes = false);
 
-  // Whether a call within a range may have had this id.
+  // Whether an unfinished call within a range may have had this id.
   [[nodiscard]] bool may_have_evicted(trace::CorrelationId id) const {
     return evicted_.may_include(id);
   }
+  [[nodiscard]] Limit limit() const { return limit_; }
 
  private:
-  struct Arrival {
+  struct Entry {
+    Call call;
     trace::CorrelationId id;
     std::uint32_t bytes;
+    bool finished = false;
+  };
+  using Position = std::list<Entry>::iterator;
+  struct Queue {
+    std::list<Entry> entries;  // oldest first
+    std::size_t bytes = 0;
   };
 
+  void erase(Position entry);
+
+  Limit limit_;
   std::size_t max_bytes_;
-  std::size_t bytes_ = 0;
-  std::unordered_map<trace::CorrelationId, Call> calls_;
-  std::deque<Arrival> arrivals_;
+  Queue waiting_;
+  Queue finished_;
+  std::unordered_map<trace::CorrelationId, Position> by_id_;
   EvictedIds evicted_;
 };
 
 // GPU work that arrived before its call.
 class EarlyWork {
  public:
-  static constexpr std::size_t kMaxOperations = 131'072;
+  // `lost_to` is the limit at which its call may have been evicted. Should the call still come, it
+  // was not.
+  void put(trace::CorrelationId id, const Sample& sample, std::optional<Limit> lost_to);
 
-  void put(trace::CorrelationId id, const Sample& sample);
-
+  // Calls visit(sample, lost_to) for the work with this id, and clears `lost_to`.
   template <class Visit>
-  void for_each(trace::CorrelationId id, const Visit& visit) const {
+  void claim(trace::CorrelationId id, const Visit& visit) {
     const auto latest = latest_.find(id);
     if (latest == latest_.end()) return;
     for (std::uint64_t index = latest->second; index >= first_;
          index = entries_[index - first_].previous) {
-      visit(entries_[index - first_].sample);
+      Entry& entry = entries_[index - first_];
+      visit(entry.sample, std::exchange(entry.lost_to, std::nullopt));
     }
   }
 
@@ -89,6 +106,7 @@ class EarlyWork {
   struct Entry {
     Sample sample;
     trace::CorrelationId id;
+    std::optional<Limit> lost_to;
     std::uint64_t previous;  // the index of the entry before it with this id, or 0
   };
 

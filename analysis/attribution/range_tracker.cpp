@@ -23,13 +23,12 @@ void RangeTracker::add(const trace::Marker& marker, std::string_view domain,
 void RangeTracker::start(const trace::Marker& marker, std::string_view domain,
                          RangeListener& listener) {
   if (active_ >= kMaxOpen) {
-    ++over_limit_;
+    ++left_out_[Limit::open];
     return;
   }
   Thread& thread = threads_[marker.thread];
   if (thread.active >= kMaxOpenOnThread) drop_outermost(thread, listener);
   const std::optional<RangeId> range = listener.on_start(marker, domain, ++starts_);
-  if (!range) ++over_limit_;
   RangeInstance& instance = *thread.stack.emplace_back(std::make_shared<RangeInstance>(
       RangeInstance{range, marker.thread, marker.id, starts_, marker.time}));
   ++thread.active;
@@ -64,16 +63,14 @@ void RangeTracker::close(RangeInstance& instance, trace::Nanoseconds time,
                          RangeListener& listener) {
   instance.end = time;
   threads_[instance.thread].ends.emplace(std::pair(time, instance.sequence), &instance);
-  if (!instance.range || listener.on_end(*instance.range, instance, time)) return;
-  ++over_limit_;
-  drop(instance, listener);
+  if (instance.range && !listener.on_end(*instance.range, instance, time)) drop(instance, listener);
 }
 
 // A program that starts ranges and never ends them would otherwise keep later ones out.
 void RangeTracker::drop_outermost(Thread& thread, RangeListener& listener) {
   while (!thread.stack[thread.outermost]->active) ++thread.outermost;
   RangeInstance& outermost = *thread.stack[thread.outermost];
-  if (outermost.range) ++(outermost.end ? cut_short_ : over_limit_);
+  if (outermost.range) ++(outermost.end ? cut_short_ : left_out_[Limit::open_on_thread]);
   if (!outermost.end) {
     unended_.erase(outermost.marker_id);
     drop(outermost, listener);

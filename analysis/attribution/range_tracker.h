@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/attribution/limits.h"
 #include "trace/events.h"
 
 namespace gprof_lite::analysis::attribution {
@@ -61,9 +62,6 @@ class RangeListener {
 
 class RangeTracker {
  public:
-  static constexpr std::size_t kMaxOpenOnThread = 4096;
-  static constexpr std::size_t kMaxOpen = 65'536;
-
   void add(const trace::Marker& marker, std::string_view domain, RangeListener& listener);
   // Retires the thread's instances that ended before `time`. Returns whether it has others.
   bool advance(std::uint32_t thread_id, trace::Nanoseconds time);
@@ -74,8 +72,8 @@ class RangeTracker {
   [[nodiscard]] std::uint64_t unpaired() const {
     return unpaired_ + unended_.size() + early_ends_.size();
   }
-  // Instances that were left out for lack of room.
-  [[nodiscard]] std::uint64_t over_limit() const { return over_limit_; }
+  // Instances that were left out because too many were open. The listener counts its own refusals.
+  [[nodiscard]] const Losses& left_out() const { return left_out_; }
   // Instances that ended, but were retired before their thread got that far.
   [[nodiscard]] std::uint64_t cut_short() const { return cut_short_; }
 
@@ -103,7 +101,7 @@ class RangeTracker {
   std::map<std::uint32_t, trace::Nanoseconds> early_ends_;
   std::uint64_t starts_ = 0;
   std::uint64_t unpaired_ = 0;
-  std::uint64_t over_limit_ = 0;
+  Losses left_out_;
   std::uint64_t cut_short_ = 0;
 };
 

@@ -22,9 +22,10 @@ void MergedRanges::add(const NvtxReport& process, std::span<const Member> member
       time.durations.merge(range->durations);
       for (const auto& [operation, tally] : range->work) work[ids.at(operation)].merge(tally);
     }
-    MergedRange* merged = find_or_add(key.first, key.second, name);
-    if (merged == nullptr || !add_within_limit(*merged, time, members)) {
-      over_limit_ += time.operations();
+    MergedRange* merged = find_or_add(key.first, key.second, name, time.operations());
+    if (merged == nullptr) continue;
+    if (!add_within_limit(*merged, time, members)) {
+      left_out_[attribution::Limit::statistics] += time.operations();
       continue;
     }
     for (const auto& [id, tally] : work) {
@@ -39,8 +40,8 @@ void MergedRanges::add(const NvtxReport& process, std::span<const Member> member
 }
 
 MergedRange* MergedRanges::find_or_add(std::string_view domain, std::string_view stem,
-                                       std::string_view name) {
-  const std::size_t room = nvtx::Ranges::kMaxNameBytes - name_bytes_;
+                                       std::string_view name, std::uint64_t instances) {
+  const std::size_t room = attribution::kMaxRangeNameBytes - name_bytes_;
   Key key(domain, stem);
   if (const auto known = ranges_.find(key); known != ranges_.end()) {
     std::string& kept = known->second.name;
@@ -51,7 +52,11 @@ MergedRange* MergedRanges::find_or_add(std::string_view domain, std::string_view
     return &known->second;
   }
   const std::size_t bytes = domain.size() + name.size();
-  if (ranges_.size() >= nvtx::Ranges::kMaxRanges || bytes > room || full()) return nullptr;
+  if (const auto limit =
+          nvtx::limit_on_new_range(ranges_.size(), name_bytes_ + bytes, statistics_bytes_)) {
+    left_out_[*limit] += instances;
+    return nullptr;
+  }
   name_bytes_ += bytes;
   MergedRange range{.domain = std::string(domain), .name = std::string(name)};
   return &ranges_.emplace(std::move(key), std::move(range)).first->second;

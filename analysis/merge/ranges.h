@@ -29,21 +29,23 @@ class MergedRanges {
   // By domain, with the default one last, and then from the largest total down.
   [[nodiscard]] std::vector<const MergedRange*> sorted() const;
   // Range instances that were left out at a limit.
-  [[nodiscard]] std::uint64_t over_limit() const { return over_limit_; }
+  [[nodiscard]] const attribution::Losses& left_out() const { return left_out_; }
   // Calls and GPU operations that were left out of their ranges at a limit.
   [[nodiscard]] std::uint64_t lost() const { return lost_; }
 
  private:
   using Key = std::pair<std::string, std::string>;  // the domain, and the name or its stem
 
-  MergedRange* find_or_add(std::string_view domain, std::string_view stem, std::string_view name);
+  // Null at a limit, to which its `instances` are then counted as lost.
+  MergedRange* find_or_add(std::string_view domain, std::string_view stem, std::string_view name,
+                           std::uint64_t instances);
   bool add_within_limit(MergedTally& sum, const Tally& more, std::span<const Member> members);
-  [[nodiscard]] bool full() const { return statistics_bytes_ >= nvtx::Ranges::kMaxStatisticsBytes; }
+  [[nodiscard]] bool full() const { return statistics_bytes_ >= attribution::kMaxStatisticsBytes; }
 
   std::map<Key, MergedRange> ranges_;
   std::size_t name_bytes_ = 0;
   std::size_t statistics_bytes_ = 0;
-  std::uint64_t over_limit_ = 0;
+  attribution::Losses left_out_;
   std::uint64_t lost_ = 0;
 };
 

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <tuple>
 
+#include "analysis/warnings.h"
+
 namespace gprof_lite::analysis::merge {
 namespace {
 
@@ -73,21 +75,11 @@ void check_ranks(const Members& members, std::vector<Warning>& warnings) {
 }
 
 void check_ranges(const MergedRanges& ranges, std::vector<Warning>& warnings) {
-  if (ranges.over_limit() > 0) {
-    warnings.push_back(
-        {"range_limit",
-         fmt::format(
-             "The merged result holds {} distinct NVTX ranges, with {} MB of names and {} "
-             "MB of statistics, and left out {} more. Reuse names, or merge fewer profiles.",
-             nvtx::Ranges::kMaxRanges, nvtx::Ranges::kMaxNameBytes >> 20,
-             nvtx::Ranges::kMaxStatisticsBytes >> 20, ranges.over_limit())});
-  }
+  for (const auto& [limit, count] : ranges.left_out())
+    warnings.push_back(warnings::range_limit(limit, count, "merged result"));
   if (ranges.lost() > 0) {
     warnings.push_back(
-        {"range_work_lost",
-         fmt::format("The merged NVTX ranges had no room for {} of their operations, so their rows "
-                     "are lower bounds. Use fewer ranges, or merge fewer profiles.",
-                     ranges.lost())});
+        warnings::range_work_lost(attribution::Limit::statistics, ranges.lost(), "merged result"));
   }
 }
 

@@ -14,6 +14,14 @@ constexpr std::size_t kComparedBytes = 253;
 
 }  // namespace
 
+std::optional<attribution::Limit> limit_on_new_range(std::size_t ranges, std::size_t name_bytes,
+                                                     std::size_t statistics_bytes) {
+  if (ranges >= attribution::kMaxRanges) return attribution::Limit::ranges;
+  if (name_bytes > attribution::kMaxRangeNameBytes) return attribution::Limit::range_names;
+  if (statistics_bytes >= attribution::kMaxStatisticsBytes) return attribution::Limit::statistics;
+  return std::nullopt;
+}
+
 std::optional<std::uint32_t> Ranges::find_or_add(const trace::Marker& start,
                                                  std::string_view domain) {
   const std::size_t domain_bytes = or_unnamed(domain).size();
@@ -24,8 +32,11 @@ std::optional<std::uint32_t> Ranges::find_or_add(const trace::Marker& start,
   if (known != index_.end()) return known->second;
 
   const std::size_t bytes = start.text.size() + stem.size();
-  if (ranges_.size() >= kMaxRanges || bytes > kMaxNameBytes - name_bytes_ || full())
+  if (const auto limit =
+          limit_on_new_range(ranges_.size(), name_bytes_ + bytes, statistics_bytes_)) {
+    ++left_out_[*limit];
     return std::nullopt;
+  }
   name_bytes_ += bytes;
   ranges_.push_back({.thread = start.thread,
                      .domain = start.domain,
@@ -37,7 +48,7 @@ std::optional<std::uint32_t> Ranges::find_or_add(const trace::Marker& start,
 }
 
 std::string Ranges::hold_name(const Range& range, std::string_view name) {
-  if (range.stem.empty() || name.size() > kMaxNameBytes - name_bytes_) return "";
+  if (range.stem.empty() || name.size() > attribution::kMaxRangeNameBytes - name_bytes_) return "";
   name_bytes_ += name.size();
   return std::string(name);
 }
@@ -49,7 +60,10 @@ std::string Ranges::release_name(std::string held) {
 
 bool Ranges::add_duration(Range& range, trace::Nanoseconds duration) {
   Durations& durations = range.durations;
-  if (full() && durations.count() > 0 && !durations.has_room_for(duration)) return false;
+  if (full() && durations.count() > 0 && !durations.has_room_for(duration)) {
+    ++left_out_[attribution::Limit::statistics];
+    return false;
+  }
   statistics_bytes_ -= durations.heap_bytes();
   durations.add(duration);
   statistics_bytes_ += durations.heap_bytes();

@@ -4,12 +4,12 @@
 #include <cstdint>
 #include <deque>
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 
+#include "analysis/attribution/limits.h"
 #include "analysis/summary/tally.h"
 
 namespace gprof_lite::analysis::nvtx {
@@ -27,12 +27,13 @@ struct Range {
   Tallies work;
 };
 
+// The limit that keeps a new range out, if any. `name_bytes` includes its name.
+std::optional<attribution::Limit> limit_on_new_range(std::size_t ranges, std::size_t name_bytes,
+                                                     std::size_t statistics_bytes);
+
 // The distinct ranges and their statistics, within limits. What does not fit is refused.
 class Ranges {
  public:
-  static constexpr std::size_t kMaxRanges = 65'536;
-  static constexpr std::size_t kMaxNameBytes = std::size_t{8} << 20;
-  static constexpr std::size_t kMaxStatisticsBytes = std::size_t{40} << 20;
   static constexpr std::size_t kMapNodeBytes = 72;  // its pointers and the allocator's overhead
 
   // Its index, or none if the range is new and there is no room.
@@ -54,12 +55,8 @@ class Ranges {
 
   [[nodiscard]] const std::deque<Range>& all() const { return ranges_; }
 
-  // A read-only copy of all().
-  [[nodiscard]] std::shared_ptr<const Ranges> snapshot() const {
-    const auto copy = std::make_shared<Ranges>();
-    copy->ranges_ = ranges_;
-    return copy;
-  }
+  // The instances that find_or_add() and add_duration() refused.
+  [[nodiscard]] const attribution::Losses& left_out() const { return left_out_; }
 
  private:
   struct Key {
@@ -75,13 +72,14 @@ class Ranges {
     }
   };
 
-  [[nodiscard]] bool full() const { return statistics_bytes_ >= kMaxStatisticsBytes; }
+  [[nodiscard]] bool full() const { return statistics_bytes_ >= attribution::kMaxStatisticsBytes; }
   bool update(Tallies& tallies, Operation operation, const auto& fits, const auto& change);
 
   std::deque<Range> ranges_;
   std::unordered_map<Key, std::uint32_t, Hash> index_;
   std::size_t name_bytes_ = 0;
   std::size_t statistics_bytes_ = 0;
+  attribution::Losses left_out_;
 };
 
 }  // namespace gprof_lite::analysis::nvtx

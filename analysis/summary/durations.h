@@ -8,7 +8,8 @@
 
 namespace gprof_lite::analysis {
 
-// Statistics of any number of durations, in memory that grows only with their spread.
+// Statistics of any number of durations, in memory that grows with their number or with their
+// spread, whichever takes less.
 // All but count() and total() need at least one duration.
 class Durations {
  public:
@@ -38,11 +39,21 @@ class Durations {
   [[nodiscard]] std::size_t heap_bytes() const { return buckets_.capacity() * sizeof(buckets_[0]); }
   // Whether adding it would take no more memory.
   [[nodiscard]] bool has_room_for(trace::Nanoseconds duration) const;
-  [[nodiscard]] bool has_room_for(const Durations& more) const {
-    return more.count_ == 0 || (has_room_for(more.min_) && has_room_for(more.max_));
+  [[nodiscard]] bool has_room_for(const Durations& more) const;
+
+  // Passes all its state, to be saved or restored.
+  void fields(auto&& visit) {
+    visit(count_, total_, min_, max_, first_, offsets_, squared_offsets_, lowest_bucket_, buckets_);
   }
 
  private:
+  static constexpr unsigned kSparse = 1U << 31;
+
+  [[nodiscard]] bool is_sparse() const { return lowest_bucket_ == kSparse; }
+  // Calls visit(bucket, count) in ascending order. A bucket may come several times.
+  void for_each_bucket(const auto& visit) const;
+  // After count_, min_ and max_ have been updated.
+  void make_room();
   void count_in_bucket(unsigned bucket, std::uint64_t count);
 
   std::uint64_t count_ = 0;
@@ -53,8 +64,9 @@ class Durations {
   double first_ = 0;
   double offsets_ = 0;
   double squared_offsets_ = 0;
-  // A histogram with 64 buckets for each power of two, from the lowest bucket in use.
-  unsigned lowest_bucket_ = 0;
+  // A histogram with 64 buckets for each power of two, from the lowest bucket in use. While it is
+  // sparse, buckets_ is the sorted list of each duration's bucket instead.
+  unsigned lowest_bucket_ = kSparse;
   std::vector<std::uint64_t> buckets_;
 };
 

@@ -86,9 +86,9 @@ ProcessReport ProcessStatistics::make_report(bool snapshot) const {
   }
   if (ready_ && ready_->traces_unified_memory != 0) report.unified_memory = unified_memory_;
   fill_rows(report);
-  if (has_markers_ && !is(trace::StateKind::replayed))
-    fill_ranges(report, snapshot ? nvtx_.ranges()->snapshot() : nvtx_.ranges());
+  if (has_markers_ && !is(trace::StateKind::replayed)) fill_ranges(report, snapshot);
   fill_warnings(report);
+  if (is(trace::StateKind::bystander)) warnings::excuse_bystander(report.warnings);
   for (const auto& analysis : analyses_) analysis->report(*this, report);
   return report;
 }
@@ -148,13 +148,13 @@ void ProcessStatistics::fill_rows(ProcessReport& report) const {
   }
 }
 
-void ProcessStatistics::fill_ranges(ProcessReport& report,
-                                    std::shared_ptr<const nvtx::Ranges> ranges) const {
+void ProcessStatistics::fill_ranges(ProcessReport& report, bool snapshot) const {
   NvtxReport& block = report.nvtx.emplace();
-  block.owner = std::move(ranges);
+  block.owner = {nvtx_.ranges(), &nvtx_.ranges()->all()};
+  if (snapshot) block.owner = std::make_shared<std::deque<nvtx::Range>>(*block.owner);
   block.unpaired = attribution_.ranges().unpaired();
   block.has_marks = has_marks_;
-  for (const nvtx::Range& range : block.owner->all()) {
+  for (const nvtx::Range& range : *block.owner) {
     if (range.durations.count() == 0) continue;
     block.ranges.push_back(&range);
     block.domains.try_emplace(range.domain, text(range.domain));
@@ -172,10 +172,6 @@ void ProcessStatistics::fill_warnings(ProcessReport& report) const {
   for (const auto& [problem, count] : problems_) {
     report.warnings.push_back(warnings::for_problem(problem.first, problem.second, count));
   }
-  const auto warn_of_empty_report = [&](Warning warning) {
-    warning.makes_incomplete = !is(trace::StateKind::bystander);
-    report.warnings.push_back(std::move(warning));
-  };
   const bool too_late = is(trace::StateKind::after_duration);
   const Warning no_window = too_late ? warnings::after_duration()
                             : is(trace::StateKind::within_delay)
@@ -183,10 +179,10 @@ void ProcessStatistics::fill_warnings(ProcessReport& report) const {
                                 : warnings::profiling_never_started();
   if (!ready_) {
     if (ended_ && problems_.empty())
-      warn_of_empty_report(too_late ? no_window : warnings::no_gpu());
+      report.warnings.push_back(too_late ? no_window : warnings::no_gpu());
     return;
   }
-  if (!window_opened_) warn_of_empty_report(no_window);
+  if (!window_opened_) report.warnings.push_back(no_window);
 
   std::uint64_t untimed = unified_memory_.untimed();
   for (const std::vector<Row>* rows : {&report.kernels, &report.copies, &report.api_calls}) {
@@ -200,10 +196,16 @@ void ProcessStatistics::fill_warnings(ProcessReport& report) const {
   if (!muted.empty()) report.warnings.push_back(warnings::muted(muted));
 
   const attribution::RangeTracker& ranges = attribution_.ranges();
-  const std::uint64_t lost = attribution_.lost() + nvtx_.lost();
-  if (ranges.over_limit() > 0)
-    report.warnings.push_back(warnings::range_limit(ranges.over_limit()));
-  if (lost > 0) report.warnings.push_back(warnings::range_work_lost(lost));
+  for (const attribution::Losses* losses : {&nvtx_.ranges()->left_out(), &ranges.left_out()}) {
+    for (const auto& [limit, count] : *losses)
+      report.warnings.push_back(warnings::range_limit(limit, count, "summary"));
+  }
+  attribution::Losses lost = attribution_.lost();
+  if (nvtx_.lost() > 0) lost[attribution::Limit::statistics] = nvtx_.lost();
+  for (const auto& [limit, count] : lost)
+    report.warnings.push_back(warnings::range_work_lost(limit, count, "summary"));
+  if (ranges.cut_short() > 0)
+    report.warnings.push_back(warnings::ranges_cut_short(ranges.cut_short()));
   if (ranges.unpaired() > 0)
     report.warnings.push_back(warnings::unpaired_ranges(ranges.unpaired()));
 }

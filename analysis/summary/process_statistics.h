@@ -30,6 +30,7 @@ class ProcessStatistics final : public NameTable {
 
   [[nodiscard]] bool started() const { return start_.has_value(); }
   [[nodiscard]] bool ended() const { return ended_; }
+  [[nodiscard]] bool traced() const { return ready_.has_value(); }
   [[nodiscard]] bool profiled() const { return ready_ && window_opened_; }
   [[nodiscard]] std::uint32_t pid() const { return start_ ? start_->pid : 0; }
   [[nodiscard]] const std::string& command() const;
@@ -105,7 +106,7 @@ class ProcessStatistics final : public NameTable {
   [[nodiscard]] Row empty_row(Operation operation) const;
   [[nodiscard]] std::vector<std::string> last_kernels() const;
   void fill_rows(ProcessReport& report) const;
-  void fill_ranges(ProcessReport& report, std::shared_ptr<const nvtx::Ranges> ranges) const;
+  void fill_ranges(ProcessReport& report, bool snapshot) const;
   void fill_warnings(ProcessReport& report) const;
 
   std::optional<trace::ProcessStart> start_;

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <utility>
 
@@ -10,10 +11,7 @@
 namespace gprof_lite::injector {
 namespace {
 
-template <class Done>
-bool wait_until(const Done& done, std::chrono::milliseconds timeout = ExitThread::kTimeout) {
-  return poll_until(done, timeout, std::chrono::microseconds(200));
-}
+constexpr std::chrono::microseconds kInterval{200};
 
 // For a thread that expects the process to be killed while it waits.
 constexpr auto kKillTimeout = 2 * ExitThread::kTimeout;
@@ -22,6 +20,15 @@ constexpr auto kKillTimeout = 2 * ExitThread::kTimeout;
 constexpr std::chrono::milliseconds kAbortTimeout{100};
 
 }  // namespace
+
+bool ExitThread::wait_until(const auto& done, std::chrono::milliseconds timeout) const noexcept {
+  while (!poll_until(done, timeout, kInterval)) {
+    const Clock::duration left = prolonged_at_.load() + kTimeout - Clock::now();
+    if (left <= Clock::duration::zero()) return false;
+    timeout = std::chrono::ceil<std::chrono::milliseconds>(left);
+  }
+  return true;
+}
 
 void ExitThread::start(std::function<void(Task)> work) {
   start_background_thread("gprof-lite-exit", [this, work = std::move(work)] { run(work); });
@@ -46,7 +53,7 @@ void ExitThread::run(const std::function<void(Task)>& work) {
     completed_ = ticket;
     if ((state_ & kFinished) != 0) send_postponed_signal();
     if (unsigned pauses = timed_pauses_.exchange(0)) {
-      if (!wait_until(finishing, kAbortTimeout)) work(Task::resume);
+      if (!poll_until(finishing, kAbortTimeout, kInterval)) work(Task::resume);
       for (; pauses > 0; --pauses) end_pause();
     }
   }
@@ -118,8 +125,10 @@ bool ExitThread::finish_before_signal(int signal, bool may_wait) noexcept {
 }
 
 void ExitThread::enforce_deadline() noexcept {
-  if (postponed_signal_ != 0 && Clock::now() > postponed_at_.load() + kTimeout)
+  if (postponed_signal_ != 0 &&
+      Clock::now() > std::max(postponed_at_.load(), prolonged_at_.load()) + kTimeout) {
     send_postponed_signal();
+  }
 }
 
 bool ExitThread::wait_for_flush() noexcept {

@@ -20,7 +20,7 @@ namespace gprof_lite::injector {
 // idle and every launch can be matched to its record.
 class ExitThread {
  public:
-  // No thread of the program waits longer than this for a flush.
+  // No thread of the program waits longer than this for a flush, or after prolong().
   static constexpr std::chrono::milliseconds kTimeout{1000};
 
   // `finish` runs once at most. If the process keeps running, the program's threads are then
@@ -41,6 +41,9 @@ class ExitThread {
   // For a process that is not exiting. Does not wait.
   void request_finish() noexcept { request(kFinishing); }
 
+  // The flush is making progress, so the time limits start again.
+  void prolong() noexcept { prolonged_at_ = Clock::now(); }
+
   // Sends a postponed signal that is overdue. Polled by a thread that CUDA cannot block.
   void enforce_deadline() noexcept;
 
@@ -60,6 +63,7 @@ class ExitThread {
     kPause = 32
   };
 
+  bool wait_until(const auto& done, std::chrono::milliseconds timeout = kTimeout) const noexcept;
   std::uint32_t request(unsigned flags) noexcept;
   void wait_for(std::uint32_t ticket) const noexcept;
   void wait_for_fatal_signal() const noexcept;
@@ -77,6 +81,7 @@ class ExitThread {
   std::atomic<std::uint32_t> completed_{0};
   std::atomic<int> postponed_signal_{0};
   std::atomic<Clock::time_point> postponed_at_;
+  std::atomic<Clock::time_point> prolonged_at_;
 };
 
 }  // namespace gprof_lite::injector

@@ -11,6 +11,7 @@
 
 #include "injector/session/cupti_search.h"
 #include "injector/thread.h"
+#include "injector/transport/launcher_socket.h"
 #include "trace/endings.h"
 #include "trace/identity.h"
 
@@ -19,7 +20,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// How long after a flush begins we wait for running kernels, for CUPTI, and for the launcher.
+// How long after a flush begins we wait for running kernels, for CUPTI, and for the sender thread.
 constexpr auto kGpuTimeout = 700ms;
 constexpr auto kCuptiTimeout = 900ms;
 constexpr auto kSendTimeout = ExitThread::kTimeout;
@@ -39,8 +40,9 @@ void Session::start_once() noexcept {
   const char* socket = std::getenv(trace::kSocketVariable);
   if (socket == nullptr || started.test_and_set()) return;
   try {
-    session = new Session(LauncherSocket::connect(socket, trace::inherited_settings().owner));
-    session->start();
+    Descriptor line = connect_to_launcher(socket, trace::inherited_settings().owner);
+    session = new Session;
+    session->start(std::move(line));
   } catch (const std::system_error& error) {
     if (const char* host = std::getenv(trace::kHostVariable);
         host != nullptr && host != trace::host_name()) {
@@ -49,9 +51,9 @@ void Session::start_once() noexcept {
           "profiles with --merge");
       return;
     }
-    // These two mean that the launcher has exited, and it has warned of the processes left running.
+    // These mean that the launcher has exited, and it has warned of the processes left running.
     if (error.code() != std::errc::no_such_file_or_directory &&
-        error.code() != std::errc::connection_refused) {
+        error.code() != std::errc::connection_refused && error.code() != std::errc::broken_pipe) {
       warn_not_profiled(error.what());
     }
   } catch (const std::exception& error) {
@@ -59,12 +61,12 @@ void Session::start_once() noexcept {
   }
 }
 
-void Session::start() {
+void Session::start(Descriptor socket) {
+  sender_.start(std::move(socket), [this](EventQueue& events) { poll(events); });
   pthread_atfork(nullptr, nullptr, [] {
     session->sender_.close_in_forked_child();
     if (session->log_ != nullptr) session->log_->abandon();
   });
-  sender_.start([this](EventQueue& events) { poll(events); });
   exit_thread_.start([this](ExitThread::Task task) { run_exit_task(task); });
   try {
     attach();
@@ -126,11 +128,13 @@ void Session::install_exit_hooks() {
     if (!session->sender_.in_forked_child()) session->exit_thread_.finish();
   });
   const trace::CatchEndings catch_endings = Symbol{dlsym(RTLD_DEFAULT, trace::kCatchEndingsSymbol)};
-  if (catch_endings != nullptr) catch_endings(&kHooks);
+  if (catch_endings == nullptr) return;
+  catch_endings(&kHooks);
+  sender_.set(trace::queue::kHasPreload);
 }
 
 void Session::poll(EventQueue& events) {
-  commands_.poll(events.socket());
+  commands_.poll(events.shared());
   exit_thread_.enforce_deadline();
   if (!attached_) return;
   log_->drain(
@@ -145,6 +149,7 @@ void Session::run_exit_task(ExitThread::Task task) {
     // threads still use.
     if (attached_) collectors_.stop();
   } else if (task == ExitThread::Task::resume) {
+    sender_.set(trace::queue::kFlushing, false);
     sender_.post_event(trace::CaughtUp{0});
     sender_.wait_until_sent(Clock::now() + kSendTimeout);
   } else {
@@ -153,6 +158,7 @@ void Session::run_exit_task(ExitThread::Task task) {
 }
 
 void Session::flush(bool last) {
+  sender_.set(trace::queue::kFlushing);
   const Clock::time_point now = Clock::now();
   if (attached_) collectors_.flush({now + kGpuTimeout, now + kCuptiTimeout, last});
   sender_.flush(now + kSendTimeout, last);

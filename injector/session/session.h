@@ -23,9 +23,9 @@ class Session {
   static void start_once() noexcept;
 
  private:
-  explicit Session(LauncherSocket socket) : sender_(socket) {}
+  Session() = default;
 
-  void start();
+  void start(Descriptor socket);
   void attach();
   void detach() noexcept;
   void install_exit_hooks();
@@ -46,8 +46,8 @@ class Session {
   void on_call_in_forked_child(const CUpti_CallbackData& call);
 
   const trace::Settings settings_ = trace::inherited_settings();
-  SenderThread sender_;
   ExitThread exit_thread_;
+  SenderThread sender_{settings_.queue_mb, [this] { exit_thread_.prolong(); }};
   // What each command from the launcher does, on the sender thread.
   CommandReader commands_{{
       {trace::Command::finish, [this] { exit_thread_.request_finish(); }},

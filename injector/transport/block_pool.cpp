@@ -19,14 +19,13 @@ std::uint64_t with_index(std::uint64_t top, std::uint32_t index) {
 }  // namespace
 
 BlockPool::BlockPool(std::size_t block_bytes, std::uint32_t blocks)
-    : block_bytes_(block_bytes), next_(blocks) {
-  void* memory = mmap(nullptr, block_bytes * blocks, PROT_READ | PROT_WRITE,
+    : block_bytes_(block_bytes), next_(blocks), top_(blocks) {
+  void* memory = mmap(nullptr, block_bytes * blocks, PROT_NONE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (memory == MAP_FAILED) {
     throw std::system_error(errno, std::generic_category(), "cannot reserve trace buffers");
   }
   memory_ = static_cast<std::byte*>(memory);
-  for (std::uint32_t index = 0; index < blocks; ++index) next_[index] = index + 1;
 }
 
 BlockPool::~BlockPool() { munmap(memory_, block_bytes_ * next_.size()); }
@@ -35,11 +34,26 @@ std::byte* BlockPool::take() noexcept {
   std::uint64_t top = top_.load();
   for (;;) {
     const auto index = static_cast<std::uint32_t>(top);
-    if (index == next_.size()) return nullptr;
+    if (index == next_.size()) return take_unused();
     if (top_.compare_exchange_weak(top, with_index(top, next_[index]))) {
       return memory_ + (index * block_bytes_);
     }
   }
+}
+
+std::byte* BlockPool::take_unused() noexcept {
+  std::uint32_t index = first_unused_.load();
+  do {
+    if (index == next_.size()) return nullptr;
+  } while (!first_unused_.compare_exchange_weak(index, index + 1));
+  std::byte* block = memory_ + (index * block_bytes_);
+  // A block may be smaller than a page.
+  const std::size_t offset = reinterpret_cast<std::uintptr_t>(block) % page_bytes_;
+  const int programs_errno = errno;
+  const bool accessible =
+      mprotect(block - offset, offset + block_bytes_, PROT_READ | PROT_WRITE) == 0;
+  errno = programs_errno;
+  return accessible ? block : nullptr;
 }
 
 void BlockPool::release(std::byte* block) noexcept {

@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "injector/transport/launcher_socket.h"
+#include "trace/queue/writer.h"
 
 namespace gprof_lite::injector {
 
@@ -15,11 +15,10 @@ class CommandReader {
 
   explicit CommandReader(Handlers handlers) : handlers_(std::move(handlers)) {}
 
-  // Handles all that have arrived, without waiting. Nothing is read after `finish`.
-  void poll(LauncherSocket& socket) {
-    while (!finished_) {
-      const std::optional<trace::Command> command = socket.next_command();
-      if (!command) return;
+  // Handles all that have arrived, without waiting. Nothing is handled after `finish`.
+  void poll(trace::queue::Writer& queue) {
+    while (const std::optional<trace::Command> command = queue.next_command()) {
+      if (finished_) continue;
       finished_ = command == trace::Command::finish;
       if (const auto found = handlers_.find(*command); found != handlers_.end()) found->second();
     }

@@ -2,19 +2,19 @@
 
 #include <cstring>
 
-#include "injector/thread.h"
-
 namespace gprof_lite::injector {
 namespace {
 
 // A program that reloads modules keeps putting the same few names at new addresses.
 constexpr std::size_t kMaxAddresses = std::size_t{1} << 16;
+constexpr std::size_t kBatchBytes = std::size_t{256} << 10;
+// Room past the limit, so that a process can end, and count its losses, while the queue is full.
+constexpr std::size_t kEssentialBytes = std::size_t{8} << 20;
 
 }  // namespace
 
-EventQueue::EventQueue(LauncherSocket socket, std::size_t queue_bytes)
-    : socket_(socket), queue_bytes_(queue_bytes) {
-  trace::encode_signature(queue_);
+EventQueue::EventQueue(std::size_t limit) : limit_(limit), shared_(limit + kEssentialBytes) {
+  trace::encode_signature(batch_);
 }
 
 const EventQueue::Names::value_type& EventQueue::entry_for(std::string_view text) {
@@ -33,23 +33,22 @@ trace::NameId EventQueue::intern_pointer(const char* text) {
   return entry->second;
 }
 
-bool EventQueue::send(std::chrono::milliseconds timeout) {
-  const Clock::time_point deadline = Clock::now() + timeout;
-  for (;;) {
-    if (sent_ == batch_.size()) {
-      batch_.clear();
-      sent_ = 0;
-      if (queue_.empty()) return true;
-      batch_.swap(queue_);
-    }
-    const std::size_t sent = socket_.send(std::span(batch_).subspan(sent_));
-    sent_ += sent;
-    if (sent == 0) {
-      const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
-      if (left.count() <= 0) return false;
-      socket_.wait_until_writable(left);
-    }
+void EventQueue::count_dropped() {
+  constexpr std::uint64_t kEventsInBatch = 4096;
+  if (++dropped_ % kEventsInBatch == 0) send();
+}
+
+bool EventQueue::send() {
+  sent_ += shared_.write(std::span(batch_).subspan(sent_));
+  if (2 * sent_ >= batch_.size()) {
+    batch_.erase(batch_.begin(), batch_.begin() + static_cast<std::ptrdiff_t>(sent_));
+    sent_ = 0;
   }
+  shared_.set(trace::queue::kBlocked, !batch_.empty());
+  send_at_ = batch_.size() + kBatchBytes;
+  room_ = sent_ + limit_ - std::min<std::uint64_t>(shared_.unread(), limit_);
+  ++progress_;
+  return batch_.empty();
 }
 
 }  // namespace gprof_lite::injector

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <chrono>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -9,32 +9,32 @@
 #include <utility>
 #include <vector>
 
-#include "injector/transport/launcher_socket.h"
+#include "trace/queue/writer.h"
 #include "trace/wire.h"
 
 namespace gprof_lite::injector {
 
-// Encodes events and queues them for the launcher's socket. For one thread at a time.
+// Encodes events, and writes them in batches to the queue that the launcher reads. For one thread
+// at a time.
 class EventQueue {
  public:
-  // Events queue up to this size behind a batch that is being sent, which may be as large.
-  static constexpr std::size_t kQueueBytes = std::size_t{32} << 20;
-
-  explicit EventQueue(LauncherSocket socket, std::size_t queue_bytes = kQueueBytes);
+  // Events are dropped while the launcher has `limit` bytes left to read. Throws std::system_error.
+  explicit EventQueue(std::size_t limit);
 
   // For the few events that others depend on, such as names. Never dropped.
   template <class Event>
   void add_essential(const Event& event) {
-    trace::encode(event, queue_);
+    trace::encode(event, batch_);
   }
 
   // Counted and dropped when the queue is full.
   template <class Event>
   void add(const Event& event) {
-    if (queue_.size() + sizeof event < queue_bytes_) {
-      trace::encode(event, queue_);
+    if (batch_.size() >= send_at_) send();
+    if (is_full()) {
+      count_dropped();
     } else {
-      ++dropped_;
+      trace::encode(event, batch_);
     }
   }
 
@@ -46,23 +46,30 @@ class EventQueue {
   // The same, quicker for text that is usually at the same address. Null gives kNoName.
   trace::NameId intern_pointer(const char* text);
 
-  // Sends what the socket takes within the time. True when nothing is left, as is also the case
-  // once the launcher has exited.
-  bool send(std::chrono::milliseconds timeout);
+  // Does not wait. True when nothing is left, as is also the case once the launcher has exited.
+  // Something is left only if the shared queue is smaller than was asked for.
+  bool send();
 
+  [[nodiscard]] bool is_full() const { return batch_.size() >= room_; }
   std::uint64_t take_dropped() { return std::exchange(dropped_, 0); }
-  LauncherSocket& socket() { return socket_; }
+  // Changes with every batch that is sent or dropped. For any thread.
+  [[nodiscard]] std::uint64_t progress() const { return progress_; }
+  trace::queue::Writer& shared() { return shared_; }
 
  private:
   using Names = std::unordered_map<std::string, trace::NameId>;
 
   const Names::value_type& entry_for(std::string_view text);
+  void count_dropped();
 
-  LauncherSocket socket_;
-  std::size_t queue_bytes_;
-  std::vector<std::byte> queue_;
+  std::size_t limit_;
+  trace::queue::Writer shared_;
   std::vector<std::byte> batch_;
   std::size_t sent_ = 0;  // of the batch
+  // The sizes at which the batch is sent, and at which events are dropped.
+  std::size_t send_at_ = 0;
+  std::size_t room_ = 0;
+  std::atomic<std::uint64_t> progress_{0};
   std::uint64_t dropped_ = 0;
   Names names_;
   std::unordered_map<const char*, const Names::value_type*> names_by_address_;

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <future>
 #include <string>
 #include <utility>
 
@@ -14,6 +15,8 @@ namespace gprof_lite::injector {
 namespace {
 
 constexpr std::chrono::milliseconds kPollPeriod{10};
+constexpr std::chrono::milliseconds kRetryPeriod{1};
+constexpr std::chrono::milliseconds kProlongation{800};
 
 std::string command_line() {
   std::string words = read_proc_file("/proc/self/cmdline");
@@ -24,18 +27,34 @@ std::string command_line() {
 
 }  // namespace
 
-SenderThread::SenderThread(LauncherSocket socket) : events_(socket) {
+SenderThread::SenderThread(std::uint32_t queue_mb, std::function<void()> on_progress)
+    : queue_mb_(queue_mb),
+      on_progress_(std::move(on_progress)),
+      events_(std::size_t{queue_mb} << 20) {
   events_.add_essential(trace::ProcessStart{.time = wall_clock(),
                                             .pid = static_cast<std::uint32_t>(getpid()),
                                             .rank = trace::own_rank(),
                                             .host = events_.intern(trace::host_name()),
                                             .command = events_.intern(command_line())});
   if (const std::uint32_t ranks = trace::job_size()) events_.add_essential(trace::Job{ranks});
-  events_.send(kPollPeriod);
+  events_.send();
 }
 
-void SenderThread::start(Job poll) {
-  start_background_thread("gprof-lite-send", [this, poll = std::move(poll)] { run(poll); });
+void SenderThread::start(Descriptor socket, Job poll) {
+  const auto handed_over = std::make_shared<std::promise<void>>();
+  std::future<void> result = handed_over->get_future();
+  start_background_thread("gprof-lite-send", [this, &socket, handed_over, poll = std::move(poll)] {
+    // This thread lasts as long as the process, and so tells the launcher when that has ended.
+    const trace::queue::Lifeline lifeline = events_.shared().hold_open();
+    try {
+      events_.shared().hand_over(socket);
+    } catch (const std::system_error&) {
+      return handed_over->set_exception(std::current_exception());
+    }
+    handed_over->set_value();
+    run(poll);
+  });
+  result.get();
 }
 
 void SenderThread::post(Job job) {
@@ -79,34 +98,49 @@ void SenderThread::post_and_wait(Job job, Clock::time_point deadline, bool close
   closed_ = closed_ || closes;
   const std::uint64_t ticket = ++requested_;
   changed_.notify_all();
-  changed_.wait_until(lock, deadline, [&] { return completed_ >= ticket; });
+  std::uint64_t progress = events_.progress();
+  while (!changed_.wait_for(lock, kPollPeriod, [&] { return completed_ >= ticket; })) {
+    if (const std::uint64_t now = events_.progress();
+        encoded_ < ticket && std::exchange(progress, now) != now) {
+      prolonged_until_ = Clock::now() + kProlongation;
+      on_progress_();
+    }
+    if (Clock::now() >= std::max(deadline, prolonged_until_)) return;
+  }
 }
 
 void SenderThread::run(const Job& poll) {
   for (bool all_sent = true;;) {
     std::unique_lock lock(mutex_);
-    if (all_sent) changed_.wait_for(lock, kPollPeriod, [this] { return !jobs_.empty(); });
+    changed_.wait_for(lock, all_sent ? kPollPeriod : kRetryPeriod,
+                      [this] { return !jobs_.empty(); });
     running_.swap(jobs_);
     const std::uint64_t ticket = requested_;
     lock.unlock();
 
     // First, so that GPU work follows every marker that is earlier than its launch.
     if (!ended_) poll(events_);
-    for (const Job& job : running_) {
-      job(events_);
-      events_.send({});
-    }
+    for (const Job& job : running_) job(events_);
     running_.clear();
-    report_dropped();
-    all_sent = events_.send(kPollPeriod);
+    if (!ended_ && !events_.is_full()) report_dropped();
+    all_sent = events_.send();
+    if (ended_) {
+      if (all_sent) set(trace::queue::kEnded);
+      events_.shared().next_command();  // frees the queue once the launcher has left it
+    }
 
     lock.lock();
+    encoded_ = ticket;
     if (all_sent && std::exchange(completed_, ticket) != ticket) changed_.notify_all();
   }
 }
 
 void SenderThread::report_dropped() {
-  add_dropped(events_, events_.take_dropped(), "gprof-lite did not read them fast enough");
+  if (const std::uint64_t dropped = events_.take_dropped()) {
+    add_dropped(events_, dropped,
+                "gprof-lite fell " + std::to_string(queue_mb_) +
+                    " MB behind the process, which is all that --queue-size allows");
+  }
   add_dropped(events_, failures_.exchange(0), "the process ran out of memory");
 }
 

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/descriptor.h"
 #include "injector/thread.h"
 #include "injector/transport/event_queue.h"
 
@@ -20,12 +21,16 @@ class SenderThread {
  public:
   using Job = std::function<void(EventQueue&)>;
 
-  // Sends the process's identity before it returns.
-  explicit SenderThread(LauncherSocket socket);
+  // `on_progress` is called on a thread that waits for this one, while that wait is prolonged.
+  // Throws std::system_error.
+  SenderThread(std::uint32_t queue_mb, std::function<void()> on_progress);
 
-  // Starts the thread. Every few milliseconds it runs `poll`, then the jobs that were posted
-  // before that, and sends.
-  void start(Job poll);
+  // Starts the thread, and passes its queue to the launcher with the process's identity in it.
+  // Every few milliseconds the thread runs `poll`, then the jobs that were posted before that, and
+  // sends. Throws std::system_error.
+  void start(Descriptor socket, Job poll);
+
+  void set(trace::queue::Flag flag, bool on = true) { events_.shared().set(flag, on); }
 
   // From any thread, but not for every CUDA call: these lock and allocate. Jobs run in order.
   void post(Job job);
@@ -38,18 +43,16 @@ class SenderThread {
   // For a thread that could not post because memory ran out.
   void count_failure() noexcept { ++failures_; }
 
-  // Waits until all that was logged or posted has been sent, or the time is up.
+  // Waits until all that was logged or posted has been sent, or the time is up. The time is
+  // prolonged while the thread works through a backlog, but not while it waits for the launcher.
   void wait_until_sent(Clock::time_point deadline);
 
   // Sends CaughtUp after all that was posted, and waits as above. The last flush sends ProcessEnd
   // instead, and nothing is sent after that.
   void flush(Clock::time_point deadline, bool last);
 
-  // The child's copy of the socket would keep the parent's stream open. Later posts are ignored.
-  void close_in_forked_child() {
-    in_forked_child_ = true;
-    events_.socket().close();
-  }
+  // The child has neither the thread nor the queue, so later posts are ignored.
+  void close_in_forked_child() { in_forked_child_ = true; }
   [[nodiscard]] bool in_forked_child() const { return in_forked_child_; }
 
  private:
@@ -57,6 +60,8 @@ class SenderThread {
   void post_and_wait(Job job, Clock::time_point deadline, bool closes);
   void report_dropped();
 
+  std::uint32_t queue_mb_;
+  std::function<void()> on_progress_;
   EventQueue events_;
   bool in_forked_child_ = false;
   std::atomic<std::uint64_t> failures_{0};
@@ -65,7 +70,9 @@ class SenderThread {
   std::vector<Job> jobs_;
   std::vector<Job> running_;  // not a local: LeakSanitizer in a forked child cannot see our stack
   std::uint64_t requested_ = 0;
+  std::uint64_t encoded_ = 0;
   std::uint64_t completed_ = 0;
+  Clock::time_point prolonged_until_;
   bool closed_ = false;
   bool ended_ = false;  // used only by the sender thread
 };

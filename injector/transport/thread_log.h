@@ -19,7 +19,7 @@ namespace gprof_lite::injector {
 // Carries records from the program's threads to one reader, keeping each thread's in order.
 //
 // Each thread appends to a page of its own, and the reader follows behind it. A writer takes no
-// lock and makes no system call; when the pages run out, its records are counted and dropped.
+// lock and never waits; when the pages run out, its records are counted and dropped.
 class ThreadLog {
  public:
   // Longer text is cut, as a record must fit in a page.

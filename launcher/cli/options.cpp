@@ -231,6 +231,8 @@ constexpr OptionSpec kOptions[] = {
      set_megabytes<&Settings::device_buffer_mb>},
     {collection, "--device-cdp-buffer-size", "MB", "The same for kernels launched by kernels.",
      set_megabytes<&Settings::cdp_buffer_mb>},
+    {collection, "--queue-size", "MB", "Memory for the records of each process that wait to be read. By default 1024.",
+     [](Options& options, Value value) { options.tracing.queue_mb = whole_number(value, 1 << 20); }},
 
     {counters, "-m,--metrics", "LIST", "Metrics to collect, by nvprof's or Nsight Compute's names, or all.",
      [](Options& options, Value value) { options.counters.add(CounterKind::metric, value); }},

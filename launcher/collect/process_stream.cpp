@@ -1,41 +1,24 @@
 #include "launcher/collect/process_stream.h"
 
-#include <sys/socket.h>
-#include <unistd.h>
-
-#include <cerrno>
-
-#include "trace/settings.h"
-
 #include "analysis/counters/warnings.h"
+#include "analysis/warnings.h"
 
 namespace gprof_lite::launcher {
 
-ProcessStream::ProcessStream(Descriptor socket, const Setup& setup)
-    : socket_(std::move(socket)),
-      setup_(setup),
+ProcessStream::ProcessStream(const Setup& setup)
+    : setup_(setup),
       windows_([this](const trace::UnifiedMemory& event) { record(event); }),
       namer_(setup.patterns, [this](const trace::ObjectName& name) { record(name); }),
       statistics_(setup.request) {}
 
-void ProcessStream::read_some(std::span<std::byte> buffer) {
-  const ssize_t size = read(socket_.get(), buffer.data(), buffer.size());
-  if (size < 0 && (errno == EAGAIN || errno == EINTR)) return;
-  try {
-    if (size > 0) decoder_.feed(buffer.first(static_cast<std::size_t>(size)), *this);
-  } catch (const trace::WireError& error) {
-    bad_data_ = error.what();
-  }
-  if (size > 0 && profile_ && setup_.files->saves()) {
-    profile_->start_writeback(static_cast<std::size_t>(size));
-  }
-  if (size <= 0 && caught_up_ != 0) record(trace::ProcessEnd{caught_up_});
-  if (size <= 0 || bad_data_ || statistics_.ended()) socket_.close();
+void ProcessStream::feed(trace::Bytes bytes) { decoder_.feed(bytes, *this); }
+
+void ProcessStream::keep_profile_safe(std::size_t event_bytes) {
+  if (profile_) try_write([&] { profile_->keep_safe(event_bytes); });
 }
 
-void ProcessStream::send_command(trace::Command command) {
-  if (command == trace::Command::finish) asked_to_finish_ = true;
-  send(socket_.get(), &command, sizeof command, MSG_DONTWAIT | MSG_NOSIGNAL);
+analysis::Warning ProcessStream::why_never_started() const {
+  return analysis::warnings::bad_data(bad_data_.value_or("nothing"));
 }
 
 // A slow replay is reported at once: the program may be hanging, and the report may never come.
@@ -45,34 +28,34 @@ void ProcessStream::add_problem(const trace::Problem& problem) {
     setup_.on_urgent_warning(statistics_.pid(), analysis::counters::slow_replay(problem.text));
 }
 
-void ProcessStream::start_profile(std::uint32_t pid) {
-  if (setup_.files == nullptr || statistics_.started()) return;
-  try_write([&] {
-    profile_ = setup_.files->start(pid);
-    for (const std::string& name : early_names_) profile_->writer().add(trace::Name{name});
-  });
+void ProcessStream::start(const trace::ProcessStart& start) {
+  if (statistics_.started()) return record(start);
+  if (setup_.files != nullptr) {
+    try_write([&] {
+      profile_ = setup_.files->start(start.pid);
+      for (const std::string& name : early_names_) profile_->writer().add(trace::Name{name});
+    });
+  }
+  record(start);
+  record(trace::RunEnd{setup_.origin, trace::RunEnd::kStillRunning, 0});
 }
 
-void ProcessStream::finish(const trace::RunEnd& run, bool any_was_profiled) {
+void ProcessStream::end(const std::optional<trace::Problem>& why_unfinished, bool duration_is_up) {
   using Kind = trace::ProblemKind;
+  if (lacks_end() && !why_unfinished) record(trace::ProcessEnd{caught_up_});
   if (windows_.may_have_lost_events()) record(trace::Problem{1, "", Kind::window_overrun});
-  if (bad_data_) {
-    record(trace::Problem{1, *bad_data_, Kind::bad_data});
-  } else if (!statistics_.ended()) {
-    // If the program is still running, this process has not outlived it: its flush is only late.
-    const Kind unfinished = run.exit_status() ? Kind::still_running : Kind::flush_timed_out;
-    record(trace::Problem{1, "", is_open() ? unfinished : Kind::cut_off});
-  }
-  if (!statistics_.profiled() && asked_to_finish_ && !run.exit_status()) {
+  if (bad_data_) record(trace::Problem{1, *bad_data_, Kind::bad_data});
+  if (why_unfinished) record(*why_unfinished);
+  if (!statistics_.profiled() && duration_is_up) {
     record(trace::ProcessState{trace::StateKind::after_duration});
   } else if (!statistics_.profiled() && setup_.delayed) {
     record(trace::ProcessState{trace::StateKind::within_delay});
   }
-  if (any_was_profiled && !statistics_.profiled())
-    record(trace::ProcessState{trace::StateKind::bystander});
-  record(run);
-  socket_.close();
-  if (profile_) try_write([&] { profile_->writer().finish(); });
+}
+
+void ProcessStream::finish_profile() {
+  if (!statistics_.traced()) profile_.reset();
+  if (profile_) try_write([&] { profile_->finish(); });
 }
 
 }  // namespace gprof_lite::launcher

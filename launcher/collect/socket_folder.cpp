@@ -2,9 +2,6 @@
 
 #include <sys/socket.h>
 #include <sys/un.h>
-#include <unistd.h>
-
-#include <cstdlib>
 
 #include "base/io.h"
 #include "launcher/failure.h"
@@ -26,10 +23,10 @@ SocketFolder::SocketFolder() {
 }
 
 bool SocketFolder::listen_under(const std::string& parent) {
-  std::string folder = parent + "/gprof-lite-XXXXXX";
-  if (mkdtemp(folder.data()) == nullptr) return false;
-  folder_ = folder;
-  path_ = folder + "/socket";
+  PrivateFolder::remove_abandoned(parent);
+  const PrivateFolder& folder = folder_.emplace(parent);
+  if (folder.path().empty()) return false;
+  path_ = folder.path() + "/socket";
   sockaddr_un address{.sun_family = AF_UNIX};
   if (path_.size() >= sizeof address.sun_path) {
     errno = ENAMETOOLONG;
@@ -43,12 +40,5 @@ bool SocketFolder::listen_under(const std::string& parent) {
 }
 
 bool SocketFolder::exists() const { return path_exists(path_); }
-
-void SocketFolder::remove() {
-  if (folder_.empty()) return;
-  unlink(path_.c_str());
-  rmdir(folder_.c_str());
-  folder_.clear();
-}
 
 }  // namespace gprof_lite::launcher

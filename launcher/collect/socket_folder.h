@@ -1,19 +1,19 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "base/descriptor.h"
+#include "launcher/output/private_folder.h"
 
 namespace gprof_lite::launcher {
 
-// Owns a listening Unix socket, and a new folder for it that only the user can enter.
+// Owns a listening Unix socket, and a private folder for it. It also clears the folders that killed
+// runs have left in the same place.
 class SocketFolder {
  public:
   // Throws Failure.
   SocketFolder();
-  SocketFolder(const SocketFolder&) = delete;
-  SocketFolder& operator=(const SocketFolder&) = delete;
-  ~SocketFolder() { remove(); }
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] int listener() const { return listener_.get(); }
@@ -22,12 +22,12 @@ class SocketFolder {
   [[nodiscard]] bool exists() const;
 
   // No process can connect after this. Those that have done so can still be accepted.
-  void remove();
+  void remove() { folder_.reset(); }
 
  private:
   bool listen_under(const std::string& parent);
 
-  std::string folder_;
+  std::optional<PrivateFolder> folder_;
   std::string path_;
   Descriptor listener_;
 };

@@ -5,12 +5,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <atomic>
-#include <csignal>
 #include <filesystem>
 #include <utility>
 
 #include "launcher/failure.h"
+#include "launcher/output/cleanup_on_signal.h"
 #include "reporters/gzip.h"
 
 namespace gprof_lite::launcher {
@@ -19,40 +18,6 @@ namespace {
 PartialFile create_partial(const std::string& path) {
   return {path, static_cast<std::uint32_t>(getpid()), PidBefore::all_extensions};
 }
-
-// Removes the file if a signal kills us meanwhile. There is one at a time.
-class RemoveOnSignal {
- public:
-  explicit RemoveOnSignal(PartialFile& file) {
-    current = &file;
-    swap_handlers(SIG_DFL, on_signal);
-  }
-  RemoveOnSignal(const RemoveOnSignal&) = delete;
-  RemoveOnSignal& operator=(const RemoveOnSignal&) = delete;
-  ~RemoveOnSignal() {
-    current.load()->remove();
-    swap_handlers(on_signal, SIG_DFL);
-    current = nullptr;
-  }
-
- private:
-  static void on_signal(int signal) {
-    if (PartialFile* file = current) file->remove();
-    std::signal(signal, SIG_DFL);
-    std::raise(signal);
-  }
-
-  static void swap_handlers(void (*from)(int), void (*to)(int)) {
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-      struct sigaction action{};
-      if (sigaction(signal, nullptr, &action) == 0 && action.sa_handler == from) {
-        std::signal(signal, to);
-      }
-    }
-  }
-
-  static inline std::atomic<PartialFile*> current = nullptr;
-};
 
 }  // namespace
 
@@ -79,7 +44,7 @@ AtomicFile::AtomicFile(std::string name, std::string_view signature, bool overwr
 std::string AtomicFile::write(std::uint32_t pid, const std::function<void(const Write&)>& produce) {
   PartialFile partial = create_partial(path_);
   if (partial.fd() < 0) throw system_failure("write " + name_);
-  const RemoveOnSignal cleanup(partial);
+  const CleanupOnSignal cleanup([&partial] { partial.remove(); });
   produce([&](std::string_view bytes) {
     if (!write_all(partial.fd(), bytes)) throw system_failure("write " + name_);
   });

@@ -10,8 +10,8 @@ namespace gprof_lite::launcher {
 
 // Runs a job that may block on its output while the program runs. Its thread blocks all signals;
 // with SIGTTOU blocked, its writes to a terminal cannot stop the process group that the program is
-// in. If no thread can be created, the job runs before this returns.
-inline std::future<void> in_background(const std::function<void()>& job) {
+// in. If no thread can be created, the result is not valid().
+inline std::future<void> try_in_background(const std::function<void()>& job) {
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
@@ -20,10 +20,18 @@ inline std::future<void> in_background(const std::function<void()>& job) {
   try {
     done = std::async(std::launch::async, job);
   } catch (const std::system_error&) {
-    done = std::async(std::launch::deferred, job);
-    done.wait();
+    done = {};
   }
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return done;
+}
+
+// The same, but without a thread the job runs before this returns.
+inline std::future<void> in_background(const std::function<void()>& job) {
+  std::future<void> done = try_in_background(job);
+  if (done.valid()) return done;
+  done = std::async(std::launch::deferred, job);
+  done.wait();
   return done;
 }
 

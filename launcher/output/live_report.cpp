@@ -1,107 +1,103 @@
 #include "launcher/output/live_report.h"
 
-#include <algorithm>
 #include <filesystem>
 
-#include "analysis/merge/merger.h"
-#include "analysis/warnings.h"
 #include "launcher/collect/run_analyses.h"
 #include "launcher/failure.h"
 #include "launcher/output/print_lock.h"
+#include "launcher/output/run_builder.h"
 #include "trace/profile/reader.h"
 
 namespace gprof_lite::launcher {
 
-void LiveReport::finish(const Receiver::Streams& streams, const trace::RunEnd& ending) {
-  ending_ = ending;
-  run_.origin = ending.origin;
-  run_.exit_status = ending.exit_status();
-  const bool any_was_profiled = std::ranges::any_of(
-      streams, [](const auto& stream) { return stream->statistics().profiled(); });
-  for (const auto& stream : streams) {
-    stream->finish(ending, any_was_profiled);
-    add_process(*stream);
+void LiveReport::print(const EndedProcesses& processes, const trace::RunEnd& ending) {
+  const std::vector<std::size_t> numbers = processes.numbers();
+  RunBuilder builder(options_, numbers.size(), [this](const std::string& path, const auto& error) {
+    failed_ = true;
+    printer_.error(fmt::format("cannot read {}: {}", path, error.what()));
+  });
+  // Taken late, so that the other ranks do not wait for a lone process's analyses.
+  std::optional<PrintLock> lock;
+  const bool prints = !options_.quiet && !options_.log_file;
+  for (const std::size_t number : numbers) {
+    EndedProcess process = processes.get(number);
+    const bool has_profile = analyse(process);
+    if (!lock) lock.emplace(prints);
+    print_process(process, !has_profile);
+    builder.add(std::move(process.report), process.profile ? process.profile->path() : "");
   }
-}
-
-void LiveReport::print() {
-  const PrintLock lock(!options_.quiet && !options_.log_file);
-  for (std::size_t index = 0; index < outcomes_.size(); ++index) {
-    print_process(run_.processes[index], outcomes_[index]);
-  }
-  if (options_.merge) print_merged();
-  printer_.warn(std::nullopt, run_.warnings);
-  regression_check_.compare(run_, printer_);
-  if (!timelines_.write(run_, printer_)) failed_ = true;
-  printer_.ending(ending_);
-  printer_.document(run_);
+  if (!lock) lock.emplace(prints);
+  builder.merge();
+  analysis::RunReport& run = builder.run();
+  run.origin = ending.origin;
+  run.exit_status = ending.exit_status();
+  run.warnings = processes.warnings();
+  run.warnings.insert(run.warnings.end(), warnings_.begin(), warnings_.end());
+  printer_.merged(run);
+  printer_.warn(std::nullopt, run.warnings);
+  regression_check_.compare(run, printer_);
+  if (!timelines_.write(run, printer_)) failed_ = true;
+  printer_.ending(ending);
+  printer_.document(run, builder.summaries());
+  complete_ = run.complete();
 }
 
 int LiveReport::exit_status() const {
   if (failed_ || printer_.failed()) return static_cast<int>(Status::internal_error);
-  if (options_.strict && !run_.complete()) return static_cast<int>(Status::incomplete);
+  if (options_.strict && !complete_) return static_cast<int>(Status::incomplete);
   return regression_check_.exit_status();
 }
 
-void LiveReport::add_process(ProcessStream& stream) {
-  if (!stream.statistics().started()) {
-    run_.warnings.push_back(analysis::warnings::bad_data(stream.bad_data().value_or("nothing")));
-    return;
+bool LiveReport::analyse(EndedProcess& process) {
+  analysis::ProcessReport& report = process.report;
+  if (!report.traced) return true;
+  std::string failure;
+  if (process.profile_error) {
+    failure = fmt::format("cannot write {}{}: {}", files_.saves() ? "" : "the trace to ",
+                          files_.wanted_name(report.pid), *process.profile_error);
   }
-  analysis::ProcessReport& process = run_.processes.emplace_back(stream.statistics().report());
-  Outcome& outcome = outcomes_.emplace_back();
-  if (!process.traced) return;
-  outcome.error = stream.profile_error();
   try {
-    if (PartialProfile* profile = stream.profile()) {
-      if (files_.saves()) {
-        files_.save(*profile, process.pid);
-        outcome.saved_as = profile->path();
-      }
-      if (options_.needs_events()) process.events = trace::open_profile(profile->path());
+    if (process.profile && options_.needs_events()) {
+      if (!process.profile->is_in_place())
+        throw trace::ProfileError("it was moved or changed during the run.");
+      report.events = trace::open_profile(process.profile->path());
     }
-    run_analyses(options_, process);
+    run_analyses(options_, report);
   } catch (const trace::ProfileError& error) {
-    outcome.error = error.what();
+    report.events.reset();
+    failure = fmt::format("cannot read {}: {}", process.profile ? process.profile->path() : "",
+                          error.what());
   }
-  // Unlinks a temporary profile, so that it cannot be left behind. It stays readable while open.
-  stream.drop_profile();
-  if (outcome.error) {
-    failed_ = true;
-    process.warnings.push_back(
-        {"profile_not_written",
-         fmt::format("Only the summary is left: cannot write {}{}: {}{}",
-                     files_.saves() ? "" : "the trace to ", files_.wanted_name(process.pid),
-                     *outcome.error, options_.shows_ranges() ? "" : " It lacks any NVTX ranges.")});
-  }
+  if (failure.empty()) return true;
+  failed_ = true;
+  report.warnings.push_back(
+      {"profile_not_written",
+       fmt::format("Only the summary is left: {}{}", failure,
+                   options_.shows_ranges() ? "" : " It lacks any NVTX ranges.")});
+  return false;
 }
 
-void LiveReport::print_process(const analysis::ProcessReport& process, const Outcome& outcome) {
+void LiveReport::print_process(const EndedProcess& process, bool has_only_summary) {
+  const analysis::ProcessReport& report = process.report;
   const reporters::Views summary{.gpu_summary = true, .api_summary = true};
-  const reporters::Views& views = outcome.error ? summary : options_.views;
+  const reporters::Views& views = has_only_summary ? summary : options_.views;
   if (options_.merge) {
-    printer_.member(process, process.pid, views);
+    printer_.member(report, report.pid, views);
   } else {
-    printer_.process(process, process.pid, views, true);
+    printer_.process(report, report.pid, views, true);
   }
-  if (outcome.error && options_.quiet) printer_.error(process.warnings.back().message);
-  if (!outcome.saved_as) return;
-  if (const std::string wanted = files_.wanted_name(process.pid); *outcome.saved_as != wanted) {
-    printer_.say(process.pid,
+  if (has_only_summary && options_.quiet) printer_.error(report.warnings.back().message);
+  if (!process.profile || !files_.saves()) return;
+  const std::string& path = process.profile->path();
+  if (const std::string wanted = files_.wanted_name(report.pid); path != wanted) {
+    printer_.say(report.pid,
                  fmt::format("Warning: {} is taken, so this profile has the process id in its "
                              "name. Use %p to choose the names.",
                              wanted));
   }
   std::error_code unknown;
-  printer_.say(process.pid, "Generated result file: " +
-                                std::filesystem::absolute(*outcome.saved_as, unknown).string());
-}
-
-void LiveReport::print_merged() {
-  analysis::merge::Merger merger;
-  for (const analysis::ProcessReport& process : run_.processes) merger.add(process);
-  run_.merged = std::move(merger).finish();
-  printer_.merged(run_);
+  printer_.say(report.pid,
+               "Generated result file: " + std::filesystem::absolute(path, unknown).string());
 }
 
 }  // namespace gprof_lite::launcher

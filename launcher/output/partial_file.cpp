@@ -8,10 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
-#include <cstdlib>
 #include <filesystem>
-
-#include "base/io.h"
 
 namespace gprof_lite::launcher {
 
@@ -30,14 +27,9 @@ std::string name_with_pid(std::string name, std::uint32_t pid, int attempt, PidB
                      attempt > 1 ? fmt::format(".{}-{}", pid, attempt) : fmt::format(".{}", pid));
 }
 
-PartialFile::PartialFile(const std::optional<std::string>& name, std::uint32_t pid,
-                         PidBefore place) {
-  if (!name) {
-    path_ = temporary_folder() + "/gprof-lite-trace-XXXXXX";
-    file_ = Descriptor(mkostemp(path_.data(), O_CLOEXEC));
-  }
-  for (int attempt = 0; name && !file_ && (attempt == 0 || errno == EEXIST); ++attempt) {
-    path_ = name_with_pid(*name + ".partial", pid, attempt, place);
+PartialFile::PartialFile(const std::string& name, std::uint32_t pid, PidBefore place) {
+  for (int attempt = 0; !file_ && (attempt == 0 || errno == EEXIST); ++attempt) {
+    path_ = name_with_pid(name + ".partial", pid, attempt, place);
     file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   }
   is_partial_ = static_cast<bool>(file_);

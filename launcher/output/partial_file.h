@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <optional>
 #include <string>
 
 #include "base/descriptor.h"
@@ -20,9 +19,8 @@ std::string name_with_pid(std::string name, std::uint32_t pid, int attempt, PidB
 // A new file that is renamed when it is complete, and is otherwise removed. Failures set errno.
 class PartialFile {
  public:
-  // Creates NAME.partial, with the pid in it if that is taken; without a name, a temporary file.
-  // On failure fd() is negative.
-  PartialFile(const std::optional<std::string>& name, std::uint32_t pid, PidBefore place);
+  // Creates NAME.partial, with the pid in it if that is taken. On failure fd() is negative.
+  PartialFile(const std::string& name, std::uint32_t pid, PidBefore place);
   ~PartialFile() { remove(); }
 
   [[nodiscard]] const std::string& path() const { return path_; }

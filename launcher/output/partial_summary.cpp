@@ -9,7 +9,8 @@ namespace gprof_lite::launcher {
 namespace {
 
 namespace text = reporters::text;
-using Processes = std::vector<analysis::ProcessReport>;
+// By the number of their connection. One that has ended is fetched when its turn comes.
+using Processes = std::map<std::size_t, std::optional<analysis::ProcessReport>>;
 
 constexpr std::string_view kClosing = "End of the partial summary.";
 
@@ -23,6 +24,7 @@ reporters::Views summary_views(reporters::Views views, bool merge) {
 
 struct PartialSummary {
   std::shared_ptr<const Processes> processes;
+  const EndedProcesses& ended;
   std::string heading;
   reporters::Views views;
   bool merge;
@@ -34,8 +36,13 @@ struct PartialSummary {
     } else if (merge) {
       print_merged(style, std::bind_front(write, std::nullopt));
     } else {
-      for (const auto& one : *processes) print_one(one, style, std::bind_front(write, one.pid));
+      for_each([&](const auto& one) { print_one(one, style, std::bind_front(write, one.pid)); });
     }
+  }
+
+  void for_each(const std::function<void(const analysis::ProcessReport&)>& visit) const {
+    for (const auto& [number, running] : *processes)
+      running ? visit(*running) : visit(ended.get(number).report);
   }
 
   void print_one(const analysis::ProcessReport& process, const reporters::Style& style,
@@ -48,7 +55,7 @@ struct PartialSummary {
 
   void print_merged(const reporters::Style& style, const Write& write) const {
     analysis::merge::Merger merger;
-    for (const analysis::ProcessReport& process : *processes) merger.add(process);
+    for_each([&merger](const auto& process) { merger.add(process); });
     const auto merged = std::move(merger).finish();
     write(text::message_line(std::nullopt, heading + ':') + text::member_warning_lines(*merged));
     text::print_merged(*merged, false, views, style, write);
@@ -58,15 +65,19 @@ struct PartialSummary {
 
 }  // namespace
 
-void print_partial_summary(const Receiver::Streams& streams, std::chrono::duration<double> elapsed,
-                           const Options& options, Printer& printer) {
+void print_partial_summary(Receiver& receiver, const EndedProcesses& ended,
+                           std::chrono::duration<double> elapsed, const Options& options,
+                           Printer& printer) {
   const auto processes = std::make_shared<Processes>();
-  for (const auto& stream : streams) {
-    if (stream->statistics().profiled()) processes->push_back(stream->statistics().report_so_far());
+  for (const std::size_t number : ended.profiled_numbers()) (*processes)[number];
+  for (Connection& connection : receiver.connections()) {
+    connection.inspect([&](const analysis::ProcessStatistics& process) {
+      if (process.profiled()) (*processes)[connection.number()] = process.report_so_far();
+    });
   }
-  printer.print_in_background(
-      PartialSummary{processes, fmt::format("Partial summary after {:.1f} s", elapsed.count()),
-                     summary_views(options.views, options.merge), options.merge});
+  printer.print_in_background(PartialSummary{
+      processes, ended, fmt::format("Partial summary after {:.1f} s", elapsed.count()),
+      summary_views(options.views, options.merge), options.merge});
 }
 
 }  // namespace gprof_lite::launcher

@@ -9,8 +9,10 @@
 namespace gprof_lite::launcher {
 
 // Prints the summary of what has been collected, where messages go. It returns once it has a copy
-// of the figures; formatting and writing happen in the background. The printer must not be busy.
-void print_partial_summary(const Receiver::Streams& streams, std::chrono::duration<double> elapsed,
-                           const Options& options, Printer& printer);
+// of the running processes' figures; formatting and writing happen in the background. The printer
+// must not be busy.
+void print_partial_summary(Receiver& receiver, const EndedProcesses& ended,
+                           std::chrono::duration<double> elapsed, const Options& options,
+                           Printer& printer);
 
 }  // namespace gprof_lite::launcher

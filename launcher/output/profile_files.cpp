@@ -1,6 +1,7 @@
 #include "launcher/output/profile_files.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -23,18 +24,35 @@ bool is_special(const std::string& name) {
 
 }  // namespace
 
-PartialProfile::PartialProfile(const std::optional<std::string>& name, std::uint32_t pid)
-    : file_(name, pid, PidBefore::last_extension) {
+PartialProfile::PartialProfile(const std::string& name, std::uint32_t pid, bool is_kept)
+    : file_(name, pid, PidBefore::last_extension), is_kept_(is_kept) {
   if (file_.fd() < 0) throw system_error();
   file_.close();
   writer_ = trace::start_profile(path());
 }
 
-void PartialProfile::start_writeback(std::size_t event_bytes) {
-  constexpr std::size_t kStep = std::size_t{4} << 20;
-  event_bytes_ += event_bytes;
-  if (event_bytes_ < kStep || is_running(writeback_)) return;
-  event_bytes_ = 0;
+void PartialProfile::keep_safe(std::size_t event_bytes) {
+  constexpr std::chrono::milliseconds kCheckpointPeriod{250};
+  constexpr std::size_t kWritebackStep = std::size_t{4} << 20;
+  if (!is_kept_) return;
+  has_news_ = has_news_ || event_bytes > 0;
+  if (has_news_ && std::chrono::steady_clock::now() >= next_checkpoint_) {
+    writer_->checkpoint();
+    has_news_ = false;
+    next_checkpoint_ = std::chrono::steady_clock::now() + kCheckpointPeriod;
+  }
+  bytes_since_writeback_ += event_bytes;
+  if (bytes_since_writeback_ >= kWritebackStep && !is_running(writeback_)) start_writeback();
+}
+
+void PartialProfile::finish() {
+  writer_->finish();
+  writer_.reset();
+  if (is_kept_ && !file_.sync()) throw system_error();
+}
+
+void PartialProfile::start_writeback() {
+  bytes_since_writeback_ = 0;
   // Even this call blocks on a busy disk. Errors can be ignored: the final fsync reports them.
   writeback_ = in_background([path = path()] {
     const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
@@ -46,14 +64,30 @@ void PartialProfile::start_writeback(std::size_t event_bytes) {
 
 bool PartialProfile::rename_to(const std::string& name, bool replace) {
   if (is_special(name)) return false;
-  if (!file_.sync()) throw system_error();
   if (file_.rename_to(name, replace)) return true;
   if (!replace && errno == EEXIST) return false;
   throw system_error();
 }
 
-ProfileFiles::ProfileFiles(const std::optional<std::string>& pattern, bool overwrite)
+FinishedProfile::Identity FinishedProfile::identity() const {
+  struct stat status{};
+  if (stat(path_.c_str(), &status) != 0) return std::nullopt;
+  return std::tuple(status.st_ino, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
+void FinishedProfile::amend(const trace::RunEnd& run, bool is_bystander) {
+  if (!is_in_place()) return;
+  Descriptor file(open(path_.c_str(), O_RDWR | O_CLOEXEC));
+  if (!file) throw system_error();
+  trace::amend_profile(std::move(file), run, is_bystander);
+  identity_ = identity();
+}
+
+ProfileFiles::ProfileFiles(const std::optional<std::string>& pattern, bool overwrite,
+                           bool any_wanted)
     : overwrite_(overwrite) {
+  if (!pattern && any_wanted && temporary_.emplace(temporary_folder()).path().empty())
+    temporary_error_ = errno;
   if (!pattern) return;
   const bool has_pid = pattern_.emplace(*pattern, "-o").has_pid();
   // With %p the names are not known before the processes start, so our own pid is used as a test.
@@ -75,19 +109,23 @@ std::string ProfileFiles::wanted_name(std::uint32_t pid) const {
   return pattern_ ? pattern_->for_pid(pid) : temporary_folder();
 }
 
-std::unique_ptr<PartialProfile> ProfileFiles::start(std::uint32_t pid) const {
-  return std::make_unique<PartialProfile>(pattern_ ? std::optional(wanted_name(pid)) : std::nullopt,
-                                          pid);
+std::string ProfileFiles::name_for(std::uint32_t pid) const {
+  return temporary_ ? fmt::format("{}/{}", temporary_->path(), pid) : wanted_name(pid);
 }
 
-void ProfileFiles::save(PartialProfile& profile, std::uint32_t pid) {
-  for (int attempt = 0;; ++attempt) {
-    const std::string name =
-        name_with_pid(wanted_name(pid), pid, attempt, PidBefore::last_extension);
-    // -f is for the name that the user gave, and not for those with the pid added.
-    if (!saved_.contains(name) && profile.rename_to(name, overwrite_ && attempt == 0)) break;
+std::unique_ptr<PartialProfile> ProfileFiles::start(std::uint32_t pid) const {
+  if (temporary_error_ != 0) throw trace::ProfileError(error_text(temporary_error_) + '.');
+  return std::make_unique<PartialProfile>(name_for(pid), pid, saves());
+}
+
+FinishedProfile ProfileFiles::save(PartialProfile& profile, std::uint32_t pid, bool has_claim) {
+  // -f is for the name that the user gave, and not for those with the pid added.
+  if (has_claim && profile.rename_to(name_for(pid), overwrite_))
+    return FinishedProfile(profile.path());
+  for (int attempt = 1;; ++attempt) {
+    const std::string name = name_with_pid(name_for(pid), pid, attempt, PidBefore::last_extension);
+    if (taken_.insert(name).second && profile.rename_to(name, false)) return FinishedProfile(name);
   }
-  saved_.insert(profile.path());
 }
 
 }  // namespace gprof_lite::launcher

@@ -22,6 +22,7 @@ constexpr std::size_t kMinColumns = 20;
 void Progress::begin(Child& child) {
   start_ = Clock::now();
   child.intercept(options_.summary_signal, [this] { summary_wanted_ = !options_.quiet; });
+  child.observe(SIGTERM, [this] { on_sigterm(); });
   if (!options_.live) return;
   next_refresh_ = start_;
   child.intercept(SIGWINCH, [this] {
@@ -34,26 +35,29 @@ void Progress::begin(Child& child) {
 
 Clock::time_point Progress::update() {
   const Clock::time_point now = Clock::now();
+  if (now >= last_chance_) {
+    last_chance_ = kNever;
+    summary_wanted_ = true;
+  }
   if (summary_wanted_ && !printer_.is_busy()) {
     summary_wanted_ = false;
-    print_partial_summary(streams_, now - start_, options_, printer_);
+    print_partial_summary(receiver_, ended_, now - start_, options_, printer_);
   }
   if (now >= next_refresh_) {
     next_refresh_ = now + kRefresh;
     refresh_table(now);
   }
-  return summary_wanted_ ? std::min(next_refresh_, now + kRetry) : next_refresh_;
+  return std::min({next_refresh_, last_chance_, summary_wanted_ ? now + kRetry : kNever});
 }
 
 void Progress::refresh_table(Clock::time_point now) {
-  std::vector<const analysis::ProcessStatistics*> processes;
-  for (const auto& stream : streams_) {
-    if (stream->statistics().profiled()) processes.push_back(&stream->statistics());
-  }
-  kernels_.update(processes, now - start_);
+  kernels_.begin_update();
+  for (Connection& connection : receiver_.connections())
+    connection.inspect([this](const auto& process) { kernels_.add(process); });
+  kernels_.end_update(now - start_);
   const Footer::Size screen = Footer::screen().value_or(Footer::Size{});
   const std::size_t rows = std::min(kMaxRows, screen.rows / 3);
-  if (processes.empty() || rows < kMinRows || screen.columns < kMinColumns) {
+  if (!kernels_.has_processes() || rows < kMinRows || screen.columns < kMinColumns) {
     footer_.remove();
     return;
   }
@@ -61,6 +65,15 @@ void Progress::refresh_table(Clock::time_point now) {
   footer_.show(
       reporters::text::live_table(kernels_, rows, screen.columns - 1, options_.style.demangle),
       screen);
+}
+
+// A scheduler follows SIGTERM with SIGKILL for the whole job, and then there is no report. Output
+// that programs read does not get a second table.
+void Progress::on_sigterm() {
+  const bool for_people =
+      !options_.quiet && !options_.json && !options_.style.csv && !options_.style.markdown;
+  if (!std::exchange(was_terminated_, true) && for_people && options_.views.any())
+    last_chance_ = Clock::now() + std::chrono::seconds(1);
 }
 
 // The shell takes the terminal when we stop, so the scroll region must be reset first.

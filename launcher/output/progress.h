@@ -12,8 +12,9 @@ namespace gprof_lite::launcher {
 // What is shown while the program runs: a partial summary on a signal, and the table of --live.
 class Progress {
  public:
-  Progress(const Options& options, const Receiver::Streams& streams, Printer& printer)
-      : options_(options), streams_(streams), printer_(printer) {}
+  Progress(const Options& options, Receiver& receiver, const EndedProcesses& ended,
+           Printer& printer)
+      : options_(options), receiver_(receiver), ended_(ended), printer_(printer) {}
 
   // The program has just started. This must outlive the child.
   void begin(Child& child);
@@ -21,18 +22,26 @@ class Progress {
   // Shows what is due, without waiting for any output. Returns when to call it again at the latest.
   Clock::time_point update();
 
+  void on_process_ended(const analysis::ProcessStatistics& process) {
+    if (options_.live) kernels_.add_for_good(process);
+  }
+
   // Erases the table. No update may follow.
   void end() { footer_.remove(); }
 
  private:
   void refresh_table(Clock::time_point now);
+  void on_sigterm();
   void suspend();
 
   const Options& options_;
-  const Receiver::Streams& streams_;
+  Receiver& receiver_;
+  const EndedProcesses& ended_;
   Printer& printer_;
   Clock::time_point start_;
   bool summary_wanted_ = false;
+  Clock::time_point last_chance_ = kNever;  // for a summary, before SIGKILL
+  bool was_terminated_ = false;
   Clock::time_point next_refresh_ = kNever;
   analysis::TopKernels kernels_;
   Footer footer_;

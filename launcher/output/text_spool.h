@@ -15,11 +15,14 @@ namespace gprof_lite::launcher {
 // written there stays in memory.
 class TextSpool {
  public:
-  // Texts are numbered from 0.
-  void begin_text() { texts_.emplace_back(); }
+  // Returns its number. They count from 0.
+  std::size_t begin_text() {
+    texts_.emplace_back();
+    return texts_.size() - 1;
+  }
   void append(std::string_view bytes);
 
-  // Throws Failure.
+  // In the pieces in which it was appended. Throws Failure.
   void print(std::size_t text, const Write& write) const;
 
  private:

@@ -68,6 +68,11 @@ class Child {
   // From now on handle_signals() calls the handler for this signal, and does not forward it.
   void intercept(int signal, std::function<void()> handler);
 
+  // The same for one of the signals that we forward, which still is.
+  void observe(int signal, std::function<void()> handler) {
+    observed_[signal] = std::move(handler);
+  }
+
   // Does nothing once it has exited.
   void send(int signal) const;
 
@@ -79,6 +84,7 @@ class Child {
   sigset_t original_mask_{};
   sigset_t handled_{};
   std::map<int, std::function<void()>> intercepted_;
+  std::map<int, std::function<void()>> observed_;
   Descriptor signals_;
   std::unique_ptr<SignalMonitor> monitor_;
   std::optional<ExitInfo> exit_;

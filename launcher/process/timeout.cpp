@@ -17,10 +17,11 @@ constexpr long kPidfdOpen = 434;
 }  // namespace
 
 CudaProcesses::CudaProcesses(Receiver& receiver, const Child& child) {
-  receiver.accept_all();
-  for (const ProcessStream* stream : receiver.open_streams()) {
-    const pid_t pid = stream->peer();
-    if (pid <= 0 || static_cast<std::uint32_t>(pid) == child.pid()) continue;
+  receiver.accept_all(child);
+  for (const Connection& connection : receiver.connections()) {
+    const pid_t pid = connection.peer();
+    if (!connection.is_open() || pid <= 0 || static_cast<std::uint32_t>(pid) == child.pid())
+      continue;
     processes_.push_back({pid, Descriptor(static_cast<int>(syscall(kPidfdOpen, pid, 0)))});
   }
 }

@@ -16,9 +16,11 @@
 #include <iostream>
 #include <random>
 #include <string>
+#include <thread>
 
 #include "base/clock.h"
 #include "base/descriptor.h"
+#include "trace/queue/writer.h"
 #include "trace/settings.h"
 #include "trace/wire.h"
 
@@ -131,11 +133,13 @@ Descriptor connect_to_launcher() {
   return line;
 }
 
-std::uint64_t send_block(const Descriptor& line, const Block& block) {
+// The queue is small, so that the time taken is the launcher's.
+std::uint64_t send_block(queue::Writer& line, const Block& block) {
   for (Bytes rest = block.bytes; !rest.empty();) {
-    const ssize_t sent = send(line.get(), rest.data(), rest.size(), MSG_NOSIGNAL);
-    if (sent < 0) throw std::runtime_error("the launcher stopped reading");
-    rest = rest.subspan(static_cast<std::size_t>(sent));
+    if (line.next_command()) throw std::runtime_error("the launcher stopped reading");
+    const std::size_t sent = line.write(rest);
+    if (sent == 0) std::this_thread::sleep_for(std::chrono::microseconds(100));
+    rest = rest.subspan(sent);
   }
   return block.events;
 }
@@ -165,7 +169,9 @@ int main(int argc, char** argv) try {
   Block last = workload.make(kernels % kKernelsInBlock);
   last.add(ProcessEnd{wall_clock()});
 
-  const Descriptor line = connect_to_launcher();
+  queue::Writer line(std::size_t{1} << 20);
+  const queue::Lifeline lifeline = line.hold_open();
+  line.hand_over(connect_to_launcher());
   const std::int64_t began = nanoseconds(CLOCK_MONOTONIC);
   std::uint64_t events = send_block(line, opening());
   for (std::uint64_t left = kernels / kKernelsInBlock; left > 0; --left) {

@@ -137,12 +137,11 @@ def test_the_program_outlives_a_killed_launcher():
         assert launcher.stdout.read() == "ran\n"
 
 
-@pytest.mark.unsanitized("it sends millions of events")
 def test_a_stopped_launcher_does_not_stall_the_program_and_the_loss_is_counted(tmp_path):
-    kernels = 2_000_000
+    kernels = 100_000
     steps = ["init", "print up", "read", f"graph k 10 {kernels}", "print ran", "read", "sleep 1500"]
     log = tmp_path / "report.json"
-    with start("--json", "--log-file", log, APP, *steps) as launcher:
+    with start("--json", "--queue-size", "2", "--log-file", log, APP, *steps) as launcher:
         assert launcher.stdout.readline() == "up\n"
         launcher.send_signal(signal.SIGSTOP)
         try:

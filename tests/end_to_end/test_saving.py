@@ -1,16 +1,15 @@
 """-o and -i."""
 
-import contextlib
 import json
 import re
 import resource
 import signal
-import sqlite3
 import time
 
 import pytest
 
 from harness import ROOT, without_framing
+from situations.cuda import query
 from stand_in import APP, RECORDINGS, checked, run, start
 
 WORK = (APP, "init", "launch k 10 1")
@@ -42,11 +41,6 @@ RUNS = {
     "train": [f"replay {RECORDINGS}/train.rec"],
     "managed": [f"replay {RECORDINGS}/vector_add.rec"],
 }
-
-
-def query(path, sql):
-    with contextlib.closing(sqlite3.connect(path)) as database:
-        return database.execute(sql).fetchall()
 
 
 @pytest.mark.parametrize("view", VIEWS, ids=" ".join)
@@ -181,4 +175,4 @@ def test_a_file_that_is_still_being_written_is_not_taken_for_a_profile(tmp_path)
         launcher.send_signal(signal.SIGCONT)
         launcher.communicate("\n")
     assert result.returncode == 20
-    assert "never finished" in result.stderr
+    assert "still being written" in result.stderr

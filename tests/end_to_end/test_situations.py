@@ -4,6 +4,7 @@ from harness import BUILD
 from situations.cuda import Cuda
 from situations.endings import Endings
 from situations.jobs import Jobs
+from situations.teardown import Teardown
 from situations.verdicts import Verdicts
 from stand_in import APP, checked, with_stand_in
 
@@ -21,6 +22,10 @@ class TestEndings(Endings):
 
 
 class TestJobs(Jobs):
+    pass
+
+
+class TestTeardown(Teardown):
     pass
 
 

@@ -1,9 +1,7 @@
-// Sends the input to the launcher as one process's connection, and prints its report.
+// Sends the input to the launcher as one process's stream, and prints its report.
 //
 //   input = choices:u8 style:u8 cuts:u8 stream
-#include <sys/socket.h>
-
-#include <array>
+#include <algorithm>
 #include <random>
 #include <vector>
 
@@ -16,26 +14,20 @@ namespace {
 
 constexpr std::uint8_t kAddsUpRanges = 0x01;
 constexpr std::uint8_t kNamesObjects = 0x02;
-constexpr std::uint8_t kHasProfiledPeer = 0x04;
+constexpr std::uint8_t kDurationIsUp = 0x04;
 constexpr std::uint8_t kSaves = 0xf0;  // all four bits, since it is slow
 
-// What the socket has no room for is left out.
-Descriptor connection_that_sent(trace::Bytes bytes) {
-  std::array<int, 2> ends{};
-  require(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends.data()) == 0, "sockets open");
-  const Descriptor sender(ends[0]);
-  require(send(sender.get(), bytes.data(), bytes.size(), 0) >= 0, "a socket takes bytes");
-  return Descriptor(ends[1]);
-}
-
-void read_in_pieces(launcher::ProcessStream& stream, std::uint8_t cuts) {
+void feed_in_pieces(launcher::ProcessStream& stream, trace::Bytes bytes, std::uint8_t cuts) try {
   std::minstd_rand random(cuts);
   const std::size_t largest = 8 + (std::size_t{cuts} * cuts);
-  while (stream.is_open()) {
+  while (!bytes.empty() && !stream.statistics().ended()) {
+    const trace::Bytes piece = bytes.first(std::min(bytes.size(), 1 + (random() % largest)));
     // A new buffer each time, so that a read past a piece or from an old one is seen.
-    std::vector<std::byte> piece(1 + (random() % largest));
-    stream.read_some(piece);
+    stream.feed(std::vector(piece.begin(), piece.end()));
+    bytes = bytes.subspan(piece.size());
   }
+} catch (const trace::WireError& error) {
+  stream.set_bad_data(error.what());
 }
 
 void run(std::uint8_t choices, std::uint8_t style, std::uint8_t cuts, trace::Bytes bytes) {
@@ -45,16 +37,17 @@ void run(std::uint8_t choices, std::uint8_t style, std::uint8_t cuts, trace::Byt
     options.context_name = options.stream_name = "%i of %p";
   }
   const launcher::ObjectPatterns patterns(options);
-  const launcher::ProfileFiles temporary(std::nullopt, false);
-  const launcher::ProcessStream::Setup setup{
-      .patterns = patterns,
-      .files = (choices & kSaves) == kSaves ? &temporary : nullptr,
-      .request = {.ranges = (choices & kAddsUpRanges) != 0},
-      .on_tracing = [](const auto& /*process*/) {}};
+  const bool saves = (choices & kSaves) == kSaves;
+  const launcher::ProfileFiles temporary(std::nullopt, false, saves);
+  const launcher::ProcessStream::Setup setup{.patterns = patterns,
+                                             .files = saves ? &temporary : nullptr,
+                                             .request = {.ranges = (choices & kAddsUpRanges) != 0},
+                                             .on_tracing = [](auto&&...) {}};
 
-  launcher::ProcessStream stream(connection_that_sent(bytes), setup);
-  read_in_pieces(stream, cuts);
-  stream.finish({}, (choices & kHasProfiledPeer) != 0);
+  launcher::ProcessStream stream(setup);
+  feed_in_pieces(stream, bytes, cuts);
+  stream.end(std::nullopt, (choices & kDurationIsUp) != 0);
+  stream.finish_profile();
   require(!stream.profile_error(), "any stream can be saved");
   if (!stream.statistics().started()) return;
   analysis::ProcessReport report = stream.statistics().report();

@@ -6,6 +6,7 @@ from harness import BUILD
 from situations.cuda import Cuda
 from situations.endings import Endings
 from situations.jobs import Jobs
+from situations.teardown import Teardown
 from situations.verdicts import Verdicts
 
 
@@ -21,6 +22,10 @@ class TestEndings(Endings):
 
 
 class TestJobs(Jobs):
+    pass
+
+
+class TestTeardown(Teardown):
     pass
 
 

@@ -1,4 +1,6 @@
+import contextlib
 import shlex
+import sqlite3
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -47,6 +49,11 @@ class Cuda:
 
 def wait_for_line(stream, wanted):
     assert f"{wanted}\n" in iter(stream.readline, "")
+
+
+def query(path, sql):
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        return database.execute(sql).fetchall()
 
 
 def ticks_of(report):

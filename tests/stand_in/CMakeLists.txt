@@ -24,6 +24,8 @@ set_target_properties(stand_in_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/testing/driver")
 
+add_library(slow_disk MODULE slow_disk.cpp)
+
 add_library(stand_in_steps OBJECT
   counter_steps.cpp cuda_steps.cpp fake_cuda.cpp nvtx_steps.cpp replay.cpp situation_steps.cpp)
 target_link_libraries(stand_in_steps PUBLIC process_steps stand_in_driver gprof_lite_trace)

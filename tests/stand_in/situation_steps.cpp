@@ -1,5 +1,7 @@
 // The steps that tests/gpu/programs/cuda_steps.cpp has too, behaving as was observed on a GPU.
 
+#include <nvtx3/nvToolsExt.h>
+
 #include <thread>
 
 #include "stand_in_steps.h"
@@ -24,6 +26,20 @@ void synchronise() {
 
 void ticks(Words& words) {
   for (std::uint64_t left = next(words); left > 0; --left) launch("tick", 1000);
+  synchronise();
+}
+
+// ranged-ticks COUNT: each inside the range "inner", and that inside "outer"
+void ranged_ticks(Words& words) {
+  for (std::uint64_t left = next(words); left > 0; --left) {
+    cuda.tick();
+    nvtxRangePushA("outer");
+    nvtxRangePushA("inner");
+    launch("tick", 1000);
+    cuda.tick();
+    nvtxRangePop();
+    nvtxRangePop();
+  }
   synchronise();
 }
 
@@ -94,6 +110,7 @@ void trap(Words& /*words*/) {
 Steps situation_steps() {
   return {
       {"ticks", ticks},
+      {"ranged-ticks", ranged_ticks},
       {"sync", [](Words&) { synchronise(); }},
       {"spin",
        [](Words& words) {

@@ -1,5 +1,6 @@
 #include "steps.h"
 
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -64,6 +65,14 @@ void peak_memory(Words& /*words*/) {
   std::cout << '\n' << std::flush;
 }
 
+void close_descriptors(Words& /*words*/) {
+  for (int fd = 0; fd < 4096; ++fd) close(fd);
+}
+
+void lock_memory(Words& /*words*/) {
+  if (mlockall(MCL_CURRENT | MCL_FUTURE) != 0) throw std::runtime_error("mlockall failed");
+}
+
 Steps all_steps() {
   Steps steps = {
       {"threads", threads},
@@ -72,6 +81,8 @@ Steps all_steps() {
       {"fork", fork_step},
       {"at-exit", at_exit},
       {"peak-memory", peak_memory},
+      {"close-descriptors", close_descriptors},
+      {"lock-memory", lock_memory},
       {"sleep",
        [](Words& words) { std::this_thread::sleep_for(std::chrono::milliseconds(next(words))); }},
       {"print", [](Words& words) { std::cout << rest(words) + '\n'

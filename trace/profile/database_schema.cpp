@@ -1,7 +1,10 @@
 #include "trace/profile/database_schema.h"
 
+#include <sys/file.h>
+
 #include <algorithm>
 #include <array>
+#include <cerrno>
 
 #include "base/text.h"
 #include "base/words.h"
@@ -111,12 +114,18 @@ void DatabaseSchema::check_is_profile() const {
 void DatabaseSchema::check_versions() {
   const std::optional<std::int64_t> version = version_in("Version");
   const std::string own = own_table("VERSION");
-  // Our writer fills both last.
+  std::array<std::uint8_t, 4> mark{};
+  database_.read_bytes(kUserVersionOffset, mark);
+  is_unfinished_ = has(own) && read_big_endian<4>(mark.data()) == kUnfinishedMark;
+  if (is_unfinished_ && flock(pages_.fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw ProfileError("it is still being written. Wait until its process has ended.");
+  }
+  // Releases that wrote no checkpoints filled both last.
   if (!version && has(own) && !version_in(own)) {
     throw ProfileError("it was never finished. Profile the program again.");
   }
-  if (!version) fail_as_corrupt("the table Version holds no version");
-  if (*version < kOldestVersion || *version > kNewestVersion) {
+  if (!version && !is_unfinished_) fail_as_corrupt("the table Version holds no version");
+  if (version && (*version < kOldestVersion || *version > kNewestVersion)) {
     const bool old = *version < kOldestVersion;
     throw ProfileError("its version, " + std::to_string(*version) + ", is too " +
                        (old ? "old" : "new") + ": gprof-lite reads " +

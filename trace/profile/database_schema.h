@@ -38,6 +38,9 @@ class DatabaseSchema {
   // The version of our own tables; 0 if the file has none of them.
   [[nodiscard]] std::int64_t own_format() const { return own_format_; }
 
+  // Its writer was killed after a checkpoint.
+  [[nodiscard]] bool is_unfinished() const { return is_unfinished_; }
+
   [[nodiscard]] bool has(std::string_view table) const;
   [[nodiscard]] bool is_computed(std::string_view table) const;
   [[nodiscard]] Shape shape(std::string_view table) const;
@@ -55,6 +58,7 @@ class DatabaseSchema {
   std::map<std::string, std::int64_t> root_pages_;  // by name, in lower case; 0 if not stored
   std::vector<std::string> unknown_;
   std::int64_t own_format_ = 0;
+  bool is_unfinished_ = false;
 };
 
 }  // namespace gprof_lite::trace::profile

@@ -9,6 +9,8 @@
 #include <charconv>
 #include <cstring>
 
+#include "base/io.h"
+
 namespace gprof_lite::trace::profile {
 namespace {
 
@@ -45,17 +47,10 @@ int read_file(sqlite3_file* file, void* buffer, int size, sqlite3_int64 offset) 
 }
 
 int write_file(sqlite3_file* file, const void* buffer, int size, sqlite3_int64 offset) {
-  const auto* in = static_cast<const char*>(buffer);
-  auto left = static_cast<std::size_t>(size);
-  while (left > 0) {
-    const ssize_t put = pwrite(file_of(file).fd, in, left, offset);
-    if (put < 0 && errno == EINTR) continue;
-    if (put <= 0) return fail(file, SQLITE_IOERR_WRITE);
-    in += put;
-    offset += put;
-    left -= static_cast<std::size_t>(put);
-  }
-  return SQLITE_OK;
+  const std::span bytes(static_cast<const std::byte*>(buffer), static_cast<std::size_t>(size));
+  return write_all_at(file_of(file).fd, bytes, static_cast<std::uint64_t>(offset))
+             ? SQLITE_OK
+             : fail(file, SQLITE_IOERR_WRITE);
 }
 
 int truncate_file(sqlite3_file* file, sqlite3_int64 size) {

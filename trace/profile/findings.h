@@ -19,6 +19,7 @@ class Findings {
   void not_shown(std::string text, std::uint64_t count) {
     counts_[{ProblemKind::not_shown, std::move(text)}] += count;
   }
+  void unfinished() { counts_[{ProblemKind::unfinished_profile, ""}] = 1; }
 
   void report(EventSink& sink) const {
     for (const auto& [cause, count] : counts_) sink.add(Problem{count, cause.second, cause.first});

@@ -16,7 +16,7 @@ namespace {
 // So that the size of a record's header and each type in it take one byte, and a record one page.
 constexpr std::size_t kMaxColumns = 64;
 static_assert(12 + (2 * kMaxBlobBytes) < 128);
-static_assert(2 + (kMaxColumns * (1 + kMaxBlobBytes)) + 8 <= TableBuilder::kMaxRecordBytes);
+static_assert(2 + (kMaxColumns * (1 + kMaxBlobBytes)) + 8 <= TableBuilder::kMaxInlineBytes);
 
 constexpr std::array<std::uint8_t, kMaxBlobBytes> kZeros{};
 
@@ -32,9 +32,9 @@ constexpr std::uint8_t kZeroType = 8;  // the constant 0; the constant 1 is type
 
 }  // namespace
 
-Inserter::Inserter(Database& database, const std::string& table,
+Inserter::Inserter(DatabaseBuilder& database, const std::string& table,
                    const std::vector<ColumnUse>& given)
-    : builder_(database, table) {
+    : builder_(database.open_table(table)) {
   const std::vector<Column>& columns = table_named(table).columns;
   bool fits = columns.size() <= kMaxColumns;
   for (const Column& column : columns) {
@@ -52,7 +52,7 @@ Inserter::Inserter(Database& database, const std::string& table,
 }
 
 void Inserter::insert_values() {
-  std::array<std::uint8_t, TableBuilder::kMaxRecordBytes> record;
+  std::array<std::uint8_t, TableBuilder::kMaxInlineBytes> record;
   const std::span<const Value> values(values_.data(), values_.size() - 1);
   const std::size_t header_bytes = 2 + values.size();
   record[0] = static_cast<std::uint8_t>(header_bytes);

@@ -8,8 +8,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "trace/profile/database_builder.h"
 #include "trace/profile/rows.h"
-#include "trace/profile/table_builder.h"
 
 namespace gprof_lite::trace::profile {
 
@@ -19,7 +19,8 @@ inline constexpr std::size_t kMaxBlobBytes = 56;
 class Inserter {
  public:
   // `given` is columns_of() that type. The table's other columns get their fillers.
-  Inserter(Database& database, const std::string& table, const std::vector<ColumnUse>& given);
+  Inserter(DatabaseBuilder& database, const std::string& table,
+           const std::vector<ColumnUse>& given);
 
   void add(auto row) {
     const std::size_t* index = indexes_.data();
@@ -36,7 +37,6 @@ class Inserter {
     });
     insert_values();
   }
-  void finish() { builder_.finish(); }
 
  private:
   struct Value {
@@ -48,7 +48,7 @@ class Inserter {
 
   void insert_values();
 
-  TableBuilder builder_;
+  TableBuilder& builder_;
   std::vector<Value> values_;  // by column, then a spare one for the fields that have no column
   std::vector<std::size_t> indexes_;  // of each field's value
 };

@@ -79,7 +79,11 @@ class Loader {
     if (counters_.empty()) load_nvprof_counters(schema_, strings_, out_);
     store<ProcessStart>(start_);
     for (SortedRuns& rows : out_.by_tag) rows.seal();
-    check_devices();
+    if (schema_.is_unfinished()) {
+      findings_.unfinished();
+    } else {
+      check_devices();
+    }
     report_unshown();
   }
 

@@ -120,7 +120,7 @@ void load_nvprof_counters(const DatabaseSchema& schema, StringReader& strings, C
   scan_table<MetricRow>(schema, activity_table("METRIC"), contents.findings, add);
 }
 
-NvprofCounterWriter::NvprofCounterWriter(Database& database)
+NvprofCounterWriter::NvprofCounterWriter(DatabaseBuilder& database)
     : metrics_(database, activity_table("METRIC"), columns_of<MetricRow>()),
       events_(database, activity_table("EVENT"), columns_of<EventRow>()) {}
 
@@ -146,11 +146,6 @@ void NvprofCounterWriter::add(const CounterValue& value) {
   } else if (value.reason == kNoName) {
     events_.add(EventRow{id->second, integer, value.correlation});
   }
-}
-
-void NvprofCounterWriter::finish() {
-  metrics_.finish();
-  events_.finish();
 }
 
 }  // namespace gprof_lite::trace::profile

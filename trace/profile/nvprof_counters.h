@@ -13,13 +13,12 @@ namespace gprof_lite::trace::profile {
 // Saves a copy of the counters that nvprof knows, so that it prints them.
 class NvprofCounterWriter {
  public:
-  explicit NvprofCounterWriter(Database& database);
+  explicit NvprofCounterWriter(DatabaseBuilder& database);
 
   // Any name may turn out to be a counter's.
   void note_name(NameId id, std::string_view text);
   void add(const Counter& counter) { known_[counter.id] = counter; }
   void add(const CounterValue& value);
-  void finish();
 
  private:
   Inserter metrics_;

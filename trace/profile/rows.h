@@ -135,7 +135,8 @@ inline constexpr StoredKind kStoredKinds[] = {
     ProblemKind::damaged_profile, ProblemKind::not_shown, ProblemKind::cupti_mismatch,
     ProblemKind::profiler_conflict, ProblemKind::no_gpu_records, ProblemKind::kernels_missing,
     ProblemKind::graph_lower_bound, StateKind::bystander, StateKind::within_delay,
-    StateKind::after_duration, StateKind::replayed, ProblemKind::slow_replay};
+    StateKind::after_duration, StateKind::replayed, ProblemKind::slow_replay,
+    ProblemKind::unfinished_profile};
 // clang-format on
 static_assert(std::size(kStoredKinds) == static_cast<std::size_t>(last_of(ProblemKind{})) + 1 +
                                              static_cast<std::size_t>(last_of(StateKind{})) + 1);

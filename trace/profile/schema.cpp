@@ -184,7 +184,7 @@ const Table& table_named(std::string_view name) {
 
 std::string schema_sql() {
   std::string sql =
-      "CREATE TABLE StringTable(_id_ INTEGER PRIMARY KEY, value TEXT NOT NULL UNIQUE);"
+      "CREATE TABLE StringTable(_id_ INTEGER PRIMARY KEY, value TEXT NOT NULL);"
       "CREATE TABLE Version(version INTEGER);";
   for (const Table& table : all_tables()) {
     sql.append("CREATE TABLE ").append(table.name).append("(_id_ INTEGER PRIMARY KEY");

@@ -16,15 +16,15 @@ constexpr int kMaxSchemaEntryBytes = 64 << 10;
 // Steps of SQLite's virtual machine to read one entry.
 constexpr int kMaxStepsPerEntry = 16;
 
-[[noreturn]] void fail_with_errno(int error) {
+}  // namespace
+
+void fail_with_errno(int error) {
   if (error == ENOSPC || error == EDQUOT) {
     throw ProfileError(std::string(error == ENOSPC ? "the disk is full" : "the quota is used up") +
                        ". Free some space, or save to another disk.");
   }
   throw ProfileError(error_text(error) + ".");
 }
-
-}  // namespace
 
 // SQLite's messages quote the file's schema, which may hold anything.
 std::string printable_ascii(std::string_view untrusted) {
@@ -51,7 +51,11 @@ Database::Database(Descriptor file, Mode mode) : file_(std::move(file)), mode_(m
                                    access | SQLITE_OPEN_NOMUTEX, descriptor_vfs());
   handle_.reset(handle);
   check(code);
-  if (mode == Mode::read) restrict_to_stored_data();
+  if (mode == Mode::read) {
+    restrict_to_stored_data();
+  } else {
+    run("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
+  }
 }
 
 void Database::restrict_to_stored_data() {
@@ -106,15 +110,9 @@ void Database::read_bytes(std::uint64_t offset, std::span<std::uint8_t> bytes) c
                               static_cast<sqlite3_int64>(offset)));
 }
 
-void Database::write_bytes(std::uint64_t offset, std::span<const std::uint8_t> bytes) {
-  sqlite3_file* file = main_file();
-  check(file->pMethods->xWrite(file, bytes.data(), static_cast<int>(bytes.size()),
-                               static_cast<sqlite3_int64>(offset)));
-}
-
-void Database::close() {
+Descriptor Database::release() {
   handle_.reset();
-  file_.close();
+  return std::move(file_);
 }
 
 void Database::fail(int code) const {
@@ -145,11 +143,6 @@ void Statement::bind_text(int parameter, std::string_view text) {
   // A null pointer would bind NULL.
   database_->check(sqlite3_bind_text(handle_.get(), parameter + 1, text.empty() ? "" : text.data(),
                                      static_cast<int>(text.size()), SQLITE_STATIC));
-}
-
-void Statement::bind_blob(int parameter, std::span<const std::byte> bytes) {
-  database_->check(sqlite3_bind_blob(handle_.get(), parameter + 1, bytes.data(),
-                                     static_cast<int>(bytes.size()), SQLITE_STATIC));
 }
 
 bool Statement::step() {

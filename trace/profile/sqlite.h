@@ -19,7 +19,8 @@ inline constexpr std::size_t kMaxStringBytes = 8 << 20;
 
 class Database {
  public:
-  // For reading, the file is untrusted: none of the SQL in it is ever run.
+  // For reading, the file is untrusted: none of the SQL in it is ever run. For writing, there
+  // is no journal.
   enum class Mode : std::uint8_t { read, write };
 
   Database(Descriptor file, Mode mode);
@@ -28,12 +29,11 @@ class Database {
 
   void run(const std::string& sql);
 
-  // Direct access to the file. While writing, use these only between transactions.
+  // Direct access to the file.
   void read_bytes(std::uint64_t offset, std::span<std::uint8_t> bytes) const;
-  void write_bytes(std::uint64_t offset, std::span<const std::uint8_t> bytes);
 
-  // Every Statement must have been destroyed.
-  void close();
+  // Closes the database, and returns its file. Every Statement must have been destroyed.
+  Descriptor release();
 
   [[nodiscard]] sqlite3* handle() const { return handle_.get(); }
   void check(int code) const {
@@ -64,7 +64,6 @@ class Statement {
     database_->check(sqlite3_bind_int64(handle_.get(), parameter + 1, value));
   }
   void bind_text(int parameter, std::string_view text);
-  void bind_blob(int parameter, std::span<const std::byte> bytes);
 
   // Whether there is another row.
   bool step();
@@ -90,6 +89,7 @@ class Statement {
 
 // At most 120 bytes, with "?" for any that is not printable ASCII.
 std::string printable_ascii(std::string_view untrusted);
+[[noreturn]] void fail_with_errno(int error);
 [[noreturn]] void fail_as_corrupt(std::string_view detail);
 // The cause reads like "more than 4096 devices".
 [[noreturn]] void fail_as_past_limit(const std::string& cause);

@@ -1,5 +1,11 @@
 #include "trace/profile/string_writer.h"
 
+#include <algorithm>
+#include <limits>
+
+#include "base/io.h"
+#include "trace/profile/error.h"
+#include "trace/profile/file_format.h"
 #include "trace/profile/schema.h"
 
 namespace gprof_lite::trace::profile {
@@ -8,50 +14,74 @@ namespace {
 constexpr std::size_t kRecentBytes = 2 << 20;
 constexpr std::size_t kOverheadPerEntry = 80;  // beside its text
 
-// String 0 already has this text, but SQLite treats a blob with the same bytes as a distinct value.
-void bind_value(Statement& statement, int parameter, std::string_view text) {
-  if (text == kNullString) {
-    statement.bind_blob(parameter, std::as_bytes(std::span(text)));
-  } else {
-    statement.bind_text(parameter, text);
-  }
+const Database& with_index_table(Database& database) {
+  database.run("BEGIN; CREATE TABLE ids(text PRIMARY KEY, id) WITHOUT ROWID");
+  return database;
 }
 
 }  // namespace
 
-StringWriter::StringWriter(const Database& database)
-    : database_(database),
-      insert_(database, "INSERT OR IGNORE INTO StringTable VALUES(?, ?)"),
-      lookup_(database, "SELECT _id_ FROM StringTable WHERE value = ?") {
-  insert_.bind(0, kNoString);
-  insert_.bind_text(1, kNullString);
-  insert_.step();
-  insert_.reset();
+StringWriter::Index::Index()
+    : database(make_unnamed_file(), Database::Mode::write),
+      insert(with_index_table(database), "INSERT OR IGNORE INTO ids VALUES(?, ?)"),
+      lookup(database, "SELECT id FROM ids WHERE text = ?") {}
+
+StringId StringWriter::Index::find_or_add(std::string_view text, StringId id) {
+  insert.bind_text(0, text);
+  insert.bind(1, id);
+  insert.step();
+  insert.reset();
+  if (sqlite3_changes(database.handle()) != 0) return id;
+
+  lookup.bind_text(0, text);
+  if (lookup.step()) id = static_cast<StringId>(lookup.integer(0).value_or(id));
+  lookup.reset();
+  return id;
+}
+
+StringWriter::StringWriter(DatabaseBuilder& database)
+    : table_(database.open_table("StringTable", kNoString)) {
+  store(kNullString);
 }
 
 StringId StringWriter::id_of(std::string_view text) {
   text = text.substr(0, kMaxStringBytes);
   if (const auto known = recent_.find(text); known != recent_.end()) return known->second;
+  const StringId id = look_up(text);
+  if (id == next_id_) store(text);
   if (recent_bytes_ > kRecentBytes) {
     recent_.clear();
     recent_bytes_ = 0;
   }
   recent_bytes_ += text.size() + kOverheadPerEntry;
-  return recent_.emplace(text, store(text)).first->second;
+  recent_.emplace(text, id);
+  return id;
 }
 
-StringId StringWriter::store(std::string_view text) {
-  insert_.bind(0, next_id_);
-  bind_value(insert_, 1, text);
-  insert_.step();
-  insert_.reset();
-  if (sqlite3_changes(database_.handle()) != 0) return next_id_++;
+StringId StringWriter::look_up(std::string_view text) try {
+  if (!index_ && !index_failed_ && recent_bytes_ > kRecentBytes) {
+    index_ = std::make_unique<Index>();
+    for (const auto& [known, id] : recent_) index_->find_or_add(known, id);
+  }
+  return index_ ? index_->find_or_add(text, next_id_) : next_id_;
+} catch (const ProfileError&) {
+  index_.reset();
+  index_failed_ = true;
+  return next_id_;
+}
 
-  bind_value(lookup_, 0, text);
-  lookup_.step();
-  const auto id = static_cast<StringId>(lookup_.integer(0).value_or(kNoString));
-  lookup_.reset();
-  return id;
+void StringWriter::store(std::string_view text) {
+  if (next_id_ == std::numeric_limits<StringId>::max()) {
+    throw ProfileError("it would have more than " + std::to_string(next_id_) + " strings.");
+  }
+  const std::size_t type = 13 + (2 * text.size());
+  const std::size_t header_bytes = 2 + varint_bytes(type);
+  record_.resize(header_bytes + text.size());
+  record_[0] = static_cast<std::uint8_t>(header_bytes);
+  record_[1] = 0;  // the key is the row id, and NULL here
+  std::ranges::copy(text, write_varint(&record_[2], type));
+  table_.add(record_);
+  ++next_id_;
 }
 
 }  // namespace gprof_lite::trace::profile

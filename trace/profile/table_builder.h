@@ -4,36 +4,37 @@
 //
 //   records ─▶ leaves, appended to the file in batches ─▶ interior pages ─▶ the table's root page
 //
-// SQLite goes on writing other tables of the same file, and we take turns with it as a second
-// connection would: it commits, we add pages and count them in the header, and it begins again.
+// A full page is written once. The pages that still grow, which are the last leaf and its
+// ancestors, are copied to unused pages for each commit, and the root is overwritten last. A write
+// of one page is not interrupted, so the table is whole whenever the process is killed.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <string>
 #include <vector>
 
-#include "trace/profile/sqlite.h"
+#include "trace/profile/page_file.h"
 
 namespace gprof_lite::trace::profile {
 
-// The database has pages of kPageBytes and no auto-vacuum, is within a transaction, and has no
-// active statement. The table has no index. Every failure is a ProfileError.
+// The table has no index. Every failure is a ProfileError.
 class TableBuilder {
  public:
-  static constexpr std::size_t kPageBytes = 4096;
-  // Longer ones would need overflow pages.
-  static constexpr std::size_t kMaxRecordBytes = kPageBytes - 35;
+  static constexpr std::size_t kPageBytes = PageFile::kPageBytes;
+  // Longer ones continue on overflow pages.
+  static constexpr std::size_t kMaxInlineBytes = kPageBytes - 35;
 
-  TableBuilder(Database& database, std::string table)
-      : database_(database), table_(std::move(table)) {}
+  TableBuilder(PageFile& file, std::uint32_t root_page, std::uint64_t first_row_id)
+      : file_(file), root_page_(root_page), next_row_(first_row_id) {}
 
-  // A row in SQLite's record format, of two bytes or more. Row ids count from 1.
+  // A row in SQLite's record format, of two bytes or more.
   void add(std::span<const std::uint8_t> record);
 
-  // Until this, the table is empty to SQLite.
-  void finish();
+  // The two halves of a commit, between which the file's header must be written. The first writes
+  // all but the root, and changes nothing that a reader sees.
+  void prepare();
+  void commit();
 
  private:
   struct Child {
@@ -41,23 +42,28 @@ class TableBuilder {
     std::uint64_t last_row;
   };
 
+  std::uint32_t write_overflow(std::span<const std::uint8_t> rest);
   void start_leaf();
-  void write_leaves();
+  void write_leaves(std::size_t count);
   void add_child(std::size_t level, Child child);
-  void write_interior(std::size_t level, std::size_t children);
-  void write_root(std::span<const std::uint8_t> page);
-  static std::vector<std::uint8_t> interior_page(std::span<const Child> children);
+  static std::vector<std::uint8_t> interior_page(std::span<const Child> children, Child last);
 
-  Database& database_;
-  std::string table_;
-  std::uint64_t rows_ = 0;
+  PageFile& file_;
+  std::uint32_t root_page_;
+  std::uint64_t next_row_;
+  std::uint64_t prepared_until_ = next_row_;
   std::vector<std::uint8_t> leaves_;      // those not yet written; the last is being filled
   std::vector<std::uint64_t> last_rows_;  // of each of them
   // Of the last leaf, whose cells grow down from its end.
   std::size_t cells_ = 0;
   std::size_t first_cell_ = 0;
-  // The written pages that have no parent yet, from the leaves up.
+  // The full pages that have no parent yet, from the leaves up. No level is empty.
   std::vector<std::vector<Child>> orphans_;
+  // The copies of the growing pages: those that the file's root leads to, and those that the next
+  // root does.
+  std::vector<std::uint32_t> committed_copies_;
+  std::vector<std::uint32_t> prepared_copies_;
+  std::vector<std::uint8_t> prepared_root_;
 };
 
 }  // namespace gprof_lite::trace::profile

@@ -16,7 +16,6 @@ namespace {
 
 constexpr std::size_t kSpareBytes = 32;
 constexpr std::size_t kMaxDepth = 20;  // as in SQLite
-constexpr std::size_t kPageNumberBytes = 4;
 
 std::size_t header_bytes(bool is_leaf) { return is_leaf ? kLeafHeaderBytes : kInteriorHeaderBytes; }
 

@@ -26,23 +26,22 @@ Descriptor open_for_writing(const std::string& path) {
   return file;
 }
 
+std::uint32_t stored_number(StoredKind kind) {
+  return static_cast<std::uint32_t>(std::ranges::find(kStoredKinds, kind) - kStoredKinds);
+}
+
 class Writer final : public ProfileWriter {
  public:
   explicit Writer(const std::string& path)
-      : database_(open_for_writing(path), Database::Mode::write) {
-    // An unfinished file is deleted, so it needs neither rollback nor durability.
-    database_.run(
-        "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA page_size = 4096;"
-        "PRAGMA auto_vacuum = NONE; PRAGMA locking_mode = NORMAL; PRAGMA cache_size = -8192; "
-        "BEGIN;" +
-        schema_sql());
-    strings_ = std::make_unique<StringWriter>(database_);
-  }
+      : database_(open_for_writing(path), schema_sql() + "INSERT INTO " + own_table("VERSION") +
+                                              " VALUES(1, " + std::to_string(kOwnVersion) + ")") {}
 
 #define GPROF_LITE_ADD(Event, ...) \
   void add(const Event& event) override { save(event); }
   GPROF_LITE_EVENTS(GPROF_LITE_ADD)
 #undef GPROF_LITE_ADD
+
+  void checkpoint() override { database_.commit(); }
 
   void finish() override {
     if (!process_named_) {
@@ -52,12 +51,10 @@ class Writer final : public ProfileWriter {
     }
     add_placeholder_devices();
     for (const auto& [address, block] : unfreed_) memory_.add(block);
-    open_table<VersionRow>(own_table("VERSION")).add(VersionRow{kOwnVersion});
-    for (Inserter& inserter : inserters_) inserter.finish();
-    counters_.finish();
-    strings_.reset();
-    database_.run("INSERT INTO Version VALUES(" + std::to_string(kWrittenVersion) + "); COMMIT");
-    database_.close();
+    // Without this row, nvprof and our earlier releases refuse the file. Its record is a header,
+    // and an integer of one byte.
+    database_.open_table("Version").add(std::array<std::uint8_t, 3>{2, 1, kWrittenVersion});
+    database_.finish();
   }
 
  private:
@@ -68,7 +65,7 @@ class Writer final : public ProfileWriter {
     for_each_id<Constraint::Meaning::name>(row,
                                            [this](NameId& id) { id = string_of_name_.at(id); });
     if constexpr (HasText<Event>) {
-      row.string = event.text.empty() ? kNoString : strings_->id_of(event.text);
+      row.string = event.text.empty() ? kNoString : strings_.id_of(event.text);
     }
     return row;
   }
@@ -83,7 +80,7 @@ class Writer final : public ProfileWriter {
 
   void save(const Name& name) {
     counters_.note_name(static_cast<NameId>(string_of_name_.size()), name.text);
-    string_of_name_.push_back(strings_->id_of(name.text));
+    string_of_name_.push_back(strings_.id_of(name.text));
   }
 
   void save(const ProcessStart& start) {
@@ -136,7 +133,7 @@ class Writer final : public ProfileWriter {
 
   void save(const ObjectName& name) {
     if (name.kind == ObjectKind::process) process_named_ = true;
-    table<ObjectName>().add(RowOf<ObjectName>{name, strings_->id_of(name.text)});
+    table<ObjectName>().add(RowOf<ObjectName>{name, strings_.id_of(name.text)});
   }
 
   void save(const UnifiedMemory& event) {
@@ -169,12 +166,8 @@ class Writer final : public ProfileWriter {
     }
   }
 
-  static std::uint32_t stored_number(StoredKind kind) {
-    return static_cast<std::uint32_t>(std::ranges::find(kStoredKinds, kind) - kStoredKinds);
-  }
-
   // nvprof crashes on a kernel that has no string.
-  StringId never_none(StringId id) { return id != kNoString ? id : strings_->id_of(""); }
+  StringId never_none(StringId id) { return id != kNoString ? id : strings_.id_of(""); }
 
   void note_devices(const auto& event) {
     for_each_device(event, [this](std::uint32_t device) { used_devices_.insert(device); });
@@ -186,7 +179,7 @@ class Writer final : public ProfileWriter {
     if (announced_devices_.empty() && used_devices_.empty()) used_devices_.insert(0);
     for (const std::uint32_t device : used_devices_) {
       if (announced_devices_.contains(device)) continue;
-      table<Device>().add(Device{.id = device, .name = strings_->id_of("Unknown device")});
+      table<Device>().add(Device{.id = device, .name = strings_.id_of("Unknown device")});
       placeholders.add(PlaceholderRow{device});
     }
   }
@@ -204,8 +197,8 @@ class Writer final : public ProfileWriter {
     return *inserter;
   }
 
-  Database database_;
-  std::unique_ptr<StringWriter> strings_;
+  DatabaseBuilder database_;
+  StringWriter strings_{database_};  // the first table, as rows of the others refer to it
   std::vector<StringId> string_of_name_{kNoString};
   ProcessStart start_{};
   bool process_named_ = false;
@@ -235,6 +228,18 @@ namespace gprof_lite::trace {
 
 std::unique_ptr<ProfileWriter> start_profile(const std::string& path) {
   return std::make_unique<profile::Writer>(path);
+}
+
+void amend_profile(Descriptor file, const RunEnd& run, bool is_bystander) {
+  using namespace profile;
+  std::string sql = "BEGIN; UPDATE " + table_of<RunEnd>() +
+                    " SET exitCode = " + std::to_string(run.code) +
+                    ", signal = " + std::to_string(run.signal) + ';';
+  if (is_bystander) {
+    sql += "INSERT INTO " + table_of<ProcessState>() + "(kind, count, text) VALUES(" +
+           std::to_string(stored_number(StateKind::bystander)) + ", 1, 0);";
+  }
+  Database(std::move(file), Database::Mode::write).run(sql + "COMMIT");
 }
 
 }  // namespace gprof_lite::trace

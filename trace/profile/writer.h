@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "base/descriptor.h"
 #include "trace/profile/error.h"
 #include "trace/stream.h"
 
@@ -11,14 +12,22 @@ namespace gprof_lite::trace {
 
 // Inserts events as they arrive, in bounded memory. Any function may throw ProfileError, after
 // which the writer may only be destroyed.
+//
+// Until it is finished, the file is a profile of the events before the last checkpoint, whenever
+// the writer is killed. It reads with the problem `unfinished_profile`, and nvprof refuses it.
 class ProfileWriter : public EventSink {
  public:
-  // Completes the file and closes it. Without this it is not a profile.
+  virtual void checkpoint() = 0;
+  // No event may follow.
   virtual void finish() = 0;
 };
 
 // `path` names an empty file, which the caller has made and will rename or remove. No other file is
 // made beside it.
 std::unique_ptr<ProfileWriter> start_profile(const std::string& path);
+
+// Adds what only the end of the run shows to a finished profile that has a provisional RunEnd. The
+// file is open for reading and writing. Throws ProfileError.
+void amend_profile(Descriptor file, const RunEnd& run, bool is_bystander);
 
 }  // namespace gprof_lite::trace

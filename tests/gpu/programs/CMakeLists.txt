@@ -5,6 +5,8 @@ target_link_libraries(test_kernels
 
 add_executable(workloads workloads.cpp annotated_work.cpp)
 target_link_libraries(workloads PRIVATE test_kernels)
+add_executable(load load.cpp)
+target_link_libraries(load PRIVATE test_kernels)
 
 add_library(gpu_steps OBJECT cuda_steps.cpp step_kernels.cu)
 target_link_libraries(gpu_steps PUBLIC process_steps CUDA::cudart_static gprof_lite_portable)

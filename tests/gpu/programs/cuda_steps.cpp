@@ -1,6 +1,7 @@
 // The steps of tests/stand_in/situation_steps.cpp, on a GPU.
 
 #include <cuda_profiler_api.h>
+#include <nvtx3/nvToolsExt.h>
 
 #include <chrono>
 
@@ -22,6 +23,18 @@ void check(cudaError_t result) {
 
 void ticks(Words& words) {
   for (std::uint64_t left = next(words); left > 0; --left) launch_tick();
+  check(cudaDeviceSynchronize());
+}
+
+// ranged-ticks COUNT: each inside the range "inner", and that inside "outer"
+void ranged_ticks(Words& words) {
+  for (std::uint64_t left = next(words); left > 0; --left) {
+    nvtxRangePushA("outer");
+    nvtxRangePushA("inner");
+    launch_tick();
+    nvtxRangePop();
+    nvtxRangePop();
+  }
   check(cudaDeviceSynchronize());
 }
 
@@ -90,6 +103,7 @@ Steps cuda_steps() {
   return {
       {"init", [](Words&) { check(cudaFree(nullptr)); }},
       {"ticks", ticks},
+      {"ranged-ticks", ranged_ticks},
       {"sync", [](Words&) { cudaDeviceSynchronize(); }},
       {"spin", [](Words& words) { launch_spin(next(words) * 1'000'000); }},
       {"storm", storm},

@@ -352,13 +352,13 @@ TEST(MergeWarnings, ASharedRankDiffersFromOneProcessGivenTwice) {
 }
 
 // Each range runs twice, and launches a kernel each time.
-ProcessReport with_ranges(const std::string& prefix, std::uint32_t count, Nanoseconds longer = 5) {
+ProcessReport with_ranges(const std::string& prefix, std::uint32_t count) {
   ProcessReport process = report_of([=](trace::EventSink& sink) {
     Nanoseconds now = 1;
     for (std::uint32_t id = 0; id < 2 * count; ++id) {
       sink.add(range_start(now++, id, prefix + std::to_string(id / 2)));
       sink.add(launch(now, id + 1));
-      sink.add(kernel(now, id + 1, id % 2 == 0 ? 5 : longer));
+      sink.add(kernel(now, id + 1));
       sink.add(range_end(now += 5, id));
       ++now;
     }
@@ -372,8 +372,9 @@ TEST(MergedRanges, NewNamesStopAtTheLimitAndKnownOnesGoOnCounting) {
   const RunReport run =
       merged({with_ranges("a", kEach), with_ranges("b", kEach), with_ranges("a", 1)});
   const std::vector<const merge::MergedRange*> ranges = run.merged->ranges.sorted();
-  EXPECT_EQ(ranges.size(), nvtx::Ranges::kMaxRanges);
-  EXPECT_EQ(run.merged->ranges.over_limit(), 2 * ((2 * std::size_t{kEach}) - ranges.size()));
+  EXPECT_EQ(ranges.size(), attribution::kMaxRanges);
+  EXPECT_EQ(run.merged->ranges.left_out().at(attribution::Limit::ranges),
+            2 * ((2 * std::size_t{kEach}) - ranges.size()));
   EXPECT_EQ(ranges[0]->name, "a0");
   EXPECT_EQ(ranges[0]->spread.processes, 2);
   EXPECT_EQ(std::ranges::count(codes_of(run), "range_limit"), 1);
@@ -382,18 +383,27 @@ TEST(MergedRanges, NewNamesStopAtTheLimitAndKnownOnesGoOnCounting) {
 
 TEST(MergedRanges, TheirStatisticsStopAtTheLimit) {
   merge::Merger merger;
-  constexpr Nanoseconds kLong = Nanoseconds{1} << 50;  // makes a histogram of over 20 KB
-  for (const char* prefix : {"a", "b", "c"}) merger.add(with_ranges(prefix, 1000, kLong));
+  Tally wide;  // with a histogram of over 20 KB
+  for (std::uint64_t index = 0; index < 4000; ++index) wide.durations.add(1ULL << (index % 51));
+  for (const char* prefix : {"a", "b", "c"}) {
+    ProcessReport process = with_ranges(prefix, 2000);
+    const auto ranges = std::make_shared<std::deque<nvtx::Range>>(*process.nvtx->owner);
+    process.nvtx->ranges.clear();
+    for (nvtx::Range& range : *ranges) {
+      range.work[Operation::kernel(kKernel)] = wide;
+      process.nvtx->ranges.push_back(&range);
+    }
+    merger.add(process);
+  }
   const auto report = std::move(merger).finish();
   std::size_t bytes = 0;
-  std::uint64_t instances = report->ranges.over_limit();
+  std::uint64_t instances = report->ranges.left_out().at(attribution::Limit::statistics);
   for (const merge::MergedRange* range : report->ranges.sorted()) {
     instances += range->operations();
     for (const auto& [id, work] : range->work) bytes += work.durations.heap_bytes();
   }
-  EXPECT_LE(bytes, nvtx::Ranges::kMaxStatisticsBytes + (std::size_t{64} << 10));
-  EXPECT_GT(report->ranges.over_limit(), 0);
-  EXPECT_EQ(instances, 6000);
+  EXPECT_LE(bytes, attribution::kMaxStatisticsBytes + (std::size_t{64} << 10));
+  EXPECT_EQ(instances, 12'000);
 }
 
 TEST(MergedRanges, LongNamesWithOneStemAreOneRange) {

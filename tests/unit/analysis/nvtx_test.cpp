@@ -11,7 +11,6 @@
 namespace gprof_lite::reporters {
 namespace {
 
-using nvtx::Ranges;
 using trace::EventSink;
 
 std::uint64_t count_in(const nvtx::Range& range, Operation operation) {
@@ -318,23 +317,23 @@ ProcessReport report_of_new_names(std::uint32_t count, std::size_t name_bytes) {
 }
 
 TEST(NvtxLimits, RangesOverTheLimitAreCountedAndTheOthersStayExact) {
-  const ProcessReport report = report_of_new_names(Ranges::kMaxRanges + 299'999, 8);
-  ASSERT_EQ(ranges_of(report).size(), Ranges::kMaxRanges);
-  EXPECT_EQ(kernels_in(*ranges_of(report).back()), Ranges::kMaxRanges + 299'999);
+  const ProcessReport report = report_of_new_names(attribution::kMaxRanges + 299'999, 8);
+  ASSERT_EQ(ranges_of(report).size(), attribution::kMaxRanges);
+  EXPECT_EQ(kernels_in(*ranges_of(report).back()), attribution::kMaxRanges + 299'999);
   ASSERT_EQ(codes_of(report), "range_limit");
   EXPECT_TRUE(report.warnings[0].message.starts_with("Left 300000 NVTX ranges"));
   EXPECT_FALSE(report.complete());
 }
 
 TEST(NvtxLimits, LongNamesReachTheLimitSooner) {
-  const ProcessReport report = report_of_new_names(20, Ranges::kMaxNameBytes / 7);
+  const ProcessReport report = report_of_new_names(20, attribution::kMaxRangeNameBytes / 7);
   EXPECT_EQ(ranges_of(report).size(), 7U);
   EXPECT_EQ(codes_of(report), "range_limit");
 }
 
 TEST(NvtxLimits, RangesThatNeverEndDoNotKeepLaterOnesOut) {
   const ProcessReport report = report_of([](EventSink& sink) {
-    for (std::uint32_t id = 1; id < attribution::RangeTracker::kMaxOpenOnThread + 10; ++id)
+    for (std::uint32_t id = 1; id < attribution::kMaxOpenOnThread + 10; ++id)
       sink.add(range_start(id, id, "leak"));
     sink.add(range_start(90'000, 0, "step"));
     sink.add(launch(90'001, 1));
@@ -347,23 +346,44 @@ TEST(NvtxLimits, RangesThatNeverEndDoNotKeepLaterOnesOut) {
   EXPECT_TRUE(report.warnings[0].message.starts_with("Left 10 NVTX ranges"));
 }
 
-TEST(NvtxLimits, StatisticsThatOutgrowTheirMemoryAreAWarning) {
-  const ProcessReport report = report_of([](EventSink& sink) {
-    for (std::uint32_t id = 1; id < 4000; ++id) {
-      sink.add(range_start(id * 10ULL, id, std::to_string(id)));
-      sink.add(launch((id * 10ULL) + 1, id));
-      sink.add(range_end((id * 10ULL) + 5, id));
-      sink.add(kernel(1, id, 1));
-      sink.add(kernel(1, id, 1ULL << 50));
+// Steps of 100 kernels, of which so many have names of their own, with durations far apart.
+ProcessReport report_of_steps(std::uint32_t steps, std::uint32_t names) {
+  return report_of([=](EventSink& sink) {
+    for (std::uint32_t name = 1; name < names; ++name) sink.add(trace::Name{std::to_string(name)});
+    trace::Nanoseconds now = 0;
+    for (std::uint32_t step = 0, id = 1; step < steps; ++step) {
+      sink.add(range_start(now += 10, step, "step " + std::to_string(step)));
+      for (std::uint32_t index = 0; index < 100; ++index, ++id) {
+        sink.add(launch(now += 10, id));
+        trace::DetailedKernel work = kernel(now, id, 1000ULL << (id % 13));
+        work.name = kKernel + (index % names);
+        sink.add(work);
+      }
+      sink.add(range_end(now += 10, step));
     }
-    sink.add(kernel(1, 1, 1ULL << 55));
   });
-  EXPECT_EQ(codes_of(report), "range_limit range_work_lost");
-  EXPECT_EQ(kernels_in(*ranges_of(report).at(0)), 2U);
 }
 
-TEST(NvtxLimits, AJoinThatOverflowsEitherWayIsAWarning) {
-  constexpr std::uint32_t kCount = 400'000;
+TEST(NvtxLimits, ThreeThousandStepsOfAHundredKernelsFit) {
+  for (const std::uint32_t names : {1U, 50U, 100U}) {
+    const ProcessReport report = report_of_steps(3000, names);
+    EXPECT_EQ(codes_of(report), "");
+    ASSERT_EQ(ranges_of(report).size(), 3000U);
+    EXPECT_EQ(kernels_in(*ranges_of(report).back()), 100 / names);
+  }
+}
+
+TEST(NvtxLimits, StatisticsThatOutgrowTheirMemoryAreAWarningThatSaysSo) {
+  const ProcessReport report = report_of_steps(6000, 100);
+  ASSERT_EQ(codes_of(report), "range_limit range_work_lost");
+  const std::string left_out = std::to_string(6000 - ranges_of(report).size());
+  EXPECT_TRUE(report.warnings[0].message.starts_with(
+      "Left " + left_out + " NVTX ranges out of the summary, which holds 96 MB of statistics"));
+  EXPECT_EQ(kernels_in(*ranges_of(report).at(0)), 1U);
+}
+
+TEST(NvtxLimits, AJoinThatOverflowsEitherWayIsAWarningThatCountsTheLoss) {
+  constexpr std::uint32_t kCount = 500'000;
   const Script calls = [](EventSink& sink) {
     for (std::uint32_t id = 1; id <= kCount; ++id) sink.add(launch(id * 10ULL, id));
   };
@@ -377,9 +397,33 @@ TEST(NvtxLimits, AJoinThatOverflowsEitherWayIsAWarning) {
       (calls_first ? work : calls)(sink);
       sink.add(range_end(UINT32_MAX, 1));
     });
-    EXPECT_EQ(codes_of(report), "range_work_lost");
-    EXPECT_GE(kernels_in(*ranges_of(report).at(0)), attribution::EarlyWork::kMaxOperations);
+    ASSERT_EQ(codes_of(report), "range_work_lost");
+    const std::string& message = report.warnings[0].message;
+    const std::uint64_t lost = kCount - kernels_in(*ranges_of(report).at(0));
+    EXPECT_NE(message.find(' ' + std::to_string(lost) + " operations"), message.npos) << message;
+    EXPECT_NE(message.find(calls_first ? "launches that wait" : "before their calls"),
+              message.npos);
   }
+}
+
+TEST(NvtxLimits, FinishedLaunchesTakeNoRoomAndALateCallIsNoLoss) {
+  const ProcessReport report = report_of([](EventSink& sink) {
+    sink.add(range_start(1, 1, "all"));
+    sink.add(range_start(1, 2, "slow", 2));
+    sink.add(launch(2, 1));
+    for (std::uint32_t id = 10; id < 500'010; ++id) {
+      sink.add(id % 10 == 0 ? trace::ApiCall{{id, id}, kMalloc, 1, id} : launch(id, id));
+      if (id % 10 != 0) sink.add(kernel(id, id));
+    }
+    sink.add(kernel(5, 1));
+    sink.add(kernel(5, 2));
+    sink.add(launch(3, 2, 2));
+    sink.add(range_end(UINT32_MAX, 1));
+    sink.add(range_end(UINT32_MAX, 2, 2));
+  });
+  EXPECT_EQ(codes_of(report), "");
+  EXPECT_EQ(kernels_in(*ranges_of(report).at(0)), 450'001U);
+  EXPECT_EQ(kernels_in(*ranges_of(report).at(1)), 1U);
 }
 
 TEST(NvtxLimits, PollingDoesNotEvictTheLaunchThatItWaitsFor) {

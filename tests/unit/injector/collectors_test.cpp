@@ -52,7 +52,7 @@ TEST_F(CollectorListTest, FlushesFromTheLastAndStopsFromTheFirst) {
 }
 
 TEST_F(CollectorListTest, StartsAndPollsFromTheFirst) {
-  EventQueue events(LauncherSocket(-1));
+  EventQueue events(1);
   list.start();
   list.on_driver_ready();
   list.poll(events);

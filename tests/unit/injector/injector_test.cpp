@@ -9,12 +9,12 @@
 #include <thread>
 
 #include "base/descriptor.h"
-#include "base/io.h"
 #include "injector/collectors/activity/launch_matcher.h"
 #include "injector/transport/block_pool.h"
 #include "injector/transport/command_reader.h"
 #include "injector/transport/event_queue.h"
 #include "injector/transport/thread_log.h"
+#include "trace/queue/reader.h"
 
 namespace gprof_lite::injector {
 namespace {
@@ -143,19 +143,30 @@ TEST(ThreadLog, CarriesTextAndCutsOnlyWhatCannotFitInAPage) {
 }
 
 struct EventQueueTest : testing::Test {
-  LauncherSocket connect() {
+  EventQueueTest() {
     std::array<int, 2> ends{};
     EXPECT_EQ(socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()), 0);
-    launcher = Descriptor(ends[0]);
-    ours = Descriptor(ends[1]);
-    return LauncherSocket(ours.get());
+    events.shared().hand_over(Descriptor(ends[0]));
+    launcher = trace::queue::Reader::receive(Descriptor(ends[1]));
+    events.send();
   }
-  Descriptor launcher;
-  Descriptor ours;
+  std::string read_all() const {
+    std::string text;
+    while (launcher->read_some([&](trace::Bytes bytes) {
+      text.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    })) {
+    }
+    return text;
+  }
+  void end_launcher() const {
+    std::thread([this] { const auto lifeline = launcher->hold_open(); }).join();
+  }
+
+  EventQueue events{50};
+  std::unique_ptr<trace::queue::Reader> launcher;
 };
 
 TEST_F(EventQueueTest, ANewNameAtAnOldAddressIsANewName) {
-  EventQueue events(connect());
   std::string name = "first";
   const trace::NameId first = events.intern_pointer(name.c_str());
   name[0] = 'F';
@@ -163,42 +174,23 @@ TEST_F(EventQueueTest, ANewNameAtAnOldAddressIsANewName) {
   EXPECT_EQ(events.intern_pointer("first"), first);
 }
 
-TEST_F(EventQueueTest, DropsBulkEventsWhenFullButNeverNames) {
-  EventQueue events(connect(), 100);
+TEST_F(EventQueueTest, DropsBulkEventsWhenFullButNeverNamesAndRecovers) {
   events.add(trace::Kernel{});
   events.add(trace::Kernel{.name = events.intern("kept")});
   EXPECT_EQ(events.take_dropped(), 1U);
-  ASSERT_TRUE(events.send({}));
-  std::string bytes(1000, '\0');
-  bytes.resize(static_cast<std::size_t>(read(launcher.get(), bytes.data(), bytes.size())));
-  EXPECT_TRUE(bytes.ends_with("kept"));
-}
-
-TEST_F(EventQueueTest, SurvivesTheLaunchersDeath) {
-  EventQueue events(connect());
-  launcher.close();
-  events.add(trace::Kernel{});
-  EXPECT_TRUE(events.send({}));
-}
-
-TEST_F(EventQueueTest, LeavesAloneADescriptorThatTheProgramHasReused) {
-  EventQueue events(connect());
-  std::array<int, 2> ends{};
-  ASSERT_EQ(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends.data()), 0);
-  const Descriptor programs(ends[0]);
-  const Descriptor peer(ends[1]);
-  dup2(programs.get(), ours.get());
-  EXPECT_TRUE(events.send({}));
-  events.socket().close();
-  EXPECT_EQ(write(ours.get(), "x", 1), 1);
-  std::array<char, 100> received{};
-  EXPECT_EQ(read(peer.get(), received.data(), received.size()), 1);
+  ASSERT_TRUE(events.send());
+  EXPECT_TRUE(events.is_full());
+  EXPECT_TRUE(read_all().ends_with("kept"));
+  events.send();
+  EXPECT_FALSE(events.is_full());
 }
 
 struct CommandReaderTest : EventQueueTest {
-  void send(std::string_view bytes) { ASSERT_TRUE(write_all(launcher.get(), bytes)); }
+  void send(std::string_view bytes) {
+    for (const char byte : bytes) launcher->send(trace::Command{byte});
+  }
+  void poll() { reader.poll(events.shared()); }
 
-  LauncherSocket socket = connect();
   std::string handled;
   CommandReader reader{{{trace::Command::finish, [this] { handled += 'F'; }},
                         {trace::Command{'a'}, [this] { handled += 'a'; }},
@@ -206,39 +198,34 @@ struct CommandReaderTest : EventQueueTest {
 };
 
 TEST_F(CommandReaderTest, HandlesAllThatHasArrivedInOrderAndIgnoresUnknownCommands) {
-  reader.poll(socket);
+  poll();
   EXPECT_EQ(handled, "");
-  send(
-      {"b?a\0\xff"
-       "b",
-       6});
-  reader.poll(socket);
+  send("b?a!b");
+  poll();
   EXPECT_EQ(handled, "bab");
   send("a");
-  reader.poll(socket);
+  poll();
   EXPECT_EQ(handled, "baba");
 }
 
 TEST_F(CommandReaderTest, HandlesNothingAfterFinish) {
   send("?FaF");
-  launcher.close();
-  reader.poll(socket);
-  reader.poll(socket);
+  end_launcher();
+  poll();
+  poll();
   EXPECT_EQ(handled, "F");
 }
 
-TEST_F(CommandReaderTest, TakesTheLaunchersExitForFinishAfterItsLastCommands) {
+TEST_F(CommandReaderTest, TakesTheLaunchersExitForFinishAndThenDiscardsEvents) {
   send("ab");
-  launcher.close();
-  reader.poll(socket);
-  reader.poll(socket);
+  end_launcher();
+  poll();
+  poll();
   EXPECT_EQ(handled, "abF");
-}
-
-TEST_F(CommandReaderTest, FinishesWhenTheProgramHasClosedTheSocket) {
-  ours.close();
-  reader.poll(socket);
-  EXPECT_EQ(handled, "F");
+  const std::uint64_t unread = launcher->unread();
+  events.add(trace::Kernel{});
+  EXPECT_TRUE(events.send());
+  EXPECT_EQ(launcher->unread(), unread);
 }
 
 }  // namespace

@@ -386,10 +386,23 @@ TEST_F(Profiles, MarkerTextsAreStoredOnceAndAreNotNames) {
   EXPECT_LE(saved.names(), 1U);
 }
 
-TEST_F(Profiles, UnfinishedFileIsNotAProfile) {
+TEST_F(Profiles, AnUnfinishedFileHasWhatCameBeforeItsLastCheckpointAndSaysSo) {
   put("");
-  small_run(*start_profile(path));
-  EXPECT_TRUE(has(refusal(), "empty"));
+  std::unique_ptr<ProfileWriter> writer = start_profile(path);
+  small_run(*writer);
+  writer->checkpoint();
+  for (int count = 0; count < 10'000; ++count) writer->add(Kernel{{1, 2}});
+  EXPECT_TRUE(has(refusal(), "still being written"));
+  writer.reset();
+  EXPECT_EQ(replay().lines_of("DetailedKernel").size(), 3U);
+  const auto source = open_profile(path);
+  struct : EventSink {
+    using EventSink::add;
+    void add(const Problem& problem) override { kinds.push_back(problem.kind); }
+    std::vector<ProblemKind> kinds;
+  } problems;
+  source->replay(problems);
+  EXPECT_EQ(problems.kinds, std::vector{ProblemKind::unfinished_profile});
 }
 
 TEST_F(Profiles, FullDiskIsAnError) {

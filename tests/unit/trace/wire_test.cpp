@@ -151,8 +151,9 @@ TEST(Wire, EveryFieldWithARangeIsChecked) {
 
 TEST(Wire, AnInjectorCannotSendWhatTheLauncherDecides) {
   using enum ProblemKind;
-  const std::set<ProblemKind> launchers = {cut_off,        still_running,   bad_data,
-                                           window_overrun, damaged_profile, not_shown};
+  const std::set<ProblemKind> launchers = {cut_off,           still_running,   bad_data,
+                                           window_overrun,    damaged_profile, not_shown,
+                                           unfinished_profile};
   for (int number = 0; number <= static_cast<int>(last_of(ProblemKind{})); ++number) {
     const auto kind = static_cast<ProblemKind>(number);
     EXPECT_EQ(outcome({}, Problem{.kind = kind}) == "1 passed", !launchers.contains(kind))
@@ -243,8 +244,8 @@ TEST(ApiNames, LoseTheirVersionAndStreamSuffixes) {
 }
 
 TEST(Settings, SurviveTheEnvironment) {
-  const Settings changed{false, false, false, false, false, false, false,      false,
-                         true,  true,  true,  true,  64,    4095,  UINT64_MAX, 1000};
+  const Settings changed{false, false, false, false, false, false, false,      false, true,
+                         true,  true,  true,  64,    4095,  7,     UINT64_MAX, 1000};
   EXPECT_EQ(settings_from_text(to_text(changed)), changed);
   EXPECT_EQ(settings_from_text(to_text(Settings{})), Settings{});
   EXPECT_EQ(settings_from_text(""), Settings{});

@@ -1,0 +1,34 @@
+#include "launcher/collect/cut_off.h"
+
+#include <fmt/format.h>
+
+#include <csignal>
+
+namespace gprof_lite::launcher {
+
+std::string cause_of(const CutOff& facts) {
+  if (facts.exit && facts.exit->signal == SIGKILL) {
+    return "SIGKILL ended it, which no process can catch. Find out who sent that: a scheduler at a "
+           "time limit, or the kernel when memory ran out";
+  }
+  if (facts.was_blocked) {
+    return "its queue was full, and smaller than --queue-size asks for. Raise the limits on file "
+           "size and memory (ulimit -f and -v)";
+  }
+  if (facts.was_flushing) return "it ended while they were being flushed";
+  if (!facts.had_preload) {
+    return "it ended without running its exit handlers, and gprof-lite's preload library was not "
+           "loaded in it. Keep LD_PRELOAD as gprof-lite sets it, and leave out --preload off";
+  }
+  if (!facts.exit) {
+    return "it ended with no chance to flush them, as on SIGKILL. Its exit status is known only to "
+           "the process that started it";
+  }
+  if (facts.exit->signal != 0) {
+    return fmt::format("signal {} ended it where no handler of gprof-lite's could run",
+                       facts.exit->signal);
+  }
+  return "it left through a direct system call, which bypasses the C library's exit and exec";
+}
+
+}  // namespace gprof_lite::launcher
