@@ -19,6 +19,7 @@ GPROF_LITE_EXPORT void gprof_lite_catch_endings_1(const trace::ExitHooks* ending
   hooks_pid = getpid();
   installed_hooks = ending_hooks;
   catch_signals();
+  watch_descriptors();
 }
 
 // This reaches AddressSanitizer also when a script replaces ASAN_OPTIONS.

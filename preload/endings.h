@@ -18,6 +18,9 @@ const trace::ExitHooks* hooks() noexcept;
 // Installs our handler for each signal whose default action ends the process.
 void catch_signals() noexcept;
 
+// From now on, the injector flushes before the program closes descriptors that are not its own.
+void watch_descriptors() noexcept;
+
 // The next definition of a function that we interpose.
 template <class Function>
 class Original {
@@ -30,6 +33,7 @@ class Original {
     if (function_ == nullptr) function_ = dlsym(RTLD_NEXT, name_);
     return reinterpret_cast<Function*>(function_.load());
   }
+  [[nodiscard]] bool is_found() const noexcept { return function_ != nullptr; }
 
  private:
   const char* name_;

@@ -12,7 +12,7 @@ namespace gprof_lite::trace {
 struct ExitHooks {
   // The process ends now.
   void (*finish)();
-  // It may end now. Its other threads make no CUDA call until one of the next two.
+  // It may end now, or lose its GPU. Its other threads make no CUDA call until one of the next two.
   void (*catch_up)();
   // It did not end.
   void (*resume)();

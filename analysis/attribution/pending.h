@@ -2,6 +2,7 @@
 // all arrived, so each evicts its oldest entries and can say whether that may have mattered.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -25,18 +26,23 @@ struct Call {
   bool has_timed_work = false;
 };
 
-// The latest correlation id that a table has evicted. Ids wrap around.
+// The span of the correlation ids that a table has evicted. Ids wrap around.
 class EvictedIds {
  public:
   void add(trace::CorrelationId id) {
-    if (!may_include(id)) latest_ = id;
+    const std::int64_t ahead = latest_ ? static_cast<std::int32_t>(id - *latest_) : 0;
+    span_ = ahead > 0 ? span_ + ahead : std::max(span_, -ahead);
+    if (ahead >= 0) latest_ = id;
   }
   [[nodiscard]] bool may_include(trace::CorrelationId id) const {
-    return latest_ && static_cast<std::int32_t>(id - *latest_) <= 0;
+    if (!latest_) return false;
+    const auto behind = static_cast<std::int32_t>(*latest_ - id);
+    return behind >= 0 && behind <= span_;
   }
 
  private:
   std::optional<trace::CorrelationId> latest_;
+  std::int64_t span_ = 0;  // back to the earliest
 };
 
 class RecentCalls {

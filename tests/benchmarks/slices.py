@@ -96,7 +96,8 @@ def one_generation(program, workloads, rounds, chance):
                 ][1:]
                 for name, each in workloads.items()
             }
-            cancel_nsys()
+            if "nsys" in tools:
+                cancel_nsys()
         finally:
             for resident in residents.values():
                 resident.dismiss()

@@ -47,6 +47,10 @@ def command(tool, program, folder):
     """The program under that tool, which may write into the folder."""
     if tool in ("torch.profiler", "proton"):
         return [*program, tool]
+    if tool == "baseline":
+        return [os.environ["GPROF_LITE_BASELINE"], "--strict", *program]
+    if tool == "nsys":
+        return [*nsys(folder / "nsys", f"--session-new={SESSION}"), *program]
     before = {
         "bare": [],
         "gprof-lite": ours("--strict"),
@@ -55,7 +59,6 @@ def command(tool, program, folder):
         "before Start": ours("--profile-from-start", "off"),
         "before --delay": ours("--delay", "3600"),
         "after --duration": ours("--duration", "0.5"),
-        "nsys": nsys(folder / "nsys", f"--session-new={SESSION}"),
         "floor": floor("activities"),
         "floor + launches": floor("activities launches"),
         "floor + calls": floor("activities calls"),

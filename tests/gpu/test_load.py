@@ -43,7 +43,7 @@ def test_pytorch_under_emit_nvtx(tmp_path):
     report, peak = save_eight(tmp_path, "sh", "-c", program, options=["--json", "--top", "1"])
     print(peak)
     # The summary has no room for so many names. The profiles have.
-    assert set(report.warnings) <= {"muted", "range_limit"}
+    assert set(report.warnings) <= {"muted", "range_limit"}, report.stderr
     additions = f"{KERNELS} AND name IN (SELECT _id_ FROM StringTable WHERE value LIKE '%_add%')"
     ranges = (
         "SELECT count(*) FROM CUPTI_ACTIVITY_KIND_MARKER JOIN StringTable s ON s._id_ = name "

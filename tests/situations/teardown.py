@@ -64,6 +64,11 @@ class Teardown:
         report = cuda.profile("ticks 3", "close-descriptors", then)
         assert (report.status, report.warnings, ticks_of(report)) == (status, [], ticks)
 
+    @pytest.mark.parametrize("function", ["close", "close_range", "closefrom"])
+    def test_records_are_flushed_before_the_drivers_descriptors_are_closed(self, cuda, function):
+        report = cuda.profile("ticks 3", f"close-descriptors {function}", f"raise {SIGKILL:d}")
+        assert (report.warnings, ticks_of(report)) == (["cut_off"], [3])
+
     def test_ranges_on_eight_threads(self, cuda, tmp_path):
         report = cuda.profile("threads 8 ranged-ticks 5000", options=("-o", tmp_path / "run"))
         for each in (report, cuda.report("-i", tmp_path / "run")):

@@ -1,5 +1,6 @@
 #include "steps.h"
 
+#include <dlfcn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -65,7 +66,14 @@ void peak_memory(Words& /*words*/) {
   std::cout << '\n' << std::flush;
 }
 
-void close_descriptors(Words& /*words*/) {
+// close-descriptors [FUNCTION]: all of them, with close, or with close_range or closefrom if the C
+// library has that
+void close_descriptors(Words& words) {
+  const std::string name = rest(words);
+  void* function = name.empty() ? nullptr : dlsym(RTLD_DEFAULT, name.c_str());
+  if (function != nullptr && name == "closefrom") reinterpret_cast<void (*)(int)>(function)(0);
+  if (function != nullptr && name == "close_range")
+    reinterpret_cast<int (*)(unsigned, unsigned, int)>(function)(0, ~0U, 0);
   for (int fd = 0; fd < 4096; ++fd) close(fd);
 }
 

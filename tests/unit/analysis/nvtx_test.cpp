@@ -426,6 +426,18 @@ TEST(NvtxLimits, FinishedLaunchesTakeNoRoomAndALateCallIsNoLoss) {
   EXPECT_EQ(kernels_in(*ranges_of(report).at(1)), 1U);
 }
 
+TEST(NvtxLimits, LateWorkFromBeforeTheFirstRangeIsNoLoss) {
+  const ProcessReport report = report_of([](EventSink& sink) {
+    sink.add(launch(1, 1));
+    sink.add(range_start(5, 1, "all"));
+    for (std::uint32_t id = 10; id < 50'000; ++id)
+      sink.add(trace::ApiCall{{id, id}, kMalloc, 1, id});
+    sink.add(kernel(3, 1));
+    sink.add(range_end(UINT32_MAX, 1));
+  });
+  EXPECT_EQ(codes_of(report), "");
+}
+
 TEST(NvtxLimits, PollingDoesNotEvictTheLaunchThatItWaitsFor) {
   const ProcessReport report = report_of([](EventSink& sink) {
     sink.add(range_start(1, 1, "wait"));

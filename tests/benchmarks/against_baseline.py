@@ -1,0 +1,60 @@
+"""Compares this build's overheads with another gprof-lite's, in turns. Needs a GPU.
+
+python tests/benchmarks/against_baseline.py OTHER/bin/gprof-lite [native] [torch] [whole]
+"""
+
+import argparse
+import os
+import random
+import tempfile
+
+import slices
+import whole_runs
+from intervals import Sample
+from overhead import TITLES, print_table
+from tools import command
+
+TOOLS = ["bare", "gprof-lite", "baseline"]
+
+
+def steady(part, generations):
+    program, workloads = slices.PROGRAMS[part]
+    chance = random.Random(0)
+    turns = dict.fromkeys(workloads, TOOLS)
+    results = [slices.one_generation(program, turns, 30, chance) for _ in range(generations)]
+    for name in workloads:
+        groups = [result[name] for result in results]
+        yield name, Sample([[{t: each[t]["each"] for t in TOOLS} for each in g] for g in groups])
+
+
+def whole(generations):
+    with tempfile.TemporaryDirectory() as folder:
+        saving = ["-f", "-o", f"{folder}/profile"]
+        for name, options, kernels, rounds in [
+            ("one-kernel", [], 1, 4 * generations),
+            ("saved", saving, 320_000, 2 * generations),
+        ]:
+            program = [whole_runs.APP, "init", f"ticks {kernels}"]
+            commands = {tool: command(tool, [*options, *program], None) for tool in TOOLS}
+            yield name, Sample([whole_runs.interleaved({**commands, "bare": program}, rounds)])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("baseline")
+    parser.add_argument("parts", nargs="*", default=["native", "torch", "whole"])
+    parser.add_argument("--generations", type=int, default=5, help="sets of fresh processes")
+    arguments = parser.parse_args()
+    os.environ["GPROF_LITE_BASELINE"] = arguments.baseline
+    count = arguments.generations
+    for part in arguments.parts:
+        rows = []
+        for name, sample in whole(count) if part == "whole" else steady(part, count):
+            change = sample.estimate(lambda t: (t["gprof-lite"] - t["baseline"]) / t["bare"])
+            figures = (sample.added("baseline"), sample.added("gprof-lite"), change)
+            rows.append([TITLES[name][0], *(each.show(".1f", 100) for each in figures)])
+        print_table(["Work", "Baseline adds, %", "This build adds, %", "Change, points"], rows)
+
+
+if __name__ == "__main__":
+    main()
