@@ -14,6 +14,7 @@ SocketFolder::SocketFolder() {
   const std::string preferred = temporary_folder();
   int error = 0;
   for (const char* parent : {preferred.c_str(), "/tmp", "/dev/shm"}) {
+    PrivateFolder::remove_abandoned(parent);
     if (*parent != '/') continue;
     if (listen_under(parent)) return;
     error = errno;
@@ -23,7 +24,6 @@ SocketFolder::SocketFolder() {
 }
 
 bool SocketFolder::listen_under(const std::string& parent) {
-  PrivateFolder::remove_abandoned(parent);
   const PrivateFolder& folder = folder_.emplace(parent);
   if (folder.path().empty()) return false;
   path_ = folder.path() + "/socket";

@@ -1,5 +1,6 @@
 """Nothing is lost to a busy program, a slow disk, or many processes."""
 
+import json
 import os
 import re
 import resource
@@ -11,7 +12,7 @@ import pytest
 
 from harness import BUILD, GPROF_LITE, run_measured
 from screen import Terminal
-from situations.cuda import query, ticks_of, wait_for_line
+from situations.cuda import query, run_while_stopped, ticks_of, wait_for_line
 from stand_in import APP, checked, profile, run, start, with_stand_in
 
 KERNELS = "SELECT count(*) FROM CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL"
@@ -130,29 +131,11 @@ def test_a_program_that_closes_every_descriptor_goes_on_being_traced():
     assert (killed.warnings, ticks_of(killed)) == (["cut_off"], [7])
 
 
-@pytest.mark.unsanitized("a sanitizer's own memory would be locked")
-@pytest.mark.parametrize("steps", [["lock-memory", "init"], ["init", "lock-memory"]])
-def test_mlockall_locks_little_of_ours(steps):
-    words = [*steps, "ticks 20000", "peak-memory"]
-    alone = run(*words, launcher=APP)
-    if alone.returncode != 0 or os.geteuid() != 0:
-        pytest.skip("this user may not lock much memory")
-    report = checked(run("--json", APP, *words))
-    assert (report.warnings, ticks_of(report)) == ([], [20000])
-    assert int(report.output[0].split()[0]) - int(alone.stdout.split()[0]) < 100_000
-
-
 @pytest.mark.parametrize("kernels", [1000, 40_000])
 def test_past_the_queues_size_the_loss_is_counted_though_the_process_has_ended(kernels):
     script = f"{APP} init 'print up' read 'graph k 10 {kernels}'; echo ended"
     with start("--json", "--queue-size", "1", "sh", "-c", script) as launcher:
-        wait_for_line(launcher.stderr, "up")
-        launcher.send_signal(signal.SIGSTOP)
-        try:
-            print(file=launcher.stdin, flush=True)
-            wait_for_line(launcher.stderr, "ended")
-        finally:
-            launcher.send_signal(signal.SIGCONT)
+        run_while_stopped(launcher)
         launcher.stdin.close()
         launcher.wait(60)
         text, report = launcher.stderr.read(), launcher.stdout.read()
@@ -160,6 +143,15 @@ def test_past_the_queues_size_the_loss_is_counted_though_the_process_has_ended(k
     dropped = re.findall(r"Dropped (\d+) records because gprof-lite fell 1 MB behind", text)
     assert (kept + sum(map(int, dropped)), len(dropped)) == (kernels + 1, kernels > 1000)
     assert "cut_off" not in report
+
+
+@heavy
+def test_a_queue_that_the_limit_on_file_size_keeps_small_is_named():
+    script = f"ulimit -f 2000; {APP} init 'print up' read 'ticks 50000'; echo ended"
+    with start("--json", "sh", "-c", script) as launcher:
+        run_while_stopped(launcher)
+        (warning,) = json.loads(launcher.stdout.read())["warnings"]
+    assert (warning["code"], "ulimit -f" in warning["message"]) == ("cut_off", True)
 
 
 def test_a_low_limit_on_file_size_is_named():

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from harness import BUILD, run_measured
-from on_gpu import PROGRAMS, needs
+from on_gpu import PROGRAMS, needs, profile
 from situations.cuda import query
 
 EIGHT = 'for rank in 1 2 3 4 5 6 7 8; do "$@" & done; wait'
@@ -35,6 +35,15 @@ def test_thirty_seconds_at_full_speed_are_exact_in_bounded_memory(tmp_path, how)
     assert peak.launcher_mb < 256
     for path in profiles:
         path.unlink()
+
+
+@pytest.mark.parametrize("saves", [True, False])
+def test_a_million_launches_on_eight_threads_are_each_in_their_ranges(tmp_path, saves):
+    options = ["-o", tmp_path / "run"] if saves else []
+    report = profile(*options, BUILD / "testing/gpu_app", "init", "threads 8 ranged-ticks 125000")
+    assert report.work_in_ranges() == {"outer": 1_000_000, "inner": 1_000_000}
+    if saves:
+        assert query(tmp_path / "run", KERNELS) == [(1_000_000,)]
 
 
 @needs("torch")

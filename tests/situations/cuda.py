@@ -1,5 +1,6 @@
 import contextlib
 import shlex
+import signal
 import sqlite3
 import subprocess
 from dataclasses import dataclass, field
@@ -49,6 +50,17 @@ class Cuda:
 
 def wait_for_line(stream, wanted):
     assert f"{wanted}\n" in iter(stream.readline, "")
+
+
+def run_while_stopped(launcher):
+    """For a job that prints "up", reads a line, and prints "ended"."""
+    wait_for_line(launcher.stderr, "up")
+    launcher.send_signal(signal.SIGSTOP)
+    try:
+        print(file=launcher.stdin, flush=True)
+        wait_for_line(launcher.stderr, "ended")
+    finally:
+        launcher.send_signal(signal.SIGCONT)
 
 
 def query(path, sql):

@@ -1,11 +1,10 @@
 import os
-import signal
 import time
 from signal import SIGKILL, SIGTERM
 
 import pytest
 
-from situations.cuda import query, ticks_of, wait_for_line
+from situations.cuda import query, run_while_stopped, ticks_of, wait_for_line
 
 
 def kill_job(launcher):
@@ -47,13 +46,7 @@ class Teardown:
     def test_a_stopped_launcher_holds_up_no_exit_and_loses_nothing(self, cuda):
         script = f"{cuda.line('print up', 'read', 'ticks 20000')}; echo ended"
         with cuda.start("--json", "sh", "-c", script) as launcher:
-            wait_for_line(launcher.stderr, "up")
-            launcher.send_signal(signal.SIGSTOP)
-            try:
-                print(file=launcher.stdin, flush=True)
-                wait_for_line(launcher.stderr, "ended")
-            finally:
-                launcher.send_signal(signal.SIGCONT)
+            run_while_stopped(launcher)
             report = cuda.finish(launcher)
         assert (ticks_of(report), report.warnings) == ([20000], [])
 
@@ -68,6 +61,18 @@ class Teardown:
     def test_records_are_flushed_before_the_drivers_descriptors_are_closed(self, cuda, function):
         report = cuda.profile("ticks 3", f"close-descriptors {function}", f"raise {SIGKILL:d}")
         assert (report.warnings, ticks_of(report)) == (["cut_off"], [3])
+
+    @pytest.mark.unsanitized("a sanitizer's own memory would be locked")
+    @pytest.mark.skipif(os.geteuid() != 0, reason="only root may lock much memory")
+    @pytest.mark.parametrize("steps", [["lock-memory", "init"], ["init", "lock-memory"]])
+    def test_mlockall_locks_little_of_ours(self, cuda, steps):
+        words = [*steps, "ticks 20000", "peak-memory"]
+        alone = cuda.run(*words, launcher=cuda.app)
+        if "mlockall failed" in alone.stderr:
+            pytest.skip("this container may not lock much memory")
+        report = cuda.report(cuda.app, *words)
+        assert (report.warnings, ticks_of(report)) == ([], [20000])
+        assert int(report.output[0].split()[0]) - int(alone.stdout.split()[0]) < 97_000
 
     def test_ranges_on_eight_threads(self, cuda, tmp_path):
         report = cuda.profile("threads 8 ranged-ticks 5000", options=("-o", tmp_path / "run"))
