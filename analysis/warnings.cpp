@@ -214,7 +214,7 @@ Warning bad_data(std::string_view what) {
 Warning process_not_read(int pid, std::string_view error) {
   return {"process_not_read",
           fmt::format("Process {} is missing, since gprof-lite could not read its records ({}). "
-                      "Raise gprof-lite's limits on memory and open files.",
+                      "Check the limits on memory, open files and file size (ulimit -a).",
                       pid, error)};
 }
 

@@ -1,6 +1,7 @@
 #include "launcher/live_run.h"
 
 #include <dlfcn.h>
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -37,6 +38,9 @@ void prepare_to_collect() {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
   }
+  // Each thread would reserve an arena of 64 MB.
+  if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
+    mallopt(M_ARENA_MAX, 1);
 }
 
 // Whether the machine or the program is the cause. The program may outlast --duration.
@@ -156,9 +160,13 @@ class LiveRun {
 
   void read_backlog(const trace::RunEnd& end) {
     receiver_.close_all(end);
-    ProgressBar bar(*child_, files_.saves(), receiver_.unread());
+    ProgressBar bar(*child_, files_.saves(), receiver_.unread(), !options_.quiet);
     while (!receiver_.connections().empty()) {
-      if (end.exit_status() && !options_.quiet) bar.update(receiver_.unread());
+      if (progress_.summary_is_due()) {
+        bar.erase();
+        progress_.print_summary();
+      }
+      if (end.exit_status() && !printer_.is_busy()) bar.update(receiver_.unread());
       receiver_.poll_once(*child_, kNever);
     }
     ended_.end_run(end, files_.saves());

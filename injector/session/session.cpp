@@ -41,7 +41,12 @@ void Session::start_once() noexcept {
   if (socket == nullptr || started.test_and_set()) return;
   try {
     Descriptor line = connect_to_launcher(socket, trace::inherited_settings().owner);
-    session = new Session;
+    try {
+      session = new Session;
+    } catch (const std::exception& error) {
+      trace::queue::refuse(line, error.what());
+      throw;
+    }
     session->start(std::move(line));
   } catch (const std::system_error& error) {
     if (const char* host = std::getenv(trace::kHostVariable);

@@ -44,6 +44,7 @@ bool EventQueue::send() {
     batch_.erase(batch_.begin(), batch_.begin() + static_cast<std::ptrdiff_t>(sent_));
     sent_ = 0;
   }
+  shared_.set_events(events_);
   shared_.set(trace::queue::kBlocked, !batch_.empty());
   send_at_ = batch_.size() + kBatchBytes;
   room_ = sent_ + limit_ - std::min<std::uint64_t>(shared_.unread(), limit_);

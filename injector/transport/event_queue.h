@@ -25,6 +25,7 @@ class EventQueue {
   template <class Event>
   void add_essential(const Event& event) {
     trace::encode(event, batch_);
+    ++events_;
   }
 
   // Counted and dropped when the queue is full.
@@ -34,7 +35,7 @@ class EventQueue {
     if (is_full()) {
       count_dropped();
     } else {
-      trace::encode(event, batch_);
+      add_essential(event);
     }
   }
 
@@ -70,6 +71,7 @@ class EventQueue {
   std::size_t send_at_ = 0;
   std::size_t room_ = 0;
   std::atomic<std::uint64_t> progress_{0};
+  std::uint64_t events_ = 0;
   std::uint64_t dropped_ = 0;
   Names names_;
   std::unordered_map<const char*, const Names::value_type*> names_by_address_;

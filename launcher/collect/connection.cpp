@@ -1,5 +1,6 @@
 #include "launcher/collect/connection.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "analysis/warnings.h"
@@ -39,6 +40,7 @@ bool Connection::is_open() const {
 
 void Connection::ask_to_finish(bool duration_is_up) {
   duration_is_up_ = duration_is_up;
+  timed_out_ = !duration_is_up && is_open();
   queue_->send(trace::Command::finish);
 }
 
@@ -57,9 +59,13 @@ void Connection::claim_name(ProfileFiles& files) {
     has_claim_ = files.claim_name(static_cast<std::uint32_t>(traced_pid_));
 }
 
-void Connection::inspect(const std::function<void(const analysis::ProcessStatistics&)>& visit) {
-  const auto lock = lock_stream();
-  visit(stream_.statistics());
+bool Connection::inspect(const std::function<void(const analysis::ProcessStatistics&)>& visit,
+                         Clock::duration patience) {
+  std::unique_lock next_in_line(turnstile_);
+  const std::unique_lock lock(stream_mutex_, patience);
+  next_in_line.unlock();
+  if (lock) visit(stream_.statistics());
+  return lock.owns_lock();
 }
 
 void Connection::retire(ProfileFiles& files, EndedProcesses& ended) {
@@ -75,7 +81,7 @@ void Connection::retire(ProfileFiles& files, EndedProcesses& ended) {
   ended.add(number_, std::move(result_));
 }
 
-std::unique_lock<std::mutex> Connection::lock_stream() {
+std::unique_lock<std::timed_mutex> Connection::lock_stream() {
   const std::scoped_lock next_in_line(turnstile_);
   return std::unique_lock(stream_mutex_);
 }
@@ -142,7 +148,9 @@ std::optional<trace::Problem> Connection::why_unfinished(std::string& text) {
   if (stream_.is_caught_up()) return std::nullopt;
   stream_.keep_profile_safe(0);
   CutOff facts{queue_->has(trace::queue::kHasPreload), queue_->has(trace::queue::kFlushing),
-               queue_->has(trace::queue::kBlocked)};
+               timed_out_};
+  if (queue_->has(trace::queue::kBlocked))
+    facts.held_back = std::max(queue_->events_made(), stream_.events()) - stream_.events();
   // The program's status comes once the kernel has taken the process apart. If it has called exec
   // instead, the status would come late, and be another program's.
   constexpr std::chrono::seconds kTimeToExit{5};

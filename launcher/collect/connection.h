@@ -12,12 +12,13 @@
 
 #include "launcher/collect/ended_processes.h"
 #include "launcher/collect/process_stream.h"
+#include "launcher/process/clock.h"
 #include "trace/queue/reader.h"
 
 namespace gprof_lite::launcher {
 
-// One process's queue, and the thread that reads it into the statistics and the profile. So neither
-// another process nor the main thread waits for this one's events, or for its disk.
+// One process's queue, and the thread that reads it into the statistics and the profile. So no
+// other process waits for this one's events, or for its disk.
 //
 // The public functions are for the main thread.
 class Connection {
@@ -38,6 +39,7 @@ class Connection {
   bool start();
   // In place of that, after close(): does the thread's work before it returns.
   void read_here();
+  [[nodiscard]] Clock::duration age() const { return Clock::now() - made_; }
   [[nodiscard]] bool is_started() const { return started_; }
   [[nodiscard]] bool is_done() const { return done_; }
 
@@ -58,8 +60,10 @@ class Connection {
   void claim_name(ProfileFiles& files);
   [[nodiscard]] bool is_traced() const { return traced_pid_ >= 0; }
 
-  // Pauses the reading thread meanwhile.
-  void inspect(const std::function<void(const analysis::ProcessStatistics&)>& visit);
+  // Pauses the reading thread meanwhile. False if that is still busy, as with a stalled disk, when
+  // the patience runs out. Once it is done, none is needed.
+  bool inspect(const std::function<void(const analysis::ProcessStatistics&)>& visit,
+               Clock::duration patience);
 
   // Once it is done: names its profile, and hands over its report.
   void retire(ProfileFiles& files, EndedProcesses& ended);
@@ -75,25 +79,27 @@ class Connection {
   void feed(trace::Bytes bytes);
   void note_tracing();
   [[nodiscard]] std::optional<trace::Problem> why_unfinished(std::string& text);
-  [[nodiscard]] std::unique_lock<std::mutex> lock_stream();
+  [[nodiscard]] std::unique_lock<std::timed_mutex> lock_stream();
 
   std::size_t number_;
   pid_t peer_;
   bool is_program_;
   std::unique_ptr<trace::queue::Reader> queue_;
   std::function<void()> on_done_;
+  Clock::time_point made_ = Clock::now();
   bool started_ = false;
   std::optional<bool> has_claim_;
 
   // The first is held only while taking the second, which keeps either thread from starving.
   std::mutex turnstile_;
-  std::mutex stream_mutex_;
+  std::timed_mutex stream_mutex_;
   ProcessStream stream_;
   EndedProcess result_;
   std::optional<std::string> failure_;
 
   std::atomic<std::int64_t> traced_pid_{-1};
   std::atomic<bool> duration_is_up_{false};
+  std::atomic<bool> timed_out_{false};
   std::atomic<bool> closed_{false};
   std::promise<Closing> close_;
   std::shared_future<Closing> closing_ = close_.get_future();

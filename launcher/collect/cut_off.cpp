@@ -7,13 +7,20 @@
 namespace gprof_lite::launcher {
 
 std::string cause_of(const CutOff& facts) {
-  if (facts.exit && facts.exit->signal == SIGKILL) {
-    return "SIGKILL ended it, which no process can catch. Find out who sent that: a scheduler at a "
-           "time limit, or the kernel when memory ran out";
+  if (facts.held_back > 0) {
+    return fmt::format(
+        "at least {} records did not fit in its queue, which was smaller than --queue-size asks "
+        "for. Raise the limits on file size and memory (ulimit -f and -v)",
+        facts.held_back);
   }
-  if (facts.was_blocked) {
-    return "its queue was full, and smaller than --queue-size asks for. Raise the limits on file "
-           "size and memory (ulimit -f and -v)";
+  if (facts.timed_out) return "--timeout ended it before it had flushed them";
+  if (facts.exit && facts.exit->signal == SIGKILL) {
+    return fmt::format(
+        "SIGKILL ended it, which no process can catch. Find out who sent that: a scheduler at a "
+        "time limit, or the kernel when memory ran out{}",
+        facts.had_preload ? ""
+                          : ". If it had called exec, they were lost then, since gprof-lite's "
+                            "preload library was not loaded in it");
   }
   if (facts.was_flushing) return "it ended while they were being flushed";
   if (!facts.had_preload) {

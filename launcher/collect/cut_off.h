@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -11,7 +12,8 @@ namespace gprof_lite::launcher {
 struct CutOff {
   bool had_preload = false;
   bool was_flushing = false;
-  bool was_blocked = false;      // by a full queue
+  bool timed_out = false;        // --timeout asked it to flush
+  std::uint64_t held_back = 0;   // events, by a full queue
   std::optional<ExitInfo> exit;  // known only for the program itself
 };
 

@@ -38,6 +38,7 @@ class ProcessStream {
   // See PartialProfile::keep_safe().
   void keep_profile_safe(std::size_t event_bytes);
 
+  [[nodiscard]] std::uint64_t events() const { return events_; }
   // The latest event is CaughtUp, so nothing is missing if the process has stopped sending.
   [[nodiscard]] bool is_caught_up() const { return caught_up_ != 0; }
   [[nodiscard]] bool lacks_end() const { return !statistics_.ended() && !bad_data_; }
@@ -55,6 +56,7 @@ class ProcessStream {
   template <class Event>
   void add(const Event& event) {
     caught_up_ = 0;
+    ++events_;
     if constexpr (std::is_same_v<Event, trace::CaughtUp>) {
       caught_up_ = event.time;
     } else if constexpr (std::is_same_v<Event, trace::UnifiedMemory>) {
@@ -112,6 +114,7 @@ class ProcessStream {
   WindowFilter windows_;
   ObjectNamer namer_;
   analysis::ProcessStatistics statistics_;
+  std::uint64_t events_ = 0;
   trace::Nanoseconds caught_up_ = 0;  // the time of CaughtUp, if that was the latest event
   std::optional<std::string> bad_data_;
   std::vector<std::string> early_names_;  // a profile's name needs the pid, which comes after these

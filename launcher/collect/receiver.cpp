@@ -16,8 +16,9 @@ namespace {
 
 constexpr std::chrono::milliseconds kMaxPause{50};
 // Processes that follow each other faster than they are read wait in their queues, so that few of
-// them take the memory of a reader at once.
+// them take the memory of a reader at once. One that goes on running waits only briefly.
 constexpr std::size_t kMaxEndedReaders = 4;
+constexpr std::chrono::milliseconds kMaxWaitWhileOpen{500};
 
 // Handshakes may take an eighth of our descriptors, and profiles, at up to three each, most of the
 // rest. A connection takes none.
@@ -30,6 +31,14 @@ std::size_t max_handshakes() { return std::max<std::size_t>(descriptor_limit() /
 std::size_t max_open_profiles() {
   constexpr std::size_t kOthers = 24;
   return (std::max(descriptor_limit() - max_handshakes(), kOthers + 3) - kOthers) / 3;
+}
+
+// The readers' stacks take 8 MB each, and may have a quarter of our address space.
+std::size_t max_readers(bool write_profiles) {
+  rlimit space{};
+  getrlimit(RLIMIT_AS, &space);
+  const std::size_t threads = std::max<rlim_t>(space.rlim_cur / (rlim_t{32} << 20), 1);
+  return write_profiles ? std::min(threads, max_open_profiles()) : threads;
 }
 
 }  // namespace
@@ -157,7 +166,7 @@ void Receiver::receive_queues(const Child& child) {
                                 [this] { mailbox_.wake(); });
     } catch (const trace::WireError& error) {
       ended_.warn(analysis::warnings::bad_data(error.what()));
-    } catch (const std::system_error& error) {
+    } catch (const std::runtime_error& error) {
       ended_.warn(analysis::warnings::process_not_read(peer, error.what()));
     }
     return true;
@@ -177,25 +186,29 @@ void Receiver::retire_done() {
     }
     mailbox_.run_all();
     if (!connection->may_have_been_replaced()) retired_peers_.insert(connection->peer());
-    connection->inspect(on_retire_);
+    connection->inspect(on_retire_, {});
     connection->retire(files_, ended_);
     connection = connections_.erase(connection);
   }
 }
 
 void Receiver::start_waiting() {
-  const std::size_t max_readers = setup_.files != nullptr ? max_open_profiles() : SIZE_MAX;
+  const std::size_t limit = max_readers(setup_.files != nullptr);
   std::size_t readers = 0;
+  for (const Connection& connection : connections_)
+    if (connection.is_started() && !connection.is_done()) ++readers;
   std::size_t ended_readers = 0;
   for (Connection& connection : connections_) {
     if (!connection.is_started()) {
-      if (readers >= max_readers || ended_readers >= kMaxEndedReaders) return;
+      if (readers >= limit) return;
+      const bool is_overdue = connection.is_open() && connection.age() >= kMaxWaitWhileOpen;
+      if (ended_readers >= kMaxEndedReaders && !is_overdue) continue;
       if (!connection.start()) {
         if (closed_ && readers == 0) connection.read_here();
         return;
       }
+      ++readers;
     }
-    ++readers;
     if (!connection.is_open()) ++ended_readers;
   }
 }

@@ -12,6 +12,9 @@ namespace text = reporters::text;
 // By the number of their connection. One that has ended is fetched when its turn comes.
 using Processes = std::map<std::size_t, std::optional<analysis::ProcessReport>>;
 
+// For readers that are busy. Signals are not forwarded meanwhile.
+constexpr std::chrono::milliseconds kPatience{1000};
+
 constexpr std::string_view kClosing = "End of the partial summary.";
 
 // A trace cannot be read before it is whole, so a run that shows no summary gets the default one.
@@ -22,17 +25,40 @@ reporters::Views summary_views(reporters::Views views, bool merge) {
   return views;
 }
 
+// What has come from the processes, but is not in their figures.
+struct Unread {
+  std::uint64_t bytes = 0;
+  std::size_t processes = 0;  // that have no figures at all
+
+  [[nodiscard]] std::string warning() const {
+    const std::uint64_t megabytes = bytes >> 20;
+    if (megabytes == 0 && processes == 0) return "";
+    std::string lacks = megabytes > 0 ? fmt::format("{} MB of records", megabytes) : "";
+    if (processes > 0) {
+      lacks += fmt::format("{}{} whole process{}", lacks.empty() ? "" : " and ", processes,
+                           processes == 1 ? "" : "es");
+    }
+    return text::message_line(
+        std::nullopt,
+        "Warning: gprof-lite is behind, so this partial summary lacks " + lacks + '.');
+  }
+};
+
 struct PartialSummary {
   std::shared_ptr<const Processes> processes;
   const EndedProcesses& ended;
   std::string heading;
   reporters::Views views;
   bool merge;
+  Unread unread;
 
   void operator()(const reporters::Style& style, const Printer::WriteAbout& write) const {
+    const std::string warning = unread.warning();
+    if (!warning.empty()) write(std::nullopt, warning);
     if (processes->empty()) {
       write(std::nullopt,
-            text::message_line(std::nullopt, heading + ": nothing has been profiled yet."));
+            text::message_line(std::nullopt, fmt::format("{}: nothing has been {} yet.", heading,
+                                                         warning.empty() ? "profiled" : "read")));
     } else if (merge) {
       print_merged(style, std::bind_front(write, std::nullopt));
     } else {
@@ -70,14 +96,19 @@ void print_partial_summary(Receiver& receiver, const EndedProcesses& ended,
                            Printer& printer) {
   const auto processes = std::make_shared<Processes>();
   for (const std::size_t number : ended.profiled_numbers()) (*processes)[number];
+  Unread unread{.bytes = receiver.unread()};
+  const Clock::time_point deadline = Clock::now() + kPatience;
   for (Connection& connection : receiver.connections()) {
-    connection.inspect([&](const analysis::ProcessStatistics& process) {
+    const auto copy = [&](const analysis::ProcessStatistics& process) {
       if (process.profiled()) (*processes)[connection.number()] = process.report_so_far();
-    });
+    };
+    const Clock::duration patience =
+        std::max<Clock::duration>(deadline - Clock::now(), kPatience / 50);
+    if (!connection.is_started() || !connection.inspect(copy, patience)) ++unread.processes;
   }
   printer.print_in_background(PartialSummary{
       processes, ended, fmt::format("Partial summary after {:.1f} s", elapsed.count()),
-      summary_views(options.views, options.merge), options.merge});
+      summary_views(options.views, options.merge), options.merge, unread});
 }
 
 }  // namespace gprof_lite::launcher

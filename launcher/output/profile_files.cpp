@@ -70,9 +70,12 @@ bool PartialProfile::rename_to(const std::string& name, bool replace) {
 }
 
 FinishedProfile::Identity FinishedProfile::identity() const {
+  const Descriptor file(open(path_.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   struct stat status{};
-  if (stat(path_.c_str(), &status) != 0) return std::nullopt;
-  return std::tuple(status.st_ino, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+  if (fstat(file.get(), &status) != 0) return std::nullopt;
+  std::string end(std::min(status.st_size, off_t{512} << 10), '\0');
+  read_all_at(file.get(), std::as_writable_bytes(std::span(end)), status.st_size - end.size());
+  return std::tuple(status.st_ino, status.st_size, std::hash<std::string>{}(end));
 }
 
 void FinishedProfile::amend(const trace::RunEnd& run, bool is_bystander) {

@@ -61,7 +61,8 @@ class FinishedProfile {
   void amend(const trace::RunEnd& run, bool is_bystander);
 
  private:
-  using Identity = std::optional<std::tuple<ino_t, off_t, time_t, long>>;
+  // Its inode, its size and a hash of its end. Its times would also change with `touch`.
+  using Identity = std::optional<std::tuple<ino_t, off_t, std::size_t>>;
   [[nodiscard]] Identity identity() const;
 
   std::string path_;

@@ -35,14 +35,7 @@ void Progress::begin(Child& child) {
 
 Clock::time_point Progress::update() {
   const Clock::time_point now = Clock::now();
-  if (now >= last_chance_) {
-    last_chance_ = kNever;
-    summary_wanted_ = true;
-  }
-  if (summary_wanted_ && !printer_.is_busy()) {
-    summary_wanted_ = false;
-    print_partial_summary(receiver_, ended_, now - start_, options_, printer_);
-  }
+  if (summary_is_due()) print_summary();
   if (now >= next_refresh_) {
     next_refresh_ = now + kRefresh;
     refresh_table(now);
@@ -50,10 +43,24 @@ Clock::time_point Progress::update() {
   return std::min({next_refresh_, last_chance_, summary_wanted_ ? now + kRetry : kNever});
 }
 
+bool Progress::summary_is_due() {
+  if (Clock::now() >= last_chance_) {
+    last_chance_ = kNever;
+    summary_wanted_ = true;
+  }
+  return summary_wanted_ && !printer_.is_busy();
+}
+
+void Progress::print_summary() {
+  summary_wanted_ = false;
+  print_partial_summary(receiver_, ended_, Clock::now() - start_, options_, printer_);
+}
+
 void Progress::refresh_table(Clock::time_point now) {
   kernels_.begin_update();
+  const auto add = [this](const auto& process) { kernels_.add(process); };
   for (Connection& connection : receiver_.connections())
-    connection.inspect([this](const auto& process) { kernels_.add(process); });
+    if (!connection.inspect(add, kRefresh / 2)) return;
   kernels_.end_update(now - start_);
   const Footer::Size screen = Footer::screen().value_or(Footer::Size{});
   const std::size_t rows = std::min(kMaxRows, screen.rows / 3);

@@ -22,6 +22,10 @@ class Progress {
   // Shows what is due, without waiting for any output. Returns when to call it again at the latest.
   Clock::time_point update();
 
+  // Parts of update() that may also follow end().
+  [[nodiscard]] bool summary_is_due();
+  void print_summary();
+
   void on_process_ended(const analysis::ProcessStatistics& process) {
     if (options_.live) kernels_.add_for_good(process);
   }

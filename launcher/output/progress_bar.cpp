@@ -16,11 +16,16 @@ namespace {
 
 constexpr std::string_view kEraseLine = "\r\033[2K";
 
+bool is_ignored(int signal) {
+  struct sigaction action{};
+  sigaction(signal, nullptr, &action);
+  return action.sa_handler == SIG_IGN;
+}
+
 }  // namespace
 
 ProgressBar::~ProgressBar() {
-  if (!shown_) return;
-  child_.intercept(SIGINT, [] {});
+  if (intercepts_) child_.intercept(SIGINT, [] {});
   erase();
 }
 
@@ -29,8 +34,13 @@ void ProgressBar::update(std::uint64_t bytes_left) {
   if (Clock::now() < next_update_) return;
   next_update_ = Clock::now() + std::chrono::milliseconds(200);
   const std::optional<Footer::Size> screen = Footer::screen();
-  if (!Footer::is_possible() || !screen || screen->columns == 0) return;
-  if (!std::exchange(shown_, true)) child_.intercept(SIGINT, [this] { interrupt(); });
+  const bool shows = may_show_ && Footer::is_possible() && screen && screen->columns > 0;
+  if (shows || !is_ignored(SIGINT)) {
+    child_.intercept(SIGINT, [this] { interrupt(); });
+    intercepts_ = true;
+  }
+  if (!shows) return;
+  shown_ = true;
   const std::uint64_t percent =
       100 - (100 * bytes_left / std::max({total_bytes_, bytes_left, std::uint64_t{1}}));
   std::string line = fmt::format(
@@ -41,9 +51,11 @@ void ProgressBar::update(std::uint64_t bytes_left) {
   write_all(STDERR_FILENO, std::string(kEraseLine) + line);
 }
 
-void ProgressBar::erase() const { write_all(STDERR_FILENO, kEraseLine); }
+void ProgressBar::erase() {
+  if (std::exchange(shown_, false)) write_all(STDERR_FILENO, kEraseLine);
+}
 
-void ProgressBar::interrupt() const {
+void ProgressBar::interrupt() {
   erase();
   write_all(STDERR_FILENO,
             reporters::text::error_line(

@@ -104,8 +104,8 @@ void Child::handle_signals() {
       handler->second();
       continue;
     }
-    if (exit_ || number == SIGCHLD) continue;
     if (const auto handler = observed_.find(number); handler != observed_.end()) handler->second();
+    if (exit_ || number == SIGCHLD) continue;
     const bool already_delivered = monitor_->saw(number) && getpgid(pid_) == getpgrp();
     // A signal that the program sent to its parent is not sent back to it.
     if (!already_delivered && signal.ssi_pid != pid()) send(number);

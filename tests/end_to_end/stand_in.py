@@ -21,6 +21,10 @@ def with_stand_in(env):
     return {"GPROF_LITE_CUPTI": CUPTI, **(env or {})}
 
 
+def slow_disk(megabytes_a_second):
+    return {"LD_PRELOAD": BUILD / "testing/libslow_disk.so", "DISK_SPEED": megabytes_a_second}
+
+
 def run(*words, env=None, **options):
     return harness.run(*words, env=with_stand_in(env), **options)
 

@@ -10,17 +10,13 @@ import time
 
 import pytest
 
-from harness import BUILD, GPROF_LITE, run_measured
+from harness import GPROF_LITE, run_measured
 from screen import Terminal
 from situations.cuda import query, run_while_stopped, ticks_of, wait_for_line
-from stand_in import APP, checked, profile, run, start, with_stand_in
+from stand_in import APP, checked, profile, run, slow_disk, start, with_stand_in
 
 KERNELS = "SELECT count(*) FROM CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL"
 heavy = pytest.mark.unsanitized("it has a huge input")
-
-
-def slow_disk(megabytes_a_second):
-    return {"LD_PRELOAD": BUILD / "testing/libslow_disk.so", "DISK_SPEED": megabytes_a_second}
 
 
 def job(count, *steps, at_once=False):
@@ -113,6 +109,17 @@ def test_more_processes_than_descriptors(tmp_path, at_once):
     assert [query(path, KERNELS) for path in tmp_path.iterdir()] == [[(3,)]] * 150
 
 
+@heavy
+def test_many_processes_at_once_under_a_limit_on_address_space(tmp_path):
+    words = job(60, "ticks 3", "sleep 1500", at_once=True)
+    # The limit is gprof-lite's alone: a process that uses CUDA needs far more.
+    words[-1] = f"ulimit -v unlimited; {words[-1]}"
+    limit = (1 << 30, resource.RLIM_INFINITY)
+    options = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, limit)}
+    report = checked(run("--json", "-o", tmp_path / "%p", *words, **options))
+    assert (report.warnings, ticks_of(report)) == ([], [3] * 60)
+
+
 def test_the_reports_of_ended_processes_are_those_of_their_profiles(tmp_path):
     steps = ["in-domain d step launch _Z1kv 1500 300", "copy 1 4096", "migrate 1 4096", "mark m"]
     views = ["--json", "--print-summary-per-gpu", "--print-gpu-trace", "--advise", "--merge"]
@@ -150,15 +157,21 @@ def test_a_queue_that_the_limit_on_file_size_keeps_small_is_named():
     script = f"ulimit -f 2000; {APP} init 'print up' read 'ticks 50000'; echo ended"
     with start("--json", "sh", "-c", script) as launcher:
         run_while_stopped(launcher)
-        (warning,) = json.loads(launcher.stdout.read())["warnings"]
+        document = json.loads(launcher.stdout.read())
+    (warning,) = document["warnings"]
     assert (warning["code"], "ulimit -f" in warning["message"]) == ("cut_off", True)
+    lost = int(re.search(r"at least (\d+) records", warning["message"])[1])
+    (process,) = document["processes"]
+    kept = sum(row["calls"] for row in process["kernels"] + process["api_calls"])
+    assert kept + lost == pytest.approx(100_000, abs=20)
 
 
 def test_a_low_limit_on_file_size_is_named():
     tiny = limited(resource.RLIMIT_FSIZE, 100_000)
     result = run(APP, "init", "ticks 1", "print ran", preexec_fn=tiny)
     assert (result.returncode, result.stdout) == (0, "ran\n")
-    assert "queue needs ulimit -f to allow 192 KiB" in result.stderr
+    assert re.search("is missing.*queue needs ulimit -f to allow 192 KiB", result.stderr)
+    assert "sent nothing" not in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -166,12 +179,15 @@ def test_a_low_limit_on_file_size_is_named():
     [
         ([APP, "init", "raise 9"], "SIGKILL ended it"),
         ([APP, "init", "end-by system-call"], "a direct system call"),
+        (["--preload", "off", APP, "init", "raise 9"], "If it had called exec"),
+        (["--timeout", "1", APP, "init", "sleep 200", "raise 19"], "--timeout ended it"),
         (["--preload", "off", APP, "init", "end-by _exit"], "preload library was not loaded"),
         (["sh", "-c", f"{APP} init 'raise 9'; true"], "known only to the process that started it"),
     ],
 )
 def test_cut_off_names_the_cause_that_applied(words, cause):
-    (warning,) = checked(run("--json", *words)).document["warnings"]
+    warnings = checked(run("--json", *words)).document["warnings"]
+    (warning,) = (each for each in warnings if each["code"] != "timed_out")
     assert (warning["code"], cause in warning["message"]) == ("cut_off", True), warning
 
 
@@ -224,3 +240,9 @@ def test_a_profile_that_the_job_has_moved_is_left_alone(tmp_path):
     assert "it was moved or changed during the run" in result.stderr
     assert (tmp_path / "run").read_text() == "new\n"
     assert ticks_of(checked(run("--json", "-i", tmp_path / "moved"))) == [3]
+
+
+def test_a_profile_that_the_job_has_only_touched_is_still_read(tmp_path):
+    script = f"{APP} init 'ticks 3'; until [ -e run ]; do sleep 0.01; done; touch -d 2001-01-01 run"
+    result = run("--print-gpu-trace", "-o", "run", "sh", "-c", script, cwd=tmp_path)
+    assert (result.returncode, result.stderr.count("tick [")) == (0, 3)

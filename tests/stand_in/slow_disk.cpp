@@ -1,4 +1,5 @@
-// Preloaded, it makes pwrite run at $DISK_SPEED megabytes a second on each thread.
+// Preloaded, it makes pwrite run at $DISK_SPEED megabytes a second on each thread. At 0, each
+// write of many pages stalls for a minute.
 
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -10,7 +11,10 @@
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 extern "C" ssize_t pwrite(int fd, const void* bytes, std::size_t size, off_t offset) {
-  std::this_thread::sleep_for(
-      std::chrono::microseconds(size / std::stoul(std::getenv("DISK_SPEED"))));
+  if (const std::size_t speed = std::stoul(std::getenv("DISK_SPEED")); speed > 0) {
+    std::this_thread::sleep_for(std::chrono::microseconds(size / speed));
+  } else if (size > 16384) {
+    std::this_thread::sleep_for(std::chrono::minutes(1));
+  }
   return syscall(SYS_pwrite64, fd, bytes, size, offset);
 }

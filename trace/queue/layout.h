@@ -20,6 +20,8 @@ namespace gprof_lite::trace::queue {
 
 // Sent with the descriptor. Change it with the layout.
 inline constexpr std::array<char, 8> kGreeting{'g', 'p', 'r', 'o', 'f', 'Q', '0', '1'};
+// Sent instead by a process that has no queue, and followed by the reason as text.
+inline constexpr std::array<char, 8> kRefusal{'g', 'p', 'r', 'o', 'f', 'N', '0', '1'};
 
 inline constexpr std::size_t kChunkBytes = std::size_t{64} << 10;  // a multiple of any page size
 inline constexpr std::size_t kPayloadBytes = kChunkBytes - sizeof(std::uint32_t);
@@ -38,6 +40,7 @@ enum Flag : std::uint8_t {
 struct Header {
   // The writer's.
   std::atomic<std::uint64_t> written;  // bytes of the stream
+  std::atomic<std::uint64_t> events;   // that it has made, including those that it holds
   std::atomic<std::uint32_t> flags;
   std::atomic<std::uint32_t> writer_lifeline;
   std::atomic<std::uint32_t> wakeups;  // a futex on which the reader waits

@@ -24,6 +24,11 @@ std::unique_ptr<Reader> Reader::receive(const Descriptor& socket) {
   if (const cmsghdr* rights = CMSG_FIRSTHDR(&message); rights && rights->cmsg_type == SCM_RIGHTS)
     std::memcpy(&fd, CMSG_DATA(rights), sizeof fd);
   const Descriptor file(fd);
+  if (greeting == kRefusal) {
+    std::array<char, 256> reason{};
+    recv(socket.get(), reason.data(), reason.size() - 1, MSG_DONTWAIT);
+    throw std::runtime_error(reason.data());
+  }
   if (greeting != kGreeting) throw WireError("data from another version of the injection library");
   if (!file && (message.msg_flags & MSG_CTRUNC) != 0)
     throw std::system_error(EMFILE, std::generic_category(), "cannot receive its queue");

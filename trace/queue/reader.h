@@ -20,7 +20,7 @@ namespace gprof_lite::trace::queue {
 class Reader {
  public:
   // From a socket that is ready to read. Throws WireError if the peer has sent something else, or
-  // std::system_error.
+  // another std::runtime_error if there is no queue.
   static std::unique_ptr<Reader> receive(const Descriptor& socket);
   Reader(const Descriptor& file, std::size_t chunks);
 
@@ -40,6 +40,7 @@ class Reader {
   // What is written from now on is ignored.
   void close() { limit_ = read_ + unread(); }
   [[nodiscard]] bool has(Flag flag) const { return (header().flags & flag) != 0; }
+  [[nodiscard]] std::uint64_t events_made() const { return header().events; }
   // Its process has ended or called exec, so nothing more will be written.
   [[nodiscard]] bool writer_is_gone() const { return Lifeline::is_cut(header().writer_lifeline); }
   void send(Command command);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <string>
 
 namespace gprof_lite::trace::queue {
 namespace {
@@ -41,6 +42,11 @@ Descriptor make_file(std::size_t bytes) {
 }
 
 }  // namespace
+
+void refuse(const Descriptor& socket, std::string_view reason) {
+  const std::string message = std::string(kRefusal.begin(), kRefusal.end()).append(reason);
+  send(socket.get(), message.data(), message.size(), MSG_NOSIGNAL);
+}
 
 Writer::Writer(std::size_t capacity)
     : chunks_(chunks_for(capacity)),
@@ -99,7 +105,19 @@ bool Writer::start_chunk() {
   if (!chunk) return false;
   std::memcpy(data_.data() + (in_use_.back() * kChunkBytes), &*chunk, sizeof *chunk);
   in_use_.push_back(*chunk);
+  unmap_backlog();
   return true;
+}
+
+// Once a backlog is over. A later mlockall would bring back all the memory that is still mapped.
+void Writer::unmap_backlog() {
+  if (never_used_ <= kResidentChunks || in_use_.size() >= kResidentChunks ||
+      std::ranges::max(in_use_) >= kResidentChunks ||
+      !data_.resize(kResidentChunks * kChunkBytes)) {
+    return;
+  }
+  free_.erase(free_.lower_bound(kResidentChunks), free_.end());
+  never_used_ = kResidentChunks;
 }
 
 std::optional<std::uint32_t> Writer::take_chunk() {

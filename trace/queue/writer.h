@@ -8,6 +8,7 @@
 #include <optional>
 #include <set>
 #include <span>
+#include <string_view>
 
 #include "base/descriptor.h"
 #include "base/mapping.h"
@@ -15,6 +16,9 @@
 #include "trace/queue/layout.h"
 
 namespace gprof_lite::trace::queue {
+
+// In place of Writer::hand_over(): tells the launcher why there is no queue.
+void refuse(const Descriptor& socket, std::string_view reason);
 
 // The injector's end of a queue. It never waits. For one thread at a time, but for the flags.
 class Writer {
@@ -32,6 +36,7 @@ class Writer {
   [[nodiscard]] std::uint64_t unread() const { return written_ - read(); }
 
   void set(Flag flag, bool on = true) const;
+  void set_events(std::uint64_t events) const { header().events = events; }
 
   // Once the reader is gone, the last command is `finish`, and all that is written is discarded.
   std::optional<Command> next_command();
@@ -41,6 +46,7 @@ class Writer {
   [[nodiscard]] std::uint64_t read() const;
   bool start_chunk();
   std::optional<std::uint32_t> take_chunk();
+  void unmap_backlog();
 
   std::size_t chunks_;
   Descriptor file_;

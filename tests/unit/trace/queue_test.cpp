@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 #include <random>
 #include <thread>
 
@@ -28,6 +29,18 @@ Descriptor file_of_new_writer() {
       return Descriptor(open(entry.path().c_str(), O_RDWR | O_CLOEXEC));
   }
   return {};
+}
+
+// Of queues, by both of their ends.
+std::size_t mapped_bytes() {
+  std::size_t total = 0;
+  std::ifstream maps("/proc/self/maps");
+  for (std::string line; std::getline(maps, line);) {
+    if (line.find("/memfd:gprof-lite") == std::string::npos) continue;
+    total +=
+        std::stoul(line.substr(line.find('-') + 1), nullptr, 16) - std::stoul(line, nullptr, 16);
+  }
+  return total;
 }
 
 struct SharedQueue {
@@ -74,6 +87,23 @@ TEST(SharedQueue, DeliversEveryByteInOrderBetweenThreads) {
         queue.reader->wait(std::chrono::seconds(1));
     }
     EXPECT_TRUE(received == sent);
+  }
+}
+
+TEST(SharedQueue, TheWriterUnmapsABacklogThatIsOver) {
+  SharedQueue queue(16 << 20);
+  const std::vector<std::byte> bytes(8 << 20);
+  for (int backlog = 0; backlog < 2; ++backlog) {
+    const std::size_t before = mapped_bytes();
+    ASSERT_EQ(queue.writer.write(bytes), bytes.size());
+    EXPECT_GT(mapped_bytes(), before + (5 << 20));
+    ASSERT_EQ(queue.read_all(), bytes.size());
+    const std::size_t at_most = mapped_bytes() - (5 << 20);
+    for (int turn = 0; turn < 4; ++turn) {
+      queue.writer.write(Bytes(bytes).first(kPayloadBytes));
+      ASSERT_EQ(queue.read_all(), kPayloadBytes);
+    }
+    EXPECT_LT(mapped_bytes(), at_most);
   }
 }
 
