@@ -12,7 +12,11 @@ void ObjectNames::add(const trace::ObjectName& name) {
   const auto [first, second, third] = name.id;
   switch (name.kind) {
     case trace::ObjectKind::thread:
-      threads_[second] = name.text;
+      if (const auto old = threads_.find(second);
+          old != threads_.end() && --threads_named_[old->second] == 0) {
+        threads_named_.erase(old->second);
+      }
+      ++threads_named_[threads_[second] = name.text];
       break;
     case trace::ObjectKind::device:
       assigned_[{first, 0, 0}] = name.text;
@@ -50,6 +54,12 @@ std::string ObjectNames::stream(const trace::Queue& queue) const {
 std::string_view ObjectNames::thread(std::uint32_t id) const {
   const auto name = threads_.find(id);
   return name != threads_.end() ? std::string_view(name->second) : "";
+}
+
+std::string ObjectNames::thread_label(std::uint32_t id) const {
+  const std::string name(thread(id));
+  if (name.empty()) return "Thread " + std::to_string(id);
+  return threads_named_.at(name) > 1 ? name + " (" + std::to_string(id) + ")" : name;
 }
 
 std::string ObjectNames::name_or(const Id& id, std::uint32_t number) const {

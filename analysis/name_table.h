@@ -28,6 +28,8 @@ class ObjectNames {
   [[nodiscard]] std::string stream(const trace::Queue& queue) const;
   // Empty if it has no name.
   [[nodiscard]] std::string_view thread(std::uint32_t id) const;
+  // Tells it from the others: its name, with its id if another has that name too.
+  [[nodiscard]] std::string thread_label(std::uint32_t id) const;
 
   [[nodiscard]] std::size_t longest_context() const { return longest_context_; }
   [[nodiscard]] std::size_t longest_stream() const { return longest_stream_; }
@@ -39,6 +41,7 @@ class ObjectNames {
   std::map<std::uint32_t, std::string> models_;
   std::map<Id, std::string> assigned_;
   std::map<std::uint32_t, std::string> threads_;
+  std::map<std::string, std::size_t> threads_named_;
   std::size_t longest_context_ = 0;
   std::size_t longest_stream_ = 0;
 };

@@ -112,6 +112,9 @@ struct Warning {
   std::string message;
   bool makes_incomplete = true;
   std::optional<CallFailure> failure;
+
+  // A note is usual, and asks nothing of the user.
+  [[nodiscard]] bool is_note() const { return code == "muted" || code == "no_gpu_work"; }
 };
 
 namespace advice {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <span>
 
+#include "analysis/advice/format.h"
 #include "analysis/attribution/limits.h"
 #include "analysis/counters/warnings.h"
 #include "base/text.h"
@@ -158,8 +159,8 @@ Warning for_problem(trace::ProblemKind kind, std::string_view detail, std::uint6
               "end of the run is missing. Counts and totals are lower bounds."};
     case trace::ProblemKind::cupti_mismatch:
       return {"cupti_mismatch",
-              fmt::format("No profile: {}. Install the CUPTI of the driver's CUDA version, or set "
-                          "GPROF_LITE_CUPTI to its path; gprof-lite --doctor shows both versions.",
+              fmt::format("No profile: {}. Install a CUPTI that suits the driver and the GPU, or "
+                          "set GPROF_LITE_CUPTI to its path; gprof-lite --doctor says which.",
                           detail)};
     case trace::ProblemKind::profiler_conflict:
       return {"profiler_conflict",
@@ -182,7 +183,35 @@ Warning for_problem(trace::ProblemKind kind, std::string_view detail, std::uint6
       return {"graph_lower_bound",
               fmt::format("GPU counts and totals are lower bounds: {}.", detail)};
     case trace::ProblemKind::slow_replay:
-      return counters::slow_replay(detail);
+      return counters::slow_replay(detail, count);
+    case trace::ProblemKind::large_replay:
+      return counters::large_replay(count);
+    case trace::ProblemKind::child_kernels:
+      return {
+          "child_kernels",
+          fmt::format("The kernel {} can launch kernels itself, and CUPTI traces none of those. "
+                      "They are in no table, and their time counts as idle. To time them, put "
+                      "an NVTX range around the launch and the wait for it.",
+                      advice::short_kernel_name(detail))};
+    case trace::ProblemKind::kernel_names_uncertain:
+      return {"kernel_names_uncertain",
+              fmt::format("{} in CUDA graphs may have the name of a kernel whose module was "
+                          "unloaded. CUPTI names them correctly from version 13.4 Update 1.",
+                          counted(count, "kernel"))};
+    case trace::ProblemKind::clock_stepped:
+      return {"clock_stepped",
+              fmt::format("The system's clock was stepped by {} during the run, so the times of "
+                          "the calls, ranges and GPU work around that moment are wrong by up to as "
+                          "much. Profile again.",
+                          advice::format_time(count))};
+    case trace::ProblemKind::proton_loaded:
+      return {"proton_conflict",
+              fmt::format("The program loaded Triton's Proton, and CUPTI serves one profiler at a "
+                          "time. {} Run without gprof-lite for Proton's profile.",
+                          detail == "1" ? "Proton was switched off with TRITON_PROTON_DISABLE=1."
+                                        : "Unless TRITON_PROTON_DISABLE is 1, proton.start() fails "
+                                          "in cuptiSubscribe with error 39."),
+              false};
     case trace::ProblemKind::flush_timed_out:
       break;
   }
@@ -200,10 +229,9 @@ Warning untimed(std::uint64_t count) {
 
 Warning muted(const std::set<std::string>& functions) {
   return {"muted",
-          fmt::format(
-              "Muted to save time, so their rows are lower bounds: {}. A getter is muted after {} "
-              "calls, with the driver call inside it; --profile-api-trace all traces every one.",
-              fmt::join(functions, ", "), trace::kCallsBeforeMuting),
+          fmt::format("To keep the overhead low, the rows of these getters count only their first "
+                      "{} calls: {}.",
+                      trace::kCallsBeforeMuting, fmt::join(functions, ", ")),
           false};
 }
 
@@ -216,6 +244,22 @@ Warning process_not_read(int pid, std::string_view error) {
           fmt::format("Process {} is missing, since gprof-lite could not read its records ({}). "
                       "Check the limits on memory, open files and file size (ulimit -a).",
                       pid, error)};
+}
+
+Warning process_of_other_user(int pid, unsigned user) {
+  return {"process_unreachable",
+          fmt::format("Process {} is missing: it started CUDA as user {}, who may not use "
+                      "gprof-lite's socket. Start gprof-lite as that user, inside the wrapper that "
+                      "changes it.",
+                      pid, user)};
+}
+
+Warning process_without_socket(int pid) {
+  return {"process_unreachable",
+          fmt::format("Process {} is missing: it started CUDA and could not see gprof-lite's "
+                      "socket, as with a private /tmp. Set TMPDIR to a folder that it shares, or "
+                      "start gprof-lite inside its sandbox.",
+                      pid)};
 }
 
 Warning socket_removed(std::string_view path) {
@@ -233,6 +277,16 @@ Warning left_running(const std::vector<std::string>& processes) {
           fmt::format("The program left {}{} running. What they do with CUDA from now on is not "
                       "profiled; to include it, have the program wait for them.",
                       fmt::join(named, ", "), more > 0 ? fmt::format(" and {} more", more) : ""),
+          false};
+}
+
+Warning no_gpu_work(const std::vector<std::uint32_t>& pids) {
+  constexpr std::size_t kMaxNamed = 8;
+  return {"no_gpu_work",
+          fmt::format("Left out {} that started CUDA and did no GPU work: {}{}.",
+                      counted(pids.size(), "process", "processes"),
+                      fmt::join(std::span(pids).first(std::min(pids.size(), kMaxNamed)), ", "),
+                      pids.size() > kMaxNamed ? " and more" : ""),
           false};
 }
 
@@ -262,6 +316,22 @@ Warning ranges_cut_short(std::uint64_t ranges) {
   return {"range_work_lost",
           fmt::format("The last work of {} may be missing from the summary, which {}.",
                       counted(ranges, "NVTX range"), describe(attribution::Limit::open_on_thread))};
+}
+
+Warning unknown_backward_caller(std::uint64_t operations) {
+  return {"range_work_lost",
+          fmt::format("The rows of NVTX ranges are lower bounds: they lack up to {} of PyTorch's "
+                      "autograd thread, since it is unknown which thread called backward(). Call "
+                      "it under torch.autograd.set_multithreading_enabled(False).",
+                      counted(operations, "operation"))};
+}
+
+Warning unknown_graph_launch(std::uint64_t operations) {
+  return {"range_work_lost",
+          fmt::format("The rows of NVTX ranges are lower bounds: they lack up to {} that this "
+                      "CUPTI ties to no launch, as in a graph's conditional nodes. Use CUPTI 13.5 "
+                      "or later.",
+                      counted(operations, "operation"))};
 }
 
 }  // namespace gprof_lite::analysis::warnings

@@ -31,9 +31,12 @@ Warning untimed(std::uint64_t count);
 Warning muted(const std::set<std::string>& functions);
 Warning bad_data(std::string_view what);
 Warning process_not_read(int pid, std::string_view error);
+Warning process_of_other_user(int pid, unsigned user);
+Warning process_without_socket(int pid);
 Warning socket_removed(std::string_view path);
 // Each process as "NAME (PID)".
 Warning left_running(const std::vector<std::string>& processes);
+Warning no_gpu_work(const std::vector<std::uint32_t>& pids);
 
 // What is missing from the NVTX summary.
 inline constexpr std::string_view kUnpairedRanges = "unpaired_ranges";
@@ -43,5 +46,7 @@ Warning range_limit(attribution::Limit limit, std::uint64_t ranges, std::string_
 Warning range_work_lost(attribution::Limit limit, std::uint64_t operations,
                         std::string_view holder);
 Warning ranges_cut_short(std::uint64_t ranges);
+Warning unknown_backward_caller(std::uint64_t operations);
+Warning unknown_graph_launch(std::uint64_t operations);
 
 }  // namespace gprof_lite::analysis::warnings

@@ -2,12 +2,22 @@
 
 #include <dlfcn.h>
 
+#include "base/clock.h"
+
 namespace gprof_lite::injector {
 
 Symbol Cupti::find(const char* name) const {
   if (void* address = dlsym(library, name)) return {address};
   throw TracingError(std::string("the library that was loaded has no ") + name,
                      trace::ProblemKind::cupti_missing);
+}
+
+trace::Nanoseconds Cupti::measure_clock_offset() const {
+  std::uint64_t time = 0;
+  get_timestamp(&time);
+  const trace::Nanoseconds wall = wall_clock();
+  const bool counts_from_boot = time != 0 && time < wall / 2;
+  return counts_from_boot ? wall - time : 0;
 }
 
 std::string Cupti::describe(CUptiResult result) const {

@@ -34,14 +34,14 @@ struct Cupti {
   // Throws TracingError when the library lacks one.
   explicit Cupti(void* loaded) : library(loaded) {}
 
-  // On the clock of CUPTI's own records, which is not the wall clock everywhere.
+  // On the clock of CUPTI's own records, plus clock_offset.
   [[nodiscard]] trace::Nanoseconds now() const {
     std::uint64_t time = 0;
     get_timestamp(&time);
-    return time;
+    return time + clock_offset;
   }
 
-  // 19 for CUDA 12.0, counting up; from 13.0 on, as 130000.
+  // See trace/gpu_support.h.
   [[nodiscard]] std::uint32_t version() const {
     std::uint32_t number = 0;
     get_version(&number);
@@ -77,8 +77,11 @@ struct Cupti {
   decltype(&cuptiActivityGetNextRecord) next_record = find("cuptiActivityGetNextRecord");
   decltype(&cuptiActivityGetNumDroppedRecords) get_dropped_records =
       find("cuptiActivityGetNumDroppedRecords");
+  // What turns CUPTI's times into those of the wall clock. 0, except on WSL.
+  trace::Nanoseconds clock_offset = measure_clock_offset();
 
  private:
+  [[nodiscard]] trace::Nanoseconds measure_clock_offset() const;
   [[nodiscard]] Symbol find(const char* name) const;
 };
 
@@ -94,6 +97,14 @@ inline std::uint32_t result_of(const CUpti_CallbackData& data) {
 template <class Parameters>
 const Parameters& parameters(const CUpti_CallbackData& data) {
   return *static_cast<const Parameters*>(data.functionParams);
+}
+
+// Of one of the driver's kernel launches. It may really be a CUkernel.
+inline CUfunction launched_function(const CUpti_CallbackData& data) {
+  // In the parameters of every other launch, it comes first.
+  return std::string_view(data.functionName).starts_with("cuLaunchKernelEx")
+             ? parameters<cuLaunchKernelEx_params>(data).f
+             : parameters<CUfunction>(data);
 }
 
 }  // namespace gprof_lite::injector

@@ -26,4 +26,10 @@ extern "C" int InitializeInjectionNvtx2(const void* (*get_export_table)(unsigned
   return gprof_lite::injector::hook_nvtx(get_export_table) ? 1 : 0;
 }
 
+// And this at the first use of each extension, after the above.
+extern "C" int InitializeInjectionNvtxExtension(const void* module_info) noexcept {
+  gprof_lite::injector::hook_nvtx_extension(module_info);
+  return 1;
+}
+
 // NOLINTEND(readability-identifier-naming)

@@ -4,7 +4,6 @@
 
 #include <chrono>
 #include <csignal>
-#include <cstdint>
 #include <system_error>
 #include <thread>
 #include <utility>
@@ -12,9 +11,6 @@
 namespace gprof_lite::injector {
 
 using Clock = std::chrono::steady_clock;
-
-// The thread id in events, which is nvprof's too. It takes no system call.
-inline std::uint32_t this_thread() { return static_cast<std::uint32_t>(pthread_self()); }
 
 inline pthread_key_t make_thread_key(void (*on_thread_exit)(void*)) {
   pthread_key_t key{};

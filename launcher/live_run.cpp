@@ -14,6 +14,7 @@
 #include "launcher/collect/capture_window.h"
 #include "launcher/collect/receiver.h"
 #include "launcher/collect/socket_folder.h"
+#include "launcher/collect/unreachable_processes.h"
 #include "launcher/failure.h"
 #include "launcher/output/background.h"
 #include "launcher/output/cleanup_on_signal.h"
@@ -78,7 +79,8 @@ class LiveRun {
     child_ = std::make_unique<Child>(
         Launch{.path = program_,
                .arguments = options_.command,
-               .variables = profiling_variables(options_, socket_.path(), window_.opens_at()),
+               .variables = profiling_variables(options_, socket_.path(), unreachable_.variable(),
+                                                window_.opens_at()),
                .stdout_to_stderr = printer_.takes_stdout(),
                .summary_signal = options_.summary_signal});
     prepare_to_collect();
@@ -126,8 +128,17 @@ class LiveRun {
   }
 
   void close_socket() {
-    if (!socket_.exists()) report_.warn(analysis::warnings::socket_removed(socket_.path()));
+    const bool was_removed = !socket_.exists();
+    if (was_removed) report_.warn(analysis::warnings::socket_removed(socket_.path()));
+    for (analysis::Warning& warning : unreachable_.take_warnings(was_removed)) {
+      report_.warn(std::move(warning));
+      any_unreachable_ = true;
+    }
     socket_.remove();
+  }
+
+  [[nodiscard]] bool any_started_cuda() const {
+    return receiver_.any_connected() || any_unreachable_;
   }
 
   void start_timeout() {
@@ -169,7 +180,7 @@ class LiveRun {
       if (end.exit_status() && !printer_.is_busy()) bar.update(receiver_.unread());
       receiver_.poll_once(*child_, kNever);
     }
-    ended_.end_run(end, files_.saves());
+    ended_.end_run(end, files_);
   }
 
   // Both return the program's status.
@@ -187,7 +198,7 @@ class LiveRun {
     // Before the reset unblocks signals, which could kill us with a profile half written.
     read_backlog(end);
     child_.reset();
-    if (!receiver_.any_connected()) report_.warn(why_nothing_connected(false));
+    if (!any_started_cuda()) report_.warn(why_nothing_connected(false));
     if (timed_out_) report_.warn(analysis::warnings::timed_out());
     report_.print(ended_, end);
     return end.exit_status().value_or(0);
@@ -205,7 +216,7 @@ class LiveRun {
     try {
       const trace::RunEnd so_far{origin_, trace::RunEnd::kStillRunning, 0};
       read_backlog(so_far);
-      if (!receiver_.any_connected()) report_.warn(why_nothing_connected(true));
+      if (!any_started_cuda()) report_.warn(why_nothing_connected(true));
       // In the background, so that a blocked output cannot stop us forwarding signals.
       printed = in_background([this, so_far] {
         report_.print(ended_, so_far);
@@ -236,6 +247,8 @@ class LiveRun {
   EndedProcesses ended_;
   Printer printer_;
   SocketFolder socket_;
+  UnreachableProcesses unreachable_;
+  bool any_unreachable_ = false;
   trace::Nanoseconds origin_ = wall_clock();
   Receiver receiver_;
   LiveReport report_{options_, files_, printer_, protected_files()};

@@ -1,5 +1,5 @@
 # Loaded into every process of the job, so it needs only the C library.
-add_library(gprof-lite-preload MODULE descriptors.cpp endings.cpp exits.cpp signals.cpp)
+add_library(gprof-lite-preload MODULE descriptors.cpp endings.cpp environment.cpp exits.cpp signals.cpp)
 target_include_directories(gprof-lite-preload PRIVATE
   "$<TARGET_PROPERTY:gprof_lite_trace,INTERFACE_INCLUDE_DIRECTORIES>")
 target_compile_options(gprof-lite-preload PRIVATE

@@ -11,11 +11,10 @@
 #include <cstring>
 
 #include "endings.h"
+#include "environment.h"
 
 namespace gprof_lite::preload {
 namespace {
-
-using Strings = char* const*;
 
 Original<void(int)> original_exit("_exit");
 Original<int(const char*, Strings, Strings)> original_execve("execve");
@@ -68,12 +67,16 @@ int replace_process(const char* path, Original<Function>& original, Arguments...
 }
 
 int exec_path(const char* path, Strings argv, Strings envp) {
-  return replace_process(path, original_execve, path, argv, envp);
+  return with_our_variables(envp, [&](Strings whole) {
+    return replace_process(path, original_execve, path, argv, whole);
+  });
 }
 
 int exec_search(const char* file, Strings argv, Strings envp) {
-  return replace_process(std::strchr(file, '/') != nullptr ? file : nullptr, original_execvpe, file,
-                         argv, envp);
+  const char* path = std::strchr(file, '/') != nullptr ? file : nullptr;
+  return with_our_variables(envp, [&](Strings whole) {
+    return replace_process(path, original_execvpe, file, argv, whole);
+  });
 }
 
 // The arguments go on the stack, as nothing may be allocated after vfork.
@@ -118,12 +121,16 @@ GPROF_LITE_EXPORT int execvp(const char* file, Strings argv) noexcept {
 }
 
 GPROF_LITE_EXPORT int fexecve(int file, Strings argv, Strings envp) noexcept {
-  return replace_process(nullptr, original_fexecve, file, argv, envp);
+  return with_our_variables(envp, [&](Strings whole) {
+    return replace_process(nullptr, original_fexecve, file, argv, whole);
+  });
 }
 
 GPROF_LITE_EXPORT int execveat(int directory, const char* path, Strings argv, Strings envp,
                                int flags) noexcept {
-  return replace_process(nullptr, original_execveat, directory, path, argv, envp, flags);
+  return with_our_variables(envp, [&](Strings whole) {
+    return replace_process(nullptr, original_execveat, directory, path, argv, whole, flags);
+  });
 }
 
 GPROF_LITE_EXPORT int execl(const char* path, const char* first, ...) noexcept {

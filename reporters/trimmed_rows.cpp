@@ -30,9 +30,11 @@ std::vector<const AnyRange*> trim_ranges(const std::vector<const AnyRange*>& ran
   for (std::size_t index = 0; index < ranges.size(); ++index) {
     const AnyRange& range = *ranges[index];
     const std::string_view name = or_unnamed(range.name);
-    candidates.push_back(
-        candidate_with(name, trim.matches(name) || has_a_match(summary.tables(range.work), style),
-                       range.durations));
+    candidates.push_back(candidate_with(name,
+                                        trim.matches(name) ||
+                                            has_a_match(summary.tables(range.work), style) ||
+                                            has_a_match(summary.tables(range.inferred), style),
+                                        range.durations));
     const bool joins = reorders && index > 0 && group_of(range) == group_of(*ranges[index - 1]);
     positions.push_back(joins ? positions.back() : index);
   }

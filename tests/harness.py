@@ -121,6 +121,14 @@ class Report:
             counts[row["name"]] = counts.get(row["name"], 0) + kernels
         return counts
 
+    def inferred_work(self):
+        """The same for the work of backward(), in the ranges that have some."""
+        return {
+            row["name"]: sum(kernel["calls"] for kernel in row["inferred"]["kernels"])
+            for row in self.process["nvtx_ranges"]
+            if "inferred" in row
+        }
+
     def copies(self):
         """Calls and bytes by direction, such as "HtoD", or "memset"."""
         return {

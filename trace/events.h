@@ -450,7 +450,7 @@ struct ApiFunction {
 struct ApiCall {
   Span time;
   ApiFunction function;
-  std::uint32_t thread;  // the low half of the pthread id
+  std::uint32_t thread;
   CorrelationId correlation;
   std::uint32_t result;
 
@@ -483,8 +483,10 @@ struct FailedCall {
 
 // Whether a driver or runtime result is a kernel fault, which leaves the context unusable.
 constexpr bool is_kernel_fault(std::uint32_t result) {
-  // An illegal address, the watchdog, an assertion; then the codes from a stack error to a trap.
-  return result == 700 || result == 702 || result == 710 || (result >= 714 && result <= 719);
+  // A contained error, an illegal address, the watchdog, an assertion, leaked tensor memory; then
+  // the codes from a stack error to a trap.
+  return result == 226 || result == 700 || result == 702 || result == 710 || result == 721 ||
+         (result >= 714 && result <= 719);
 }
 
 // Names a function that is newer than the table in api_names.h.
@@ -599,8 +601,11 @@ void for_each_device(const UnifiedMemory& event, const auto& use) {
 
 // Tracing was switched on or off, such as at start-up or by cudaProfilerStart or cudaProfilerStop.
 struct Window {
+  static constexpr std::uint8_t kOpened = 1;
+  static constexpr std::uint8_t kFromStart = 2;  // as CUDA started; older profiles have kOpened
+
   Nanoseconds time;
-  std::uint8_t open;
+  std::uint8_t open;  // 0 if it closed
 
   constexpr void fields(auto&& visit) {
     visit("timestamp", time, as::kTime);
@@ -666,8 +671,9 @@ enum class SkipKind : std::uint8_t {
   nothing_to_count,  // the GPU has none of the counters; the detail says why for the first
   replay_failed,
   interrupted,
+  uses_heap,  // the detail is the number of passes
 };
-constexpr auto last_of(SkipKind /*type*/) { return SkipKind::interrupted; }
+constexpr auto last_of(SkipKind /*type*/) { return SkipKind::uses_heap; }
 
 // Launches of one kernel whose requested counters were not collected, since the last such event.
 struct Uncounted {
@@ -708,9 +714,14 @@ enum class ProblemKind : std::uint8_t {
   no_gpu_records,
   kernels_missing,
   graph_lower_bound,
-  slow_replay,  // the text is the kernel's symbol
+  slow_replay,    // the text is the kernel's symbol, and the count is seconds
+  large_replay,   // the count is the bytes that may be saved
+  child_kernels,  // the text is the parent's symbol
+  kernel_names_uncertain,
+  clock_stepped,  // the count is nanoseconds
+  proton_loaded,  // the text is the value of kProtonVariable
 };
-constexpr auto last_of(ProblemKind /*type*/) { return ProblemKind::slow_replay; }
+constexpr auto last_of(ProblemKind /*type*/) { return ProblemKind::proton_loaded; }
 
 // A reason why the stream does not cover the whole run.
 struct Problem {

@@ -11,6 +11,8 @@ namespace gprof_lite::trace {
 inline constexpr const char* kSocketVariable = "GPROF_LITE_SOCKET";
 inline constexpr const char* kHostVariable = "GPROF_LITE_HOST";
 inline constexpr const char* kSettingsVariable = "GPROF_LITE_SETTINGS";
+// Makes proton.start() do nothing. It would raise an error, since CUPTI serves one profiler.
+inline constexpr const char* kProtonVariable = "TRITON_PROTON_DISABLE";
 
 // What the launcher sends to a running injector, through its queue. An injector ignores a command
 // that it does not know, and treats the launcher's exit as `finish`.

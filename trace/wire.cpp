@@ -29,11 +29,7 @@ std::uint64_t signature() {
 
 bool is_from_injector(const Problem& problem) {
   using enum ProblemKind;
-  constexpr ProblemKind kKinds[] = {cupti_missing,     cupti_failed,    unified_memory_unavailable,
-                                    records_dropped,   flush_timed_out, cupti_mismatch,
-                                    profiler_conflict, no_gpu_records,  kernels_missing,
-                                    graph_lower_bound, slow_replay};
-  return std::ranges::count(kKinds, problem.kind) != 0;
+  return problem.kind < cut_off || problem.kind > unfinished_profile;
 }
 
 void encode_signature(std::vector<std::byte>& out) {

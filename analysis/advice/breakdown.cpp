@@ -45,7 +45,10 @@ void BreakdownBuilder::add(const trace::Device& device) {
 }
 
 void BreakdownBuilder::add(const trace::Window& window) {
-  if (window.open != 0 && windows_++ == 0) now_ = std::max(now_, window.time);
+  if (window.open != 0 && windows_++ == 0) {
+    now_ = std::max(now_, window.time);
+    start_up_.on_first_window(window);
+  }
   if (windows_ > 1 || window.open == 0) begun_ = true;
   advance(window.time);
   window_open_ = window.open != 0;

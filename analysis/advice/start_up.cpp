@@ -29,12 +29,12 @@ void StartUp::add(const trace::Stream& stream) {
 }
 
 bool StartUp::began_with_driver(Nanoseconds opened, Nanoseconds time, std::string_view call) {
-  // The runtime's first act is to ask the driver about its devices. nvprof's profiles, which have
-  // no run, begin with their first event.
+  // Older profiles do not say. The runtime's first act is to ask the driver about its devices.
+  // nvprof's profiles, which have no run, begin with their first event.
   const bool asks_for_devices = call.starts_with("cuDevice");
   const bool opened_at_once =
       process_.run && opened >= process_.start && opened - process_.start <= kMinStartUpTime;
-  if (!asks_for_devices && !opened_at_once) return false;
+  if (!from_start_ && !asks_for_devices && !opened_at_once) return false;
   must_guess_ = context_calls_.empty();
   driver_ = saturating_sub(time, process_.start);
   return true;

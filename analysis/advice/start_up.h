@@ -15,6 +15,9 @@ class StartUp {
   explicit StartUp(const ProcessReport& process) : process_(process) {}
 
   void add(const trace::Stream& stream);
+  void on_first_window(const trace::Window& window) {
+    from_start_ = window.open == trace::Window::kFromStart;
+  }
 
   // Takes the time of the first window's first event, and its name if it is a call. Returns whether
   // tracing was on from the start of CUDA, in which case driver start-up lasted until that event.
@@ -29,6 +32,7 @@ class StartUp {
   const ProcessReport& process_;
   std::set<trace::CorrelationId> context_calls_;  // that created a context
   bool must_guess_ = false;                       // which call created the first context
+  bool from_start_ = false;
   trace::Nanoseconds driver_ = 0;
   trace::Nanoseconds contexts_ = 0;
   std::uint64_t context_count_ = 0;

@@ -21,6 +21,7 @@
 #include <cstdint>
 #include <unordered_map>
 
+#include "analysis/attribution/backward_callers.h"
 #include "analysis/attribution/pending.h"
 #include "analysis/attribution/range_tracker.h"
 
@@ -30,6 +31,9 @@ class Listener : public RangeListener {
  public:
   // `first` is set for the first timed work of the call; a graph launch has many.
   virtual void on_work(const Call& call, const Sample& work, bool first) = 0;
+  // Follows on_work() for an autograd thread's work, with the thread and the ranges of the caller
+  // of backward() in the call.
+  virtual void on_inferred_work(const Call& /*call*/, const Sample& /*work*/, bool /*first*/) {}
 };
 
 class Attribution {
@@ -37,6 +41,7 @@ class Attribution {
   // Until this or the first marker, events are ignored at the cost of a few instructions.
   void enable() { enabled_ = true; }
 
+  void add(const trace::ObjectName& name) { backward_.add(name); }
   void add(const trace::Marker& marker, std::string_view domain, Listener& listener);
   void add(const trace::ApiCall& call, Listener& listener) {
     if (!is_timed(call)) return;
@@ -54,14 +59,22 @@ class Attribution {
   [[nodiscard]] const RangeTracker& ranges() const { return ranges_; }
   // GPU operations that may be missing from a range, since they could not be joined to their call.
   [[nodiscard]] const Losses& lost() const { return lost_; }
+  // And those of an autograd thread whose caller is not known.
+  [[nodiscard]] std::uint64_t without_caller() const { return without_caller_; }
+  // And those with no correlation id, as in a conditional node, if a range launched a graph.
+  [[nodiscard]] std::uint64_t without_launch() const {
+    return has_graph_in_range_ ? without_launch_ : 0;
+  }
 
  private:
   void add_call(const trace::ApiCall& event, Listener& listener);
   void add_work(trace::CorrelationId correlation, const Sample& work, Listener& listener);
+  void report(Call& call, const Sample& work, Listener& listener);
   RecentCalls& table_for(trace::ApiFunction function);
 
   bool enabled_ = false;
   RangeTracker ranges_;
+  BackwardCallers backward_;
 
   // A range includes a call made at its very start, but a replay sends that call first. So the
   // latest calls, which share a start time, are held back until a later event.
@@ -76,6 +89,9 @@ class Attribution {
   std::unordered_map<Operation, RecentCalls Attribution::*, Operation::Hash> tables_;
   EarlyWork early_work_;
   Losses lost_;
+  std::uint64_t without_caller_ = 0;
+  std::uint64_t without_launch_ = 0;
+  bool has_graph_in_range_ = false;
 };
 
 }  // namespace gprof_lite::analysis::attribution

@@ -10,7 +10,7 @@ void RecentCalls::put(trace::CorrelationId id, Call call, std::size_t scope_byte
   if (const auto known = by_id_.find(id); known != by_id_.end()) erase(known->second);
   while (!waiting_.entries.empty() && waiting_.bytes + bytes > max_bytes_) {
     const auto oldest = waiting_.entries.begin();
-    if (oldest->call.scope) evicted_.add(oldest->id);
+    if (oldest->call.may_be_in_range()) evicted_.add(oldest->id);
     erase(oldest);
   }
   by_id_.emplace(id, waiting_.entries.insert(waiting_.entries.end(), {std::move(call), id, bytes}));

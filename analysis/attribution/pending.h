@@ -24,6 +24,9 @@ struct Call {
   std::uint32_t thread;
   std::shared_ptr<const Scope> scope;  // null outside all ranges
   bool has_timed_work = false;
+  bool by_autograd = false;
+
+  [[nodiscard]] bool may_be_in_range() const { return scope || by_autograd; }
 };
 
 // The span of the correlation ids that a table has evicted. Ids wrap around.

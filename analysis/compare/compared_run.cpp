@@ -37,9 +37,12 @@ void add_gpu_rows(const Tables& source, Process& process, RowStatistics* range_w
 void add_ranges(const ProcessReport& report, const NvtxReport& block, Process& process) {
   for (const nvtx::Range* range : block.ranges) {
     const Row row = row_of(*range);
-    RowStatistics& work =
-        process.add_range(row.name, block.domains.at(range->domain), as_reported(row));
+    const std::string& domain = block.domains.at(range->domain);
+    RowStatistics& work = process.add_range(row.name, domain, as_reported(row));
     add_gpu_rows(report.tables(range->work), process, &work);
+    if (range->inferred.empty()) continue;
+    add_gpu_rows(report.tables(range->inferred), process,
+                 &process.rows[{Kind::range_inferred, row.name, domain}]);
   }
 }
 

@@ -15,7 +15,8 @@
 namespace gprof_lite::analysis::compare {
 
 // `range` is the host's time in an NVTX range, and `range_work` the GPU work launched in it.
-enum class Kind : std::uint8_t { kernel, copy, range, range_work };
+// `range_inferred` is the work of its backward() calls.
+enum class Kind : std::uint8_t { kernel, copy, range, range_work, range_inferred };
 
 // Kernels are matched by demangled name: a symbol in an unnamed namespace changes with each build.
 struct Key {
@@ -51,6 +52,7 @@ struct ComparedRun {
   std::optional<int> exit_status;
   std::set<std::string> gpu_models;
   std::vector<Process> processes;
+  std::set<std::string> missing_keys;  // of those in a report that a verdict rests on
 };
 
 ComparedRun to_compared_run(const RunReport& run);

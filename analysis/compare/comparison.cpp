@@ -114,7 +114,11 @@ void add_warnings(const ComparedRun& base, const ComparedRun& now, const Selecti
            gpu_process_count(base), gpu_process_count(now),
            scaled ? ", so the baseline's figures are scaled to this run's ranks" : ""));
   const auto unknown = std::ranges::count(comparison.rows, Verdict::unknown, &Entry::verdict);
-  warn("baseline_trimmed", unknown > 0,
+  warn("baseline_lacks_keys", !base.missing_keys.empty(),
+       fmt::format("The baseline lacks keys that gprof-lite writes ({}), so the comparison goes "
+                   "without them. Save it again, and keep it whole.",
+                   fmt::join(base.missing_keys, ", ")));
+  warn("baseline_trimmed", unknown > 0 && !base.missing_keys.contains("nvtx_ranges"),
        fmt::format(
            "The baseline was saved with --top or --filter, so {} could not be compared. Save it "
            "without them.",

@@ -30,15 +30,16 @@ Verdict choose_verdict(const RowStatistics& base, const RowStatistics& now, Time
     return high > low && to_double(high - low) > threshold * to_double(of);
   };
   const std::uint64_t calls = base.operations();
+  const bool has_bytes = !base.lacks_bytes && !now.lacks_bytes;
   using Result = TimeChange::Result;
   // The first match wins: regressions come before improvements, and a cause before its effect.
   const std::pair<bool, Verdict> cases[] = {
-      {beyond(now.bytes, base.bytes, base.bytes), Verdict::more_bytes},
+      {has_bytes && beyond(now.bytes, base.bytes, base.bytes), Verdict::more_bytes},
       {time == Result::slower, Verdict::slower},
       {beyond(now.operations(), calls, calls), Verdict::more_calls},
       {time == Result::faster, Verdict::faster},
       {beyond(calls, now.operations(), calls), Verdict::fewer_calls},
-      {beyond(base.bytes, now.bytes, base.bytes), Verdict::fewer_bytes},
+      {has_bytes && beyond(base.bytes, now.bytes, base.bytes), Verdict::fewer_bytes},
       {time == Result::too_noisy, Verdict::too_noisy},
       {true, Verdict::unchanged},
   };
@@ -159,7 +160,7 @@ MergedRows::MergedRows(std::span<const Process* const> processes) {
     return trimmed.contains(key.kind) &&
            std::ranges::any_of(processes, [&](const Process* process) {
              return process->trimmed.contains(key.kind) &&
-                    (key.kind == Kind::range_work || !process->rows.contains(key));
+                    (key.kind >= Kind::range_work || !process->rows.contains(key));
            });
   });
 }
@@ -175,7 +176,7 @@ Entries pair_rows(const MergedRows& base, const MergedRows& now, double threshol
         key.kind, name, key.domain, {}, figures_in(base.rows, key), figures_in(now.rows, key)});
     set_verdict(entry, threshold);
     // The filter has dropped the rows of the range's kernels and copies, so this one counts.
-    if (key.kind == Kind::range_work && selection.trim.filters()) {
+    if (key.kind >= Kind::range_work && selection.trim.filters()) {
       entry.regression = entry.verdict <= Verdict::more_calls;
     }
     if (!entry.base && base.trimmed.contains(key.kind)) entry.verdict = Verdict::unknown;

@@ -12,8 +12,11 @@ namespace gprof_lite::analysis::compare {
 namespace {
 
 // In the order of their enumerations.
-constexpr Term kKindTerms[] = {
-    {"kernel", "Kernel"}, {"copy", "Copy"}, {"range", "Range"}, {"range_gpu", "Range GPU"}};
+constexpr Term kKindTerms[] = {{"kernel", "Kernel"},
+                               {"copy", "Copy"},
+                               {"range", "Range"},
+                               {"range_gpu", "Range GPU"},
+                               {"range_gpu_inferred", "Inferred"}};
 constexpr Term kVerdictTerms[] = {
     {"more_bytes", "more bytes"},
     {"slower", "slower"},

@@ -162,6 +162,7 @@ void RowStatistics::merge(const RowStatistics& other) {
   calls = saturating_add(calls, other.calls);
   untimed = saturating_add(untimed, other.untimed);
   bytes = saturating_add(bytes, other.bytes);
+  lacks_bytes = lacks_bytes || other.lacks_bytes;
   total = saturating_add(total, other.total);
   is_sum = is_sum || other.is_sum;
   robust_total += other.robust_total;

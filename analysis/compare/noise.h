@@ -28,6 +28,7 @@ struct RowTotals {
   trace::Nanoseconds total = 0;
   trace::Nanoseconds min = 0;
   trace::Nanoseconds max = 0;
+  bool lacks_bytes = false;  // the report did not give them
 };
 
 // A row as the JSON report has it. Nothing else is used, so a profile and its report are the same

@@ -29,6 +29,8 @@ class Node {
 
   [[nodiscard]] bool is_null() const { return value_->is_null(); }
 
+  [[nodiscard]] bool has(const char* key) const { return value_->contains(key); }
+
   Node operator[](const char* key) const {
     static const Json missing;
     require(is_null() || value_->is_object(), "an object");
@@ -97,20 +99,32 @@ ReportedRow read_row(const Node& node) {
   return row;
 }
 
+// Notes it in the run if so.
+bool lacks(const Node& object, const char* key, ComparedRun& run) {
+  if (object.has(key)) return false;
+  run.missing_keys.insert(key);
+  return true;
+}
+
 bool was_trimmed(const Node& tables, const char* key) {
   return tables["left_out"][key].number_or_zero() > 0;
 }
 
-void read_gpu_rows(const Node& tables, Process& process, RowStatistics* range_work) {
+void read_gpu_rows(const Node& tables, RowStatistics* range_work, ComparedRun& run) {
+  Process& process = run.processes.back();
   for (const Node& row : tables["kernels"].items()) {
     const std::string symbol = row["mangled_name"].text_or_empty();
     process.add_kernel(symbol.empty() ? row["name"].text() : symbol, read_row(row), range_work);
   }
-  for (const Node& row : tables["copies"].items())
-    process.add_copy(row["name"].text(), read_row(row), range_work);
+  for (const Node& row : tables["copies"].items()) {
+    ReportedRow copies = read_row(row);
+    copies.lacks_bytes = lacks(row, "bytes", run) || row["bytes"].is_null();
+    process.add_copy(row["name"].text(), copies, range_work);
+  }
   for (const auto& [key, kind] : {std::pair("kernels", Kind::kernel), {"copies", Kind::copy}}) {
-    if (was_trimmed(tables, key))
-      process.trimmed.insert(range_work != nullptr ? Kind::range_work : kind);
+    if (!was_trimmed(tables, key)) continue;
+    if (range_work == nullptr) process.trimmed.insert(kind);
+    if (range_work != nullptr) process.trimmed.insert({Kind::range_work, Kind::range_inferred});
   }
 }
 
@@ -124,16 +138,19 @@ void read_process(const Node& node, ComparedRun& run) {
     process.page_faults = saturating_add(
         process.page_faults, device["gpu_page_fault_groups"]["total_ns"].number_or_zero());
   }
-  read_gpu_rows(node, process, nullptr);
+  for (const char* key : {"rank", "unified_memory"}) lacks(node, key, run);
+  read_gpu_rows(node, nullptr, run);
   // Trimming may keep a range on one thread and drop it on another, so none is reliable.
-  if (was_trimmed(node, "nvtx_ranges")) {
-    process.trimmed.insert({Kind::range, Kind::range_work});
+  if (lacks(node, "nvtx_ranges", run) || was_trimmed(node, "nvtx_ranges")) {
+    process.trimmed.insert({Kind::range, Kind::range_work, Kind::range_inferred});
     return;
   }
   for (const Node& range : node["nvtx_ranges"].items_if_any()) {
-    read_gpu_rows(
-        range, process,
-        &process.add_range(range["name"].text(), range["domain"].text_or_empty(), read_row(range)));
+    const std::string name = range["name"].text();
+    const std::string domain = range["domain"].text_or_empty();
+    read_gpu_rows(range, &process.add_range(name, domain, read_row(range)), run);
+    if (const Node inferred = range["inferred"]; !inferred.is_null())
+      read_gpu_rows(inferred, &process.rows[{Kind::range_inferred, name, domain}], run);
   }
 }
 

@@ -8,6 +8,7 @@
 #include "analysis/counters/roofline.h"
 #include "analysis/counters/warnings.h"
 #include "analysis/names.h"
+#include "trace/counters/table.h"
 
 namespace gprof_lite::analysis::counters {
 namespace {
@@ -55,7 +56,8 @@ class CounterAnalysis final : public Analysis {
         texts.why_uncounted[names.text(symbol)] = why;
     }
     for (const CounterKind kind : {CounterKind::metric, CounterKind::event}) {
-      if (asked_for(kind)) process.sections.push_back(counter_section(kind, names, texts));
+      if (asked_for(kind))
+        process.sections.push_back(counter_section(kind, names, texts, !process.run));
     }
     process.sections.push_back(roofline_section(names, texts, process));
     add_warnings(names, process);
@@ -89,14 +91,15 @@ class CounterAnalysis final : public Analysis {
                                [kind](const auto& entry) { return entry.second.kind == kind; });
   }
 
-  std::shared_ptr<Section> counter_section(CounterKind kind, const NameTable& names,
-                                           Texts& texts) const {
+  std::shared_ptr<Section> counter_section(CounterKind kind, const NameTable& names, Texts& texts,
+                                           bool from_nvprof) const {
     const auto section = std::make_shared<CounterSection>(kind);
     std::map<std::uint32_t, std::shared_ptr<const Info>> infos;
     for (const auto& [id, counter] : counters_) {
       if (counter.kind != kind) continue;
-      infos[id] = std::make_shared<Info>(Info{names.text(counter.name), names.text(counter.label),
-                                              names.text(counter.dimension), counter.unit});
+      infos[id] =
+          std::make_shared<Info>(Info{names.text(counter.name), names.text(counter.label),
+                                      names.text(counter.dimension), counter.unit, from_nvprof});
       section->add_counter(infos[id]);
     }
     for (std::size_t index = 0; index < kernels_.size(); ++index) {
@@ -157,6 +160,11 @@ class CounterAnalysis final : public Analysis {
       for (const std::uint32_t id : missing.counters)
         names.insert(table.text(counters_.at(id).name));
       process.warnings.push_back(without_value(names, kernels_of(missing), table.text(reason)));
+      const std::string memory(trace::counters::kRooflineMemory.amount);
+      if (asked_for(CounterKind::roofline) && names.contains(memory) &&
+          table.text(reason) == trace::counters::kNotOnChip) {
+        process.warnings.push_back(no_memory_counters());
+      }
     }
     if (!uncounted_.empty() || process.kernels.empty()) return;
     Names unread;

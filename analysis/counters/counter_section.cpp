@@ -23,8 +23,8 @@ SectionCell exact(const CounterRow& row) {
 }
 
 SectionCell average(const CounterRow& row) {
-  return row.values.launches > 0 ? measured(row, row.values.average(row.info->unit))
-                                 : SectionCell{};
+  if (row.values.launches == 0) return {};
+  return measured(row, row.values.average(row.info->unit, row.info->from_nvprof));
 }
 
 SectionCell total(const CounterRow& row) {

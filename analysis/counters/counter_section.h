@@ -14,6 +14,7 @@ struct Info {
   std::string label;
   std::string dimension;
   trace::CounterUnit unit;
+  bool from_nvprof = false;
 };
 
 struct CounterRow {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/advice/format.h"
 #include "analysis/names.h"
 #include "base/text.h"
 
@@ -33,6 +34,9 @@ constexpr SkipWording kSkipWordings[] = {
      "See gprof-lite --query-metrics."},
     {"counters_failed", "its replay failed ({})", "A fault in the kernel does this."},
     {"counters_skipped", "profiling ended during its replay", "It is in no table."},
+    {"counters_skipped",
+     "it uses malloc or new on the GPU and a replay in {} passes would corrupt that heap",
+     "Ask for fewer counters at a time: those that fit one pass need no replay."},
 };
 static_assert(std::size(kSkipWordings) == static_cast<std::size_t>(last_of(trace::SkipKind{})) + 1);
 
@@ -91,12 +95,29 @@ Warning no_roofline() {
           false};
 }
 
-Warning slow_replay(std::string_view symbol) {
+Warning no_memory_counters() {
+  return {"no_roofline",
+          "No roofline: this GPU has no counters of its memory's traffic (dram__*), as is usual "
+          "where it shares the CPU's memory. --metrics still gives flop_count_sp and "
+          "l2_read_throughput."};
+}
+
+Warning large_replay(std::uint64_t bytes) {
+  return {"large_replay",
+          fmt::format("These counters take several passes, so for each launch CUPTI saves and "
+                      "restores the memory in use on the GPU: up to {}. If that is slow, choose "
+                      "launches with --kernels, ask for fewer counters, or reserve less memory "
+                      "(XLA_PYTHON_CLIENT_PREALLOCATE=false; vLLM's gpu_memory_utilization).",
+                      advice::format_size(bytes)),
+          false};
+}
+
+Warning slow_replay(std::string_view symbol, std::uint64_t seconds) {
   return {"slow_replay",
-          fmt::format("One pass of {} has run for 5 s. Nothing else is launched while a kernel is "
+          fmt::format("One pass of {} has run for {} s. Nothing else is launched while a kernel is "
                       "counted; if it waits for another kernel or for the host, stop with Ctrl-C "
                       "and leave it out with --kernels.",
-                      brief_list({kernel_name(std::string(symbol), true)})),
+                      brief_list({kernel_name(std::string(symbol), true)}), seconds),
           false};
 }
 
@@ -105,6 +126,13 @@ Warning host_times_left_out() {
           "Replay distorts the times on the host. The summary therefore has no API calls or NVTX "
           "ranges; traces have only the earlier ones; and there is no advice. Run without counters "
           "for those.",
+          false};
+}
+
+Warning no_advice_after_replay() {
+  return {kHostTimesLeftOut,
+          "No advice: nvprof replayed this profile's kernels to read counters, which distorts the "
+          "times between them. Profile without --metrics and --events.",
           false};
 }
 

@@ -21,8 +21,11 @@ Warning without_value(const Names& counters, const Names& kernels, std::string_v
 Warning nothing_chosen();
 Warning never_chosen(const Names& counters);
 Warning no_roofline();
-Warning slow_replay(std::string_view symbol);
+Warning no_memory_counters();
+Warning slow_replay(std::string_view symbol, std::uint64_t seconds);
+Warning large_replay(std::uint64_t bytes);
 inline constexpr std::string_view kHostTimesLeftOut = "host_times_left_out";
 Warning host_times_left_out();
+Warning no_advice_after_replay();
 
 }  // namespace gprof_lite::analysis::counters

@@ -8,7 +8,7 @@ void Merger::add(const ProcessReport& process, std::string file) {
   const auto id = static_cast<MemberId>(members_.size());
   members_.push_back(member_of(process, std::move(file)));
   for (const Warning& warning : process.warnings) {
-    std::vector<MemberId>& ids = warned_[{std::string(warning.code), warning.message}];
+    std::vector<MemberId>& ids = warned_[{warning.code, warning.message}];
     if (ids.empty() || ids.back() != id) ids.push_back(id);
   }
   report_.traced = report_.traced || process.traced;
@@ -89,7 +89,7 @@ std::shared_ptr<const MergedReport> Merger::finish() && {
   static_cast<Tables&>(report_) = report_.tables(work_);
   report_.slowest = slowest();
   for (auto& [warning, ids] : warned_) {
-    report_.member_warnings.push_back({warning.second, std::move(ids)});
+    report_.member_warnings.push_back({{warning.first, warning.second}, std::move(ids)});
   }
   report_.warnings = warnings_about(report_.members, report_.ranges);
   return std::make_shared<MergedReport>(std::move(report_));

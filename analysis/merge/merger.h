@@ -27,9 +27,8 @@ struct Slowest {
   Spread spread;
 };
 
-// A warning's message, and the processes that have it.
-struct SharedWarning {
-  std::string message;
+// A warning, and the processes that have it.
+struct SharedWarning : Warning {
   std::vector<MemberId> members;
 };
 
@@ -70,7 +69,8 @@ class Merger {
   Spread gpu_time_;
   Spread gpu_time_outside_nccl_;
   Spread api_time_;
-  std::map<std::pair<std::string, std::string>, std::vector<MemberId>> warned_;  // code, message
+  std::map<std::pair<std::string_view, std::string>, std::vector<MemberId>>
+      warned_;  // code, message
 };
 
 }  // namespace gprof_lite::analysis::merge

@@ -16,11 +16,14 @@ void MergedRanges::add(const NvtxReport& process, std::span<const Member> member
   for (const auto& [key, on_threads] : by_name) {
     std::string_view name = on_threads.front()->name;
     Tally time;
-    std::map<Operation, Tally> work;
+    nvtx::Tallies work;
+    nvtx::Tallies inferred;
     for (const nvtx::Range* range : on_threads) {
       name = std::min<std::string_view>(name, range->name);
       time.durations.merge(range->durations);
       for (const auto& [operation, tally] : range->work) work[ids.at(operation)].merge(tally);
+      for (const auto& [operation, tally] : range->inferred)
+        inferred[ids.at(operation)].merge(tally);
     }
     MergedRange* merged = find_or_add(key.first, key.second, name, time.operations());
     if (merged == nullptr) continue;
@@ -28,13 +31,19 @@ void MergedRanges::add(const NvtxReport& process, std::span<const Member> member
       left_out_[attribution::Limit::statistics] += time.operations();
       continue;
     }
-    for (const auto& [id, tally] : work) {
-      const bool is_new = !merged->work.contains(id);
-      if ((is_new && full()) || !add_within_limit(merged->work[id], tally, members)) {
-        lost_ += tally.operations();
-      } else if (is_new) {
-        statistics_bytes_ += sizeof(MergedWork::value_type) + nvtx::Ranges::kMapNodeBytes;
-      }
+    add_work(merged->work, work, members);
+    add_work(merged->inferred, inferred, members);
+  }
+}
+
+void MergedRanges::add_work(MergedWork& sum, const nvtx::Tallies& work,
+                            std::span<const Member> members) {
+  for (const auto& [id, tally] : work) {
+    const bool is_new = !sum.contains(id);
+    if ((is_new && full()) || !add_within_limit(sum[id], tally, members)) {
+      lost_ += tally.operations();
+    } else if (is_new) {
+      statistics_bytes_ += sizeof(MergedWork::value_type) + nvtx::Ranges::kMapNodeBytes;
     }
   }
 }

@@ -17,6 +17,7 @@ struct MergedRange : MergedTally {
   std::string domain;
   std::string name;  // the first in alphabetical order, if long names differ after their stem
   MergedWork work;
+  MergedWork inferred;
 };
 
 // Has the same limits as one process's ranges, nvtx::Ranges. What does not fit is counted.
@@ -39,6 +40,7 @@ class MergedRanges {
   // Null at a limit, to which its `instances` are then counted as lost.
   MergedRange* find_or_add(std::string_view domain, std::string_view stem, std::string_view name,
                            std::uint64_t instances);
+  void add_work(MergedWork& sum, const nvtx::Tallies& work, std::span<const Member> members);
   bool add_within_limit(MergedTally& sum, const Tally& more, std::span<const Member> members);
   [[nodiscard]] bool full() const { return statistics_bytes_ >= attribution::kMaxStatisticsBytes; }
 

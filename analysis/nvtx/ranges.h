@@ -25,6 +25,7 @@ struct Range {
   trace::Nanoseconds first_end = UINT64_MAX;
   Durations durations;
   Tallies work;
+  Tallies inferred;  // the work of the backward() calls in it; see backward_callers.h
 };
 
 // The limit that keeps a new range out, if any. `name_bytes` includes its name.

@@ -28,15 +28,21 @@ bool Statistics::on_end(attribution::RangeId id, const RangeInstance& instance,
     if (!name.empty()) range.name = std::move(name);
   }
   // What later instances of the range hold so far lies within this one too, and they may never end.
-  auto open = open_work_.lower_bound({id, instance.sequence});
-  for (; open != open_work_.end() && open->first.first == id; open = open_work_.erase(open))
-    lost_ += ranges_->move_work(open->second, range.work);
+  for (Pending* pending : {&own_, &inferred_}) {
+    auto& open_work = pending->open_work;
+    auto open = open_work.lower_bound({id, instance.sequence});
+    for (; open != open_work.end() && open->first.first == id; open = open_work.erase(open))
+      lost_ += ranges_->move_work(open->second, range.*pending->total);
+  }
   return true;
 }
 
 void Statistics::on_drop(attribution::RangeId id, const RangeInstance& instance) {
   take_name(instance);
-  if (auto open = open_work_.extract({id, instance.sequence})) ranges_->discard_work(open.mapped());
+  for (Pending* pending : {&own_, &inferred_}) {
+    if (auto open = pending->open_work.extract({id, instance.sequence}))
+      ranges_->discard_work(open.mapped());
+  }
 }
 
 std::string Statistics::take_name(const RangeInstance& instance) {
@@ -45,9 +51,18 @@ std::string Statistics::take_name(const RangeInstance& instance) {
 }
 
 void Statistics::on_work(const attribution::Call& call, const Sample& work, bool first) {
-  if (!call.scope) return;
-  batch_.add(call, work);
-  if (first) batch_.add(call, {Operation::call(call.function), call.time.duration(), 0, true});
+  if (call.scope) add_work(own_, call, work, first);
+}
+
+void Statistics::on_inferred_work(const attribution::Call& call, const Sample& work, bool first) {
+  add_work(inferred_, call, work, first);
+}
+
+void Statistics::add_work(Pending& pending, const attribution::Call& call, const Sample& work,
+                          bool first) {
+  pending.batch.add(call, work);
+  if (first)
+    pending.batch.add(call, {Operation::call(call.function), call.time.duration(), 0, true});
   count_event();
 }
 
@@ -58,8 +73,14 @@ void Statistics::count_event() {
 }
 
 void Statistics::flush() {
-  std::vector<attribution::WorkBatch::Slice> slices = batch_.slices();
   batch_events_ = flush_steps_ = 0;
+  flush(own_);
+  flush(inferred_);
+}
+
+void Statistics::flush(Pending& pending) {
+  attribution::WorkBatch& batch = pending.batch;
+  std::vector<attribution::WorkBatch::Slice> slices = batch.slices();
   std::ranges::sort(slices, {},
                     [](const auto& slice) { return Key(slice.range, slice.instance->sequence); });
   // Of several instances of a range, one that has ended takes an operation, or else the innermost.
@@ -71,32 +92,33 @@ void Statistics::flush() {
     if (open.to != nullptr) credits.push_back({open.to, open.begin, slice->begin});
     open.begin = std::max(open.begin, slice->begin);
     if (slice->instance->end) {
-      credits.push_back({&(*ranges_)[slice->range].work, open.begin, slice->end});
+      credits.push_back({&((*ranges_)[slice->range].*pending.total), open.begin, slice->end});
       open.begin = std::max(open.begin, slice->end);
     } else {
-      open = {&open_work_[{slice->range, slice->instance->sequence}], open.begin, slice->end};
+      open = {&pending.open_work[{slice->range, slice->instance->sequence}], open.begin,
+              slice->end};
     }
     if (slice + 1 == slices.end() || slice[1].range != slice->range)
       credits.push_back(std::exchange(open, {}));
   }
-  std::erase_if(credits, [this](const Credit& credit) {
+  std::erase_if(credits, [&](const Credit& credit) {
     if (credit.end > credit.begin + kShort) return false;
-    add_each(credit);
+    add_each(batch, credit);
     return true;
   });
-  add_shared(credits);
-  batch_.clear();
+  add_shared(batch, credits);
+  batch.clear();
 }
 
-void Statistics::add_each(const Credit& credit) {
+void Statistics::add_each(const attribution::WorkBatch& batch, const Credit& credit) {
   for (std::size_t index = credit.begin; index < credit.end; ++index) {
-    if (!ranges_->add_work(*credit.to, batch_[index])) ++lost_;
+    if (!ranges_->add_work(*credit.to, batch[index])) ++lost_;
   }
 }
 
 // Divide and conquer. The credits that span one point share two running totals, outward from that
 // point, so an operation is added once however many of them it is in.
-void Statistics::add_shared(std::span<Credit> credits) {
+void Statistics::add_shared(const attribution::WorkBatch& batch, std::span<Credit> credits) {
   if (credits.empty()) return;
   const auto median = credits.begin() + (std::ssize(credits) / 2);
   std::ranges::nth_element(credits, median, {}, &Credit::begin);
@@ -104,10 +126,10 @@ void Statistics::add_shared(std::span<Credit> credits) {
   const auto rest = std::ranges::partition(credits, [=](auto& one) { return one.end <= point; });
   const auto later = std::ranges::partition(rest, [=](auto& one) { return one.begin <= point; });
   const std::span<Credit> spanning(rest.begin(), later.begin());
-  add_shared({credits.begin(), rest.begin()});
-  add_shared(later);
+  add_shared(batch, {credits.begin(), rest.begin()});
+  add_shared(batch, later);
   if (constexpr std::size_t kFew = 8; spanning.size() <= kFew) {
-    for (const Credit& credit : spanning) add_each(credit);
+    for (const Credit& credit : spanning) add_each(batch, credit);
     return;
   }
   for (const bool forward : {false, true}) {
@@ -119,7 +141,7 @@ void Statistics::add_shared(std::span<Credit> credits) {
     std::size_t added = 0;
     for (const Credit& credit : spanning) {
       for (; added < reach(credit); ++added) {
-        const Sample& sample = batch_[forward ? point + added : point - 1 - added];
+        const Sample& sample = batch[forward ? point + added : point - 1 - added];
         total[sample.operation].add(sample);
       }
       lost_ += ranges_->merge_work(total, *credit.to);

@@ -26,6 +26,7 @@ class Statistics : public attribution::Listener {
               trace::Nanoseconds end) override;
   void on_drop(attribution::RangeId id, const attribution::RangeInstance& instance) override;
   void on_work(const attribution::Call& call, const Sample& work, bool first) override;
+  void on_inferred_work(const attribution::Call& call, const Sample& work, bool first) override;
 
   // Adds the batched work to its ranges. Call it before the two below.
   void flush();
@@ -44,16 +45,24 @@ class Statistics : public attribution::Listener {
     std::size_t end;
   };
   using Key = std::pair<attribution::RangeId, std::uint64_t>;  // with the instance's sequence
+  // The work that is on its way to one of a range's two totals.
+  struct Pending {
+    Tallies Range::* total;
+    attribution::WorkBatch batch;
+    std::map<Key, Tallies> open_work;  // of instances that may never end
+  };
 
   std::string take_name(const attribution::RangeInstance& instance);
   void count_event();
-  void add_each(const Credit& credit);
-  void add_shared(std::span<Credit> credits);
+  void add_work(Pending& pending, const attribution::Call& call, const Sample& work, bool first);
+  void flush(Pending& pending);
+  void add_each(const attribution::WorkBatch& batch, const Credit& credit);
+  void add_shared(const attribution::WorkBatch& batch, std::span<Credit> credits);
 
   std::shared_ptr<Ranges> ranges_ = std::make_shared<Ranges>();
-  std::map<Key, Tallies> open_work_;                           // of instances that may never end
+  Pending own_{&Range::work};
+  Pending inferred_{&Range::inferred};
   std::unordered_map<std::uint64_t, std::string> held_names_;  // by sequence; see Ranges::hold_name
-  attribution::WorkBatch batch_;
   std::size_t batch_events_ = 0;  // starts count too, as the batch keeps instances alive
   std::size_t flush_steps_ = 0;
   std::uint64_t lost_ = 0;

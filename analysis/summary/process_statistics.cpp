@@ -23,8 +23,14 @@ ProcessStatistics::ProcessStatistics(const Request& request) : summarises_ranges
 void ProcessStatistics::take(const trace::Kernel& kernel) {
   add_gpu_work(kernel);
   if (kernel.name >= last_launches_.size()) last_launches_.resize(std::size_t{kernel.name} + 1);
-  std::uint64_t& last = last_launches_[kernel.name];
-  last = std::max(last, std::uint64_t{kernel.correlation} + 1);
+  // Correlation ids wrap around, so each is placed by its distance from the one before. Work in a
+  // conditional node has none.
+  if (last_launch_ == 0) last_launch_ = (std::uint64_t{1} << 62) + kernel.correlation;
+  if (kernel.correlation != 0) {
+    last_launch_ += static_cast<std::uint64_t>(
+        static_cast<std::int32_t>(kernel.correlation - static_cast<std::uint32_t>(last_launch_)));
+  }
+  last_launches_[kernel.name] = std::max(last_launches_[kernel.name], last_launch_);
 }
 
 void ProcessStatistics::take(const trace::ApiCall& call) {
@@ -43,6 +49,7 @@ void ProcessStatistics::take(const trace::Marker& marker) {
 void ProcessStatistics::take(const trace::ObjectName& name) {
   if (name.kind == trace::ObjectKind::process) process_name_ = name.text;
   NameTable::add(name);
+  attribution_.add(name);
 }
 
 void ProcessStatistics::take(const trace::UnifiedMemory& event) {
@@ -204,6 +211,10 @@ void ProcessStatistics::fill_warnings(ProcessReport& report) const {
   if (nvtx_.lost() > 0) lost[attribution::Limit::statistics] = nvtx_.lost();
   for (const auto& [limit, count] : lost)
     report.warnings.push_back(warnings::range_work_lost(limit, count, "summary"));
+  if (attribution_.without_caller() > 0)
+    report.warnings.push_back(warnings::unknown_backward_caller(attribution_.without_caller()));
+  if (attribution_.without_launch() > 0)
+    report.warnings.push_back(warnings::unknown_graph_launch(attribution_.without_launch()));
   if (ranges.cut_short() > 0)
     report.warnings.push_back(warnings::ranges_cut_short(ranges.cut_short()));
   if (ranges.unpaired() > 0)

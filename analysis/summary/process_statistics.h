@@ -122,7 +122,9 @@ class ProcessStatistics final : public NameTable {
   TallyTable api_calls_;
   std::set<Operation> muted_;
   FailedCalls failed_calls_;
-  std::vector<std::uint64_t> last_launches_;  // by symbol: one more than its highest correlation id
+  std::vector<std::uint64_t>
+      last_launches_;  // by symbol: its highest correlation id, unwrapped, or 0
+  std::uint64_t last_launch_ = 0;
   UnifiedMemoryStatistics unified_memory_;
   std::map<std::uint32_t, UnifiedMemoryStatistics> unified_memory_by_device_;
   bool has_markers_ = false;

@@ -19,7 +19,7 @@ struct Archive : Bytes {
   }
   void pass(nvtx::Range& range) {
     (*this)(range.thread, range.domain, range.name, range.stem, range.first_end, range.durations,
-            range.work);
+            range.work, range.inferred);
   }
   void pass(ProcessReport& report) {
     (*this)(report.kernels, report.copies, report.api_calls, report.empty_rows);

@@ -9,8 +9,7 @@ namespace {
 
 std::string thread_label(const LaneKey& key, const ObjectNames& objects) {
   if (key.owner == LaneKey::kOthers) return "Other threads";
-  const std::string_view name = objects.thread(static_cast<std::uint32_t>(key.owner));
-  return name.empty() ? fmt::format("Thread {}", key.owner) : std::string(name);
+  return objects.thread_label(static_cast<std::uint32_t>(key.owner));
 }
 
 std::string stream_label(const LaneKey& key, const ObjectNames& objects) {

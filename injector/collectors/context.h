@@ -9,7 +9,7 @@
 #include "injector/collectors/api/api_table.h"
 #include "injector/collectors/collector.h"
 #include "injector/session/exit_thread.h"
-#include "injector/transport/thread_log.h"
+#include "injector/transport/thread_ids.h"
 #include "trace/settings.h"
 
 namespace gprof_lite::injector {
@@ -91,6 +91,7 @@ struct CollectorContext {
   std::function<void(const CUpti_Activity&, EventQueue&)> decode_activity;
   using LogDecoder = std::function<void(const ThreadLog::Record&, EventQueue&)>;
   std::array<LogDecoder, ThreadLog::kKinds> log_decoders;
+  ThreadIds threads;
 
   LogDecoder& decoder_for(ThreadLog::Kind kind) {
     return log_decoders[static_cast<std::size_t>(kind)];

@@ -1,5 +1,6 @@
 #include "injector/collectors/activity/activity_collector.h"
 #include "injector/collectors/api/api_collector.h"
+#include "injector/collectors/clock/clock_check.h"
 #include "injector/collectors/counters/counter_collector.h"
 #include "injector/collectors/nvtx/nvtx_collector.h"
 
@@ -12,6 +13,7 @@ void add_collectors(CollectorContext& context, CollectorList& list) {
   list.add(new ActivityCollector(context));
   list.add(new ApiCollector(context));
   list.add(NvtxCollector::instance().attach(context));
+  if (context.cupti.clock_offset == 0) list.add(new ClockCheck);
 }
 
 }  // namespace gprof_lite::injector

@@ -56,9 +56,14 @@ void Session::start_once() noexcept {
           "profiles with --merge");
       return;
     }
+    const bool is_hidden = error.code() == std::errc::no_such_file_or_directory;
+    if (is_hidden || error.code() == std::errc::permission_denied) {
+      using Cause = trace::unreachable::Cause;
+      if (report_unreachable(is_hidden ? Cause::not_found : Cause::denied)) return;
+    }
     // These mean that the launcher has exited, and it has warned of the processes left running.
-    if (error.code() != std::errc::no_such_file_or_directory &&
-        error.code() != std::errc::connection_refused && error.code() != std::errc::broken_pipe) {
+    if (!is_hidden && error.code() != std::errc::connection_refused &&
+        error.code() != std::errc::broken_pipe) {
       warn_not_profiled(error.what());
     }
   } catch (const std::exception& error) {
@@ -91,6 +96,7 @@ void Session::attach() {
       settings_,          sender_, exit_thread_, *log_, [this](bool open) { set_window(open); },
       Cupti(open_cupti())};
   const Cupti& cupti = context_->cupti;
+  if (cupti.clock_offset != 0) sender_.use_clock([&cupti] { return cupti.now(); });
   // Holding the subscription also keeps a profiler inside the program from taking our buffers.
   cupti.check(cupti.subscribe(&context_->subscriber, on_callback, this), "subscribing");
   add_collectors(*context_, collectors_);
@@ -181,7 +187,8 @@ void Session::open_window_at(Clock::time_point time) {
 void Session::set_window(bool open) {
   const std::scoped_lock lock(window_mutex_);
   if (std::exchange(window_open_, open) == open) return;
-  sender_.post_event(trace::Window{context_->cupti.now(), open});
+  const std::uint8_t opened = attached_ ? trace::Window::kOpened : trace::Window::kFromStart;
+  sender_.post_event(trace::Window{context_->cupti.now(), open ? opened : std::uint8_t{0}});
   open ? collectors_.open_window() : collectors_.close_window();
 }
 

@@ -5,7 +5,7 @@
 //   CUPTI's thread ───── activity collector ───── full buffers ─┘
 //
 // Lock order: the counter collector's two, window_mutex_, the API collector's, CUPTI's own, those
-// of GraphTracker and ExitChecks, the sender thread's.
+// of GraphTracker, GraphRecords and ExitChecks, the sender thread's.
 #pragma once
 
 #include <atomic>

@@ -25,6 +25,11 @@ class BlockPool {
   // Null when every block is in use.
   std::byte* take() noexcept;
 
+  [[nodiscard]] bool owns(const void* block) const noexcept {
+    return reinterpret_cast<std::uintptr_t>(block) - reinterpret_cast<std::uintptr_t>(memory_) <
+           block_bytes_ * next_.size();
+  }
+
   // Zeroes the block, on the calling thread.
   void release(std::byte* block) noexcept;
 

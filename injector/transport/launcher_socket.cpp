@@ -8,6 +8,8 @@
 #include <cstring>
 #include <system_error>
 
+#include "base/environment.h"
+
 namespace gprof_lite::injector {
 
 Descriptor connect_to_launcher(const char* path, uid_t owner) {
@@ -24,6 +26,17 @@ Descriptor connect_to_launcher(const char* path, uid_t owner) {
                             "another user has taken gprof-lite's socket");
   }
   return line;
+}
+
+bool report_unreachable(trace::unreachable::Cause cause) {
+  using namespace trace::unreachable;
+  const std::string value = environment_variable(kVariable).value_or("");
+  if (value.size() != 2 * kLength) return false;
+  const std::string text = value.substr(kLength) + static_cast<char>(cause);
+  const sockaddr_un address = address_of(value);
+  const Descriptor line(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  return sendto(line.get(), text.data(), text.size(), MSG_NOSIGNAL,
+                reinterpret_cast<const sockaddr*>(&address), kAddressBytes) > 0;
 }
 
 }  // namespace gprof_lite::injector

@@ -7,7 +7,6 @@
 #include <string>
 #include <utility>
 
-#include "base/clock.h"
 #include "base/proc_file.h"
 #include "trace/identity.h"
 
@@ -85,8 +84,8 @@ void SenderThread::wait_until_sent(Clock::time_point deadline) {
 void SenderThread::flush(Clock::time_point deadline, bool last) {
   const auto announce = [this, last](EventQueue& events) {
     report_dropped();
-    if (!last) return events.add_essential(trace::CaughtUp{wall_clock()});
-    events.add_essential(trace::ProcessEnd{wall_clock()});
+    if (!last) return events.add_essential(trace::CaughtUp{clock_()});
+    events.add_essential(trace::ProcessEnd{clock_()});
     ended_ = true;
   };
   post_and_wait(announce, deadline, last);

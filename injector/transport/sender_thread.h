@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/clock.h"
 #include "base/descriptor.h"
 #include "injector/thread.h"
 #include "injector/transport/event_queue.h"
@@ -51,6 +52,11 @@ class SenderThread {
   // instead, and nothing is sent after that.
   void flush(Clock::time_point deadline, bool last);
 
+  // For the times of those two events, in place of the wall clock.
+  void use_clock(std::function<trace::Nanoseconds()> clock) {
+    post([this, clock = std::move(clock)](EventQueue& /*events*/) { clock_ = clock; });
+  }
+
   // The child has neither the thread nor the queue, so later posts are ignored.
   void close_in_forked_child() { in_forked_child_ = true; }
   [[nodiscard]] bool in_forked_child() const { return in_forked_child_; }
@@ -74,7 +80,8 @@ class SenderThread {
   std::uint64_t completed_ = 0;
   Clock::time_point prolonged_until_;
   bool closed_ = false;
-  bool ended_ = false;  // used only by the sender thread
+  bool ended_ = false;  // these two are used only by the sender thread
+  std::function<trace::Nanoseconds()> clock_ = wall_clock;
 };
 
 // Adds a records_dropped problem, unless the count is zero.

@@ -1,5 +1,8 @@
 #include "injector/transport/thread_log.h"
 
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
 #include <algorithm>
 
 namespace gprof_lite::injector {
@@ -33,11 +36,8 @@ bool ThreadLog::append_bytes(Kind kind, std::span<const std::byte> fields,
   if (page != nullptr &&
       page->written.load(std::memory_order_relaxed) + size > page->bytes.size()) {
     Page* full = page;
-    page = start_page();
-    if (page != nullptr) {
-      page->open = full->open;
-      seal(full);
-    }
+    page = start_page(full);
+    if (page != nullptr) seal(full);
   }
   if (page == nullptr) {
     count_dropped();
@@ -58,8 +58,10 @@ ThreadLog::Record ThreadLog::next_record(Cursor& cursor) {
   std::memcpy(&header, at, sizeof header);
   cursor.read += static_cast<std::uint32_t>(sizeof header + header.field_bytes + header.text_bytes);
   at += sizeof header;
-  return {
-      header.kind, at, {reinterpret_cast<const char*>(at + header.field_bytes), header.text_bytes}};
+  return {header.kind,
+          at,
+          {reinterpret_cast<const char*>(at + header.field_bytes), header.text_bytes},
+          &cursor.page->thread};
 }
 
 void ThreadLog::seal(void* page) noexcept {
@@ -68,13 +70,20 @@ void ThreadLog::seal(void* page) noexcept {
 
 ThreadLog::Page* ThreadLog::own_page() noexcept {
   auto* page = static_cast<Page*>(pthread_getspecific(key_));
-  return page != nullptr ? page : start_page();
+  return page != nullptr ? page : start_page(nullptr);
 }
 
-ThreadLog::Page* ThreadLog::start_page() noexcept {
+ThreadLog::Page* ThreadLog::start_page(const Page* full) noexcept {
   // A zeroed block is an empty page.
   auto* page = reinterpret_cast<Page*>(pool_.take());
   if (page == nullptr) return nullptr;
+  if (full != nullptr) {
+    page->open = full->open;
+    page->thread = full->thread;
+  } else {
+    page->thread = {pthread_self(), static_cast<std::uint32_t>(syscall(SYS_gettid))};
+    prctl(PR_GET_NAME, page->thread.name.data());
+  }
   pthread_setspecific(key_, page);
   page->next_new = new_pages_.load();
   while (!new_pages_.compare_exchange_weak(page->next_new, page)) {

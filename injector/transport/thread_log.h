@@ -28,20 +28,30 @@ class ThreadLog {
   enum class Kind : std::uint8_t {
     call,
     failure,
+    graph_launch,
     launch,
     launch_name,
     local_memory,
     marker,
-    object_name,
-    thread_identity
+    object_name
   };
-  static constexpr std::size_t kKinds = static_cast<std::size_t>(Kind::thread_identity) + 1;
+  static constexpr std::size_t kKinds = static_cast<std::size_t>(Kind::object_name) + 1;
+
+  // A thread, as it was when it first used the log.
+  struct Thread {
+    using Name = std::array<char, 16>;
+
+    pthread_t handle;
+    std::uint32_t linux_id;
+    Name name;
+  };
 
   // A struct, and text after it.
   struct Record {
     Kind kind;
     const std::byte* fields;
     std::string_view text;
+    const Thread* thread;
 
     template <class Fields>
     [[nodiscard]] Fields as() const {
@@ -116,9 +126,10 @@ class ThreadLog {
   struct Page {
     Page* next_new;
     OpenCall open;
+    Thread thread;
     std::atomic<std::uint32_t> written;
     std::atomic<bool> sealed;
-    std::array<std::byte, kPageBytes - 64> bytes;
+    std::array<std::byte, kPageBytes - 80> bytes;
   };
   static_assert(sizeof(Page) <= kPageBytes);
   static_assert(sizeof(Header) + UINT8_MAX + kMaxTextBytes <= sizeof(Page::bytes));
@@ -132,7 +143,7 @@ class ThreadLog {
   static Record next_record(Cursor& cursor);
   bool append_bytes(Kind kind, std::span<const std::byte> fields, std::string_view text) noexcept;
   Page* own_page() noexcept;
-  Page* start_page() noexcept;
+  Page* start_page(const Page* full) noexcept;
   void adopt_new_pages();
 
   BlockPool pool_;

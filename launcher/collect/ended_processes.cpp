@@ -1,9 +1,30 @@
 #include "launcher/collect/ended_processes.h"
 
+#include <algorithm>
+#include <set>
+
 #include "analysis/summary/row_archive.h"
 #include "analysis/warnings.h"
 
 namespace gprof_lite::launcher {
+namespace {
+
+bool has_gpu_work(const analysis::ProcessReport& process) {
+  return !process.kernels.empty() || !process.copies.empty();
+}
+
+bool is_idle(const EndedProcess& process) {
+  const analysis::ProcessReport& report = process.report;
+  const auto uses_gpu = [](const analysis::Row& calls) {
+    return calls.name.find("lloc") != calls.name.npos ||
+           calls.name.find("Launch") != calls.name.npos;
+  };
+  return process.profiled && !process.profile_error && !has_gpu_work(report) && !report.nvtx &&
+         std::ranges::all_of(report.warnings, &analysis::Warning::is_note) &&
+         std::ranges::none_of(report.api_calls, uses_gpu);
+}
+
+}  // namespace
 
 void EndedProcesses::add(std::size_t number, EndedProcess process) {
   const std::scoped_lock lock(mutex_);
@@ -11,18 +32,45 @@ void EndedProcesses::add(std::size_t number, EndedProcess process) {
     latest_->rows = spool_.begin_text();
     spool_.append(analysis::take_rows(latest_->report));
   }
-  latest_ = &(entries_[number] = {std::move(process)});
+  const bool worked = has_gpu_work(process.report);
+  const bool idle = is_idle(process);
+  latest_ = &(entries_[number] = {std::move(process), std::nullopt, worked, idle});
 }
 
-void EndedProcesses::end_run(const trace::RunEnd& ending, bool keeps_profiles) {
+void EndedProcesses::drop_helpers(const ProfileFiles& files) {
+  // A helper inherits its rank. A rank that has no other process is part of the job, idle or not.
+  std::set<std::optional<std::uint32_t>> ranks;
+  Entry* first = nullptr;
+  for (auto& [number, process] : entries_) {
+    if (!process.has_gpu_work) continue;
+    ranks.insert({process.report.rank, std::nullopt});
+    if (first == nullptr) first = &process;
+  }
+  std::vector<std::uint32_t> pids;
+  for (auto& [number, process] : entries_) {
+    if (!process.is_idle || !ranks.contains(process.report.rank)) continue;
+    process.is_dropped = true;
+    pids.push_back(process.report.pid);
+    const std::optional<FinishedProfile> profile = std::exchange(process.profile, std::nullopt);
+    if (profile && first->profile && profile->path() == files.wanted_name(first->report.pid)) {
+      first->profile->replace(*profile);
+    } else if (profile) {
+      profile->remove();
+    }
+  }
+  if (!pids.empty()) warn(analysis::warnings::no_gpu_work(pids));
+}
+
+void EndedProcesses::end_run(const trace::RunEnd& ending, const ProfileFiles& files) {
   const bool any_was_profiled = !profiled_numbers().empty();
   const std::scoped_lock lock(mutex_);
+  drop_helpers(files);
   for (auto& [number, process] : entries_) {
     process.report.run = ending;
     const bool is_bystander = any_was_profiled && !process.profiled;
     if (is_bystander) analysis::warnings::excuse_bystander(process.report.warnings);
     try {
-      if (process.profile && keeps_profiles) process.profile->amend(ending, is_bystander);
+      if (process.profile && files.saves()) process.profile->amend(ending, is_bystander);
     } catch (const trace::ProfileError& error) {
       warn({"profile_not_written",
             fmt::format("{} has all its records, but not the program's exit status: {}",
@@ -35,7 +83,9 @@ void EndedProcesses::end_run(const trace::RunEnd& ending, bool keeps_profiles) {
 std::vector<std::size_t> EndedProcesses::numbers() const {
   std::vector<std::size_t> numbers;
   numbers.reserve(entries_.size());
-  for (const auto& [number, process] : entries_) numbers.push_back(number);
+  for (const auto& [number, process] : entries_) {
+    if (!process.is_dropped) numbers.push_back(number);
+  }
   return numbers;
 }
 

@@ -28,8 +28,9 @@ class EndedProcesses {
   // For a connection that left nothing else.
   void warn(analysis::Warning warning) { warnings_.push_back(std::move(warning)); }
 
-  // Adds how the run ended to each report and, if they are kept, to the profiles.
-  void end_run(const trace::RunEnd& ending, bool keeps_profiles);
+  // Adds how the run ended to each report and, if they are kept, to the profiles. It leaves
+  // out the helpers, such as torch.compile's workers, that started CUDA and did nothing with it.
+  void end_run(const trace::RunEnd& ending, const ProfileFiles& files);
 
   [[nodiscard]] std::vector<std::size_t> numbers() const;
   [[nodiscard]] std::vector<std::size_t> profiled_numbers() const;
@@ -40,7 +41,12 @@ class EndedProcesses {
  private:
   struct Entry : EndedProcess {
     std::optional<std::size_t> rows;  // their text in the spool
+    bool has_gpu_work = false;
+    bool is_idle = false;  // it has nothing to show, and nothing is missing
+    bool is_dropped = false;
   };
+
+  void drop_helpers(const ProfileFiles& files);
 
   mutable std::mutex mutex_;
   std::map<std::size_t, Entry> entries_;

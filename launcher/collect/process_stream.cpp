@@ -1,6 +1,5 @@
 #include "launcher/collect/process_stream.h"
 
-#include "analysis/counters/warnings.h"
 #include "analysis/warnings.h"
 
 namespace gprof_lite::launcher {
@@ -21,11 +20,15 @@ analysis::Warning ProcessStream::why_never_started() const {
   return analysis::warnings::bad_data(bad_data_.value_or("nothing"));
 }
 
-// A slow replay is reported at once: the program may be hanging, and the report may never come.
+// These two are reported at once: the program may seem to hang, and the report may never come.
 void ProcessStream::add_problem(const trace::Problem& problem) {
-  if (problem.kind != trace::ProblemKind::slow_replay) return record(problem);
-  if (setup_.on_urgent_warning)
-    setup_.on_urgent_warning(statistics_.pid(), analysis::counters::slow_replay(problem.text));
+  using Kind = trace::ProblemKind;
+  if (problem.kind != Kind::slow_replay && problem.kind != Kind::large_replay)
+    return record(problem);
+  if (setup_.on_urgent_warning) {
+    setup_.on_urgent_warning(statistics_.pid(), analysis::warnings::for_problem(
+                                                    problem.kind, problem.text, problem.count));
+  }
 }
 
 void ProcessStream::start(const trace::ProcessStart& start) {

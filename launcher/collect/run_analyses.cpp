@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/advice/advice.h"
+#include "analysis/counters/counter_section.h"
 #include "analysis/counters/roofline.h"
 #include "analysis/counters/warnings.h"
 
@@ -25,11 +26,20 @@ bool has_roofline(const analysis::ProcessReport& process) {
   return section != nullptr && !section->visible_rows().empty();
 }
 
+bool has_counters(const analysis::ProcessReport& process) {
+  return find_section(process.sections, analysis::counters::kMetrics) != nullptr ||
+         find_section(process.sections, analysis::counters::kEventCounts) != nullptr;
+}
+
 }  // namespace
 
 void run_analyses(const Options& options, analysis::ProcessReport& process) {
   if (options.needs_advice() && process.traced && process.events && !process.replayed) {
-    process.advice = analysis::advice::advise(process);
+    if (!process.run && has_counters(process)) {
+      process.warnings.push_back(analysis::counters::no_advice_after_replay());
+    } else {
+      process.advice = analysis::advice::advise(process);
+    }
   }
   if (process.replayed && shows_host_times(options)) {
     process.warnings.push_back(analysis::counters::host_times_left_out());

@@ -3,7 +3,6 @@
 
 #include <chrono>
 #include <cstdint>
-#include <filesystem>
 #include <optional>
 #include <set>
 #include <string>
@@ -81,9 +80,7 @@ struct Facts {
 // Each child process gets `timeout` to finish.
 Facts gather_facts(std::chrono::seconds timeout);
 
-// In system.cpp. The root is "/", unless a test has set GPROF_LITE_DOCTOR_ROOT to a folder with a
-// fake /dev, /proc and /sys.
-std::filesystem::path system_root();
+// In system.cpp.
 System inspect_system();
 
 // In toolkit.cpp. Runs the nvcc on PATH, or else one in a usual place.

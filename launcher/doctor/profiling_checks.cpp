@@ -4,6 +4,7 @@
 
 #include "launcher/doctor/checks.h"
 #include "launcher/doctor/versions.h"
+#include "trace/gpu_support.h"
 
 namespace gprof_lite::launcher::doctor {
 namespace {
@@ -13,7 +14,7 @@ using Warning = ProbeReport::Warning;
 // The warnings of a report that are caused by CUPTI itself.
 constexpr std::pair<std::string_view, std::string_view> kCuptiWarnings[] = {
     {"cupti_missing", "CUPTI cannot be loaded."},
-    {"cupti_mismatch", "This CUPTI is not compatible with the driver."},
+    {"cupti_mismatch", "This CUPTI is not compatible with the driver or the GPU."},
     {"cupti_failed", "CUPTI loads, but refuses to trace."},
 };
 
@@ -32,17 +33,20 @@ std::string quote_warning(const Warning& warning) {
 }
 
 std::string cupti_name(std::uint32_t version) {
-  // From CUDA 13 on it is written as 130001; before, it was a count that reached 19 with 12.0.
-  constexpr std::uint32_t kFirstOf12 = 19;
   constexpr std::uint32_t kFirstOf13 = 130000;
   if (version == 0) return "A CUPTI of unknown version";
-  if (version < kFirstOf12) return fmt::format("CUPTI from before CUDA 12 (API {})", version);
+  if (version == trace::kOldestCupti) return fmt::format("CUPTI 11.8 to 12.1 (API {})", version);
+  if (version < trace::kOldestCupti)
+    return fmt::format("CUPTI from before CUDA 12 (API {})", version);
   if (version < kFirstOf13) return fmt::format("CUPTI 12 (API {})", version);
   return fmt::format("CUPTI {}.{} (API {})", version / 10000, version / 100 % 100, version);
 }
 
 std::string how_to_get_cupti(const Facts& facts) {
-  const int major = cuda_major(facts.untraced.state.cuda_version);
+  const std::vector<Gpu>& gpus = facts.untraced.state.gpus;
+  const trace::GpuFamily& gpu =
+      trace::family_of_architecture(gpus.empty() ? 90 : gpus.front().architecture);
+  const int major = std::min(cuda_major(facts.untraced.state.cuda_version), gpu.newest_major);
   if (facts.system.chosen_cupti) {
     return fmt::format("GPROF_LITE_CUPTI is {}. Unset it, or point it at a libcupti.so.{}.",
                        *facts.system.chosen_cupti, major);
@@ -51,7 +55,7 @@ std::string how_to_get_cupti(const Facts& facts) {
       "Install CUPTI for CUDA {0}, with the toolkit or by pip install {1}. If it is still not "
       "found, set GPROF_LITE_CUPTI to its libcupti.so.{0}.",
       major,
-      major == 12 ? "nvidia-cuda-cupti-cu12" : fmt::format("'nvidia-cuda-cupti=={}.*'", major));
+      major == 12 ? std::string(gpu.requirement) : fmt::format("'nvidia-cuda-cupti=={}.*'", major));
 }
 
 std::string how_to_fix_tracing(const Facts& facts) {
@@ -68,7 +72,20 @@ CheckResult broken_by_tracing(const Facts& facts, const Probe& traced) {
           traced.evidence()};
 }
 
+// Empty if that CUPTI can trace the GPU.
+std::string why_untraceable(const Gpu& gpu, std::uint32_t cupti_version) {
+  const trace::GpuFamily& family = trace::family_of_architecture(gpu.architecture);
+  if (cupti_version < trace::kOldestCupti || family.is_traced_by(cupti_version)) return "";
+  return fmt::format("{} cannot trace the {}, which needs {}.", cupti_name(cupti_version), gpu.name,
+                     family.needs);
+}
+
 std::optional<CheckResult> find_cupti_failure(const Facts& facts, const Probe& traced) {
+  // The probe runs on the first GPU.
+  const std::string why =
+      why_untraceable(facts.untraced.state.gpus.at(0), traced.state.cupti_version);
+  if (!why.empty())
+    return CheckResult{CheckStatus::failed, "cupti_mismatch", why, how_to_get_cupti(facts)};
   for (const auto& [code, summary] : kCuptiWarnings) {
     if (!facts.report) break;
     const auto warning = std::ranges::find(facts.report->warnings, code, &Warning::code);
@@ -124,6 +141,17 @@ CheckResult check_cupti(const Facts& facts) {
   } else {
     result = {.summary = cupti_name(state.cupti_version) + " is loaded.",
               .details = {"Library: " + state.cupti}};
+    for (const Gpu& gpu : facts.untraced.state.gpus) {
+      if (std::string why = why_untraceable(gpu, state.cupti_version); !why.empty()) {
+        result = {CheckStatus::note, "cupti_mismatch", std::move(why),
+                  "To profile that GPU, set GPROF_LITE_CUPTI to such a libcupti.so.",
+                  result->details};
+      }
+    }
+    if (state.cupti_version == 130000) {
+      result->details.emplace_back(
+          "This first release of 13.0 can crash or hang as tracing ends. Update 1 does not.");
+    }
   }
   result->details.emplace_back(
       "A program that brings its own CUPTI, as PyTorch does, is traced with that one.");

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <vector>
 
 #include "base/environment.h"
@@ -12,6 +13,7 @@
 #include "launcher/doctor/probe.h"
 #include "launcher/process/cuda_library.h"
 #include "launcher/process/paths.h"
+#include "trace/gpu_support.h"
 
 namespace gprof_lite::launcher::doctor {
 namespace {
@@ -91,10 +93,8 @@ bool has_counter_capability(const fs::path& root) {
 
 }  // namespace
 
-fs::path system_root() { return environment_variable("GPROF_LITE_DOCTOR_ROOT").value_or("/"); }
-
 System inspect_system() {
-  const fs::path root = system_root();
+  const fs::path root = trace::system_root();
   System system{.module_version = module_version(root),
                 .nouveau = path_exists(root / "sys/module/nouveau"),
                 .gpu_on_bus = gpu_on_bus(root),

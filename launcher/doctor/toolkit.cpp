@@ -9,6 +9,7 @@
 #include "launcher/doctor/subprocess.h"
 #include "launcher/failure.h"
 #include "launcher/process/paths.h"
+#include "trace/gpu_support.h"
 
 namespace gprof_lite::launcher::doctor {
 namespace {
@@ -19,7 +20,8 @@ std::optional<Toolkit> find_outside_path() {
     const std::string home = environment_variable(variable).value_or("");
     if (home.starts_with('/')) homes.emplace_back(home);
   }
-  for (const char* home : {"usr/local/cuda", "opt/cuda"}) homes.push_back(system_root() / home);
+  for (const char* home : {"usr/local/cuda", "opt/cuda"})
+    homes.push_back(std::filesystem::path(trace::system_root()) / home);
   for (const std::filesystem::path& home : homes) {
     if (const auto nvcc = home / "bin/nvcc"; access(nvcc.c_str(), X_OK) == 0) {
       return Toolkit{.nvcc = nvcc};

@@ -86,6 +86,18 @@ void FinishedProfile::amend(const trace::RunEnd& run, bool is_bystander) {
   identity_ = identity();
 }
 
+void FinishedProfile::remove() const {
+  if (is_in_place()) unlink(path_.c_str());
+}
+
+void FinishedProfile::replace(const FinishedProfile& other) {
+  if (is_in_place() && other.is_in_place() && rename(path_.c_str(), other.path_.c_str()) == 0) {
+    path_ = other.path_;
+  } else {
+    other.remove();
+  }
+}
+
 ProfileFiles::ProfileFiles(const std::optional<std::string>& pattern, bool overwrite,
                            bool any_wanted)
     : overwrite_(overwrite) {

@@ -59,6 +59,9 @@ class FinishedProfile {
   [[nodiscard]] bool is_in_place() const { return identity() == identity_; }
   // See trace::amend_profile. Does nothing unless it is in place. Throws trace::ProfileError.
   void amend(const trace::RunEnd& run, bool is_bystander);
+  // Each does nothing unless this and the other are in place.
+  void remove() const;
+  void replace(const FinishedProfile& other);
 
  private:
   // Its inode, its size and a hash of its end. Its times would also change with `touch`.

@@ -8,6 +8,7 @@
 #include "launcher/process/paths.h"
 #include "trace/endings.h"
 #include "trace/identity.h"
+#include "trace/unreachable.h"
 
 namespace gprof_lite::launcher {
 namespace {
@@ -39,18 +40,21 @@ void add_preload(Variables& variables) {
 }  // namespace
 
 Variables profiling_variables(const Options& options, const std::string& socket,
-                              std::uint64_t opens_at) {
+                              const std::string& unreachable, std::uint64_t opens_at) {
   const std::string injector = find_library("libgprof-lite-injector.so");
   trace::Settings settings = options.tracing;
   settings.opens_at = opens_at;
   settings.owner = geteuid();
   Variables variables{{"CUDA_INJECTION64_PATH", injector},
                       {trace::kSocketVariable, socket},
+                      {trace::unreachable::kVariable, unreachable},
                       {trace::kHostVariable, trace::host_name()},
                       {trace::kSettingsVariable, to_text(settings)}};
   if (settings.counters) {
     variables.emplace_back(trace::counters::kRequestVariable, to_text(options.counters.request()));
   }
+  if (!environment_variable(trace::kProtonVariable))
+    variables.emplace_back(trace::kProtonVariable, "1");
   if (options.nvtx) variables.emplace_back("NVTX_INJECTION64_PATH", injector);
   if (options.preload) add_preload(variables);
   return variables;

@@ -10,6 +10,6 @@ namespace gprof_lite::launcher {
 // The variables that load our libraries into the program and its descendants, and tell them the
 // path of the socket. `opens_at` is as in Settings. Throws Failure if a library is missing.
 Variables profiling_variables(const Options& options, const std::string& socket,
-                              std::uint64_t opens_at);
+                              const std::string& unreachable, std::uint64_t opens_at);
 
 }  // namespace gprof_lite::launcher

@@ -12,6 +12,7 @@ void write_warnings(JsonWriter& json, const std::vector<Warning>& warnings) {
   json.objects(warnings, [&](const Warning& warning) {
     json.member("message", warning.message);
     json.member("incomplete", warning.makes_incomplete);
+    json.member("note", warning.is_note());
   });
 }
 
@@ -46,22 +47,27 @@ void add_histogram(JsonWriter& json, const Durations& durations) {
   });
 }
 
+trace::Nanoseconds gpu_time_of(const nvtx::Tallies& work) {
+  trace::Nanoseconds time = 0;
+  for (const auto& [operation, tally] : work) {
+    if (operation.kind() != Operation::Kind::call)
+      time = saturating_add(time, tally.durations.total());
+  }
+  return time;
+}
+
 void add_range(JsonWriter& json, const ProcessReport& process, const NvtxReport& nvtx,
                const nvtx::Range& range) {
   const Row row = row_of(range);
-  std::string place(process.objects.thread(range.thread));
-  if (place.empty()) place = "Thread " + std::to_string(range.thread);
+  std::string place = process.objects.thread_label(range.thread);
   if (const std::string& domain = nvtx.domains.at(range.domain); !domain.empty()) {
     place += ", " + domain;
   }
-  trace::Nanoseconds gpu_time = 0;
-  for (const auto& [operation, tally] : range.work) {
-    if (operation.kind() == Operation::Kind::call) continue;
-    gpu_time = saturating_add(gpu_time, tally.durations.total());
-  }
+  const trace::Nanoseconds inferred = gpu_time_of(range.inferred);
   json.member("name", row.name);
   json.member("place", place);
-  json.member("gpu_ns", gpu_time);
+  json.member("gpu_ns", saturating_add(gpu_time_of(range.work), inferred));
+  if (inferred > 0) json.member("inferred_ns", inferred);
   json::add_times(json, row);
   add_histogram(json, row.durations);
 }

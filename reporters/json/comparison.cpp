@@ -18,9 +18,10 @@ void write_side(JsonWriter& json, const std::optional<compare::RowStatistics>& s
     json.member("calls", side->calls);
     json.member("untimed", side->untimed);
     json.member("total_ns", null_unless(side->calls > 0, side->total));
-    json.member(
-        "bytes",
-        null_unless(kind == compare::Kind::copy || kind == compare::Kind::range_work, side->bytes));
+    json.member("bytes",
+                null_unless((kind == compare::Kind::copy || kind >= compare::Kind::range_work) &&
+                                !side->lacks_bytes,
+                            side->bytes));
   });
 }
 

@@ -79,16 +79,22 @@ void add_tables(JsonWriter& json, const Tables& source, const Sections* sections
   });
 }
 
-void add_range(JsonWriter& json, const Row& row, std::optional<std::uint32_t> thread,
-               std::string_view thread_name, std::string_view domain, const Tables& tables,
+void add_range(JsonWriter& json, std::optional<std::uint32_t> thread, std::string_view thread_name,
+               std::string_view domain, const Summary& names, const auto& range,
                const Style& style) {
+  const Row row = row_of(range);
   json.member("name", row.name);
   json.member("thread", thread);
   json.member("thread_name", or_null(thread_name));
   json.member("domain", or_null(domain));
   add_times(json, row);
   add_distribution(json, row, true);
-  add_tables(json, tables, nullptr, style_within(row.name, style));
+  const Style within = style_within(row.name, style);
+  add_tables(json, names.tables(range.work), nullptr, within);
+  if (range.inferred.empty()) return;
+  json.key("inferred").object([&] {
+    add_tables(json, names.tables(range.inferred), nullptr, within);
+  });
 }
 
 }  // namespace
@@ -133,8 +139,8 @@ void add_process(JsonWriter& json, const ProcessReport& process, const Style& st
   const std::size_t all_ranges = process.nvtx ? process.nvtx->ranges.size() : 0;
   add_tables(json, process, &process.sections, style, all_ranges - ranges.size());
   json.key("nvtx_ranges").objects(ranges, [&](const nvtx::Range* range) {
-    add_range(json, row_of(*range), range->thread, process.objects.thread(range->thread),
-              process.nvtx->domains.at(range->domain), process.tables(range->work), style);
+    add_range(json, range->thread, process.objects.thread(range->thread),
+              process.nvtx->domains.at(range->domain), process, *range, style);
   });
   json.key("unified_memory").object([&] { add_unified_memory(json, process.unified_memory); });
 }
@@ -158,8 +164,7 @@ void write_merged(JsonWriter& json, const merge::MergedReport& merged, bool comp
     add_tables(json, merged, &merged.sections, style,
                merged.ranges.sorted().size() - ranges.size());
     json.key("nvtx_ranges").objects(ranges, [&](const merge::MergedRange* range) {
-      add_range(json, row_of(*range), std::nullopt, "", range->domain, merged.tables(range->work),
-                style);
+      add_range(json, std::nullopt, "", range->domain, merged, *range, style);
     });
     json.key("unified_memory").object([&] { add_unified_memory(json, merged.unified_memory); });
   });

@@ -78,9 +78,11 @@ std::string table_line(const Entry& row, std::string_view type, std::string_view
                        }),
       before_and_after(row,
                        [](const RowStatistics& side) { return std::to_string(side.operations()); }),
-      has_bytes
-          ? before_and_after(row, [](const RowStatistics& side) { return size_text(side.bytes); })
-          : "");
+      has_bytes ? before_and_after(row,
+                                   [](const RowStatistics& side) {
+                                     return side.lacks_bytes ? "?" : size_text(side.bytes);
+                                   })
+                : "");
 }
 
 }  // namespace

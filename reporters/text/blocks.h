@@ -17,6 +17,9 @@ namespace gprof_lite::reporters::text {
 std::string summary_table(const Tables& tables, const Views& views, Subject subject,
                           const Style& style, const Row* range = nullptr,
                           const merge::Members* members = nullptr);
+// What a range's table leaves out, since nvprof's would. Empty if there is no such work.
+std::string inferred_line(std::string_view range, const Tables& work, Subject subject,
+                          const Style& style);
 // Ranges nest, so they have no share of a sum. These are trimmed and in order already.
 std::string merged_range_table(const std::vector<Row>& ranges, const merge::Members& members,
                                const Style& style);

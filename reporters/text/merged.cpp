@@ -57,11 +57,14 @@ void print_ranges(const MergedReport& merged, const Style& style, BufferedOutput
   for (auto next = ranges.begin(); next != ranges.end();) {
     const std::string& domain = (*next)->domain;
     std::vector<Row> rows;
-    for (; next != ranges.end() && (*next)->domain == domain; ++next)
+    std::string inferred;
+    for (; next != ranges.end() && (*next)->domain == domain; ++next) {
       rows.push_back(row_of(**next));
+      inferred += inferred_line(rows.back().name, merged.tables((*next)->inferred), {}, style);
+    }
     if (style.trim.sort_key().empty()) std::ranges::sort(rows, comes_before);
     out += line(fmt::format("  Domain \"{}\"", or_unnamed(domain)));
-    out += merged_range_table(rows, merged.members, style);
+    out += merged_range_table(rows, merged.members, style) + inferred;
   }
   if (ranges.size() < all) out += line(style.trim.left_out(counted(all - ranges.size(), "range")));
 }
@@ -71,8 +74,8 @@ void print_ranges(const MergedReport& merged, const Style& style, BufferedOutput
 std::string member_warning_lines(const MergedReport& merged) {
   std::string lines;
   for (const merge::SharedWarning& warning : merged.member_warnings) {
-    lines +=
-        line(fmt::format("Warning: {}: {}", merged.members.list(warning.members), warning.message));
+    lines += line(fmt::format("{}{}: {}", label_of(warning), merged.members.list(warning.members),
+                              warning.message));
   }
   return lines;
 }

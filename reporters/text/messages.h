@@ -24,9 +24,14 @@ inline std::string error_line(std::string_view text) {
   return message_line(std::nullopt, "Error: " + std::string(text));
 }
 
+inline std::string label_of(const Warning& warning) {
+  return warning.is_note() ? "Note: " : "Warning: ";
+}
+
 inline std::string warning_lines(Subject subject, std::span<const Warning> warnings) {
   std::string lines;
-  for (const Warning& each : warnings) lines += message_line(subject, "Warning: " + each.message);
+  for (const Warning& each : warnings)
+    lines += message_line(subject, label_of(each) + each.message);
   return lines;
 }
 

@@ -37,8 +37,10 @@ void print_ranges(const ProcessReport& process, const NvtxReport& block, Subject
     const Row row = row_of(*range);
     out += message_line(subject, fmt::format("      Range \"{}\"", row.name));
     out += text::summary_table(process.tables(range->work), views, subject,
-                               style_within(row.name, style), &row) +
-           '\n';
+                               style_within(row.name, style), &row);
+    if (views.gpu_summary)
+      out += text::inferred_line(row.name, process.tables(range->inferred), subject, style);
+    out += "\n";
   }
   if (const std::size_t rest = block.ranges.size() - shown.size(); rest > 0) {
     out += message_line(subject, style.trim.left_out(counted(rest, "range")));

@@ -1,6 +1,8 @@
 """--advise on saved and live runs. The rules themselves have unit tests."""
 
+import contextlib
 import re
+import sqlite3
 
 import pytest
 
@@ -124,3 +126,14 @@ def test_advice_follows_the_tables_on_lines_with_a_prefix(tmp_path, style):
         r" 1\. The GPU is idle .*: an estimated 18.0ms \([\d.]+%\) \[idle_gaps\]", advice
     )
     assert '"?[2J?é' in advice
+
+
+def test_a_slow_start_of_cupti_is_not_taken_for_a_window(tmp_path):
+    run_live("-o", tmp_path / "run", APP, "init", "launch k 1000 3").check_returncode()
+    with contextlib.closing(sqlite3.connect(tmp_path / "run")) as database, database:
+        start = "(SELECT timestamp FROM GPROF_LITE_WINDOW) - 300000000"
+        database.execute(f"UPDATE GPROF_LITE_PROCESS_START SET timestamp = {start}")
+        database.execute(f"UPDATE GPROF_LITE_RUN_END SET origin = {start} - 5000000")
+    advice = imported(tmp_path / "run")
+    assert (advice.parts["before_cuda"], advice.parts["start_up"] // MS) == (5 * MS, 300)
+    assert "tracing was on" not in advice.notes

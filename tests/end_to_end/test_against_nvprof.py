@@ -19,7 +19,7 @@ import pytest
 import counting
 from harness import GPROF_LITE
 from random_profile import ACTIONS, write_profile
-from stand_in import APP, RECORDINGS, run
+from stand_in import APP, RECORDINGS, checked, run
 
 NVPROF = os.environ.get("GPROF_LITE_NVPROF")
 pytestmark = pytest.mark.skipif(not NVPROF, reason="GPROF_LITE_NVPROF does not name real nvprof")
@@ -170,10 +170,9 @@ def add_counters(path, seed):
         for table in "RUNTIME", "DRIVER", "KERNEL":
             database.execute(f"DELETE FROM {kind}{table}")
         database.execute(f"DELETE FROM {kind}CONCURRENT_KERNEL WHERE end <= start")
-        # nvprof rounds each launch's bytes, unless the time is whole seconds.
         database.execute(
-            f"UPDATE {kind}CONCURRENT_KERNEL SET correlationId = _id_, start = _id_ * 1e10, "
-            "end = _id_ * 1e10 + (1 + _id_ % 3) * 1e9"
+            f"UPDATE {kind}CONCURRENT_KERNEL SET correlationId = _id_, "
+            "end = start + 1000 + _id_ * 7919 % 5000"
         )
         for (launch,) in database.execute(f"SELECT _id_ FROM {kind}CONCURRENT_KERNEL").fetchall():
             for event in EVENT_IDS:
@@ -215,6 +214,22 @@ def test_counters_that_nvprof_saved(tmp_path, seed):
     add_counters(path, seed)
     for view in COUNTER_VIEWS:
         assert counter_rows(GPROF_LITE, path, view) == counter_rows(NVPROF, path, view), view
+
+
+def test_a_profile_with_nvprofs_counters_gets_no_advice(tmp_path):
+    write_profile(tmp_path / "counters.nvvp", 1, ("kernel",), 40)
+    add_counters(tmp_path / "counters.nvvp", 1)
+    report = checked(run("--json", "--advise", "-i", tmp_path / "counters.nvvp"))
+    assert (report.process["advice"], "host_times_left_out" in report.warnings) == (None, True)
+
+
+@pytest.mark.parametrize("steps", [2, 5, 12])
+def test_the_cpus_faults_are_under_the_same_gpu(tmp_path, steps):
+    for seed in range(12):
+        path = tmp_path / f"{seed}.nvvp"
+        write_profile(path, seed, ("unified_memory", "unified_memory", "kernel"), steps)
+        view = ("--print-summary-per-gpu", "-u auto")
+        assert comparable(GPROF_LITE, path, *view) == comparable(NVPROF, path, *view)
 
 
 @counting.needs_range_profiler

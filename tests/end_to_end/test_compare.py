@@ -350,3 +350,14 @@ def test_a_comment_on_a_run_that_failed_is_not_green(tmp_path):
     comment = run("--compare", tmp_path / "base", "--markdown", *steps, "exit 3").stdout
     assert "this run failed" in comment.splitlines()[0]
     assert "✅" not in comment
+
+
+@pytest.mark.parametrize("key", ["bytes", "nvtx_ranges", "unified_memory", "rank"])
+def test_a_baseline_that_lacks_a_key_says_so_and_gives_no_regression(
+    base, base_text, tmp_path, key
+):
+    cut = json.loads(base_text, object_hook=lambda each: {k: each[k] for k in each if k != key})
+    (tmp_path / "cut.json").write_text(json.dumps(cut))
+    found = Compared("--compare", tmp_path / "cut.json", "--fail-above", "5", "-i", base)
+    assert (found.status, found.regressions, found.warnings) == (0, {}, ["baseline_lacks_keys"])
+    assert f"({key})" in found.report.stderr

@@ -35,7 +35,8 @@ def test_a_replayed_kernel_has_the_hardwares_time_and_the_host_has_none():
 def test_no_replayed_call_reaches_a_trace_and_there_is_no_advice():
     options = [*IPC, "--print-api-trace", "--advise"]
     report = count(options, "call cudaMalloc 1", launch("k"), "call cudaFree 1", "mark late")
-    assert [event["name"] for event in report.process["events"]] == ["cudaMalloc"]
+    names = [event["name"] for event in report.process["events"]]
+    assert names == [stand_in.APP.name, "cudaMalloc"]
     assert report.process["advice"] is None
 
 
@@ -166,7 +167,7 @@ def test_where_counters_are_denied_the_timings_print_with_one_line(function):
 @pytest.mark.parametrize(
     ("env", "words", "timed"),
     [
-        ({"GPROF_LITE_CUPTI": stand_in.CUPTI}, "12.6 or later", 2),
+        ({"GPROF_LITE_CUPTI": stand_in.CUPTI}, "12.6 Update 2 or later", 2),
         ({"STAND_IN_FAULT": "cuptiRangeProfilerStart:26"}, "cuptiRangeProfilerStart gave", 2),
         ({"STAND_IN_FAULT": "cuptiRangeProfilerDecodeData:999"}, "DecodeData gave", 0),
     ],
@@ -195,6 +196,40 @@ def test_a_pass_that_does_not_end_is_told_of_while_it_runs():
     result = run(["-t", "6", *IPC], "slow waiter 60000")
     assert result.returncode == 124
     assert result.stderr.index("One pass of waiter") < result.stderr.index("Profiling application")
+
+
+@pytest.mark.unsanitized("the sanitizers do not follow a change of stack")
+def test_a_thread_with_a_small_stack_is_counted():
+    assert counted(count(IPC, f"small-stack {launch('k', 3)}")) == {"k": 3}
+
+
+@pytest.mark.parametrize(("passes", "used", "warns"), [(3, 40, 1), (3, 1, 0), (1, 40, 0)])
+def test_a_replay_that_saves_much_memory_says_how_much(passes, used, warns):
+    result = run(IPC, launch("k", 2), env={"STAND_IN_PASSES": passes, "STAND_IN_USED_GB": used})
+    assert result.stderr.count("the memory in use on the GPU: up to 40") == warns
+    assert "Metric result" in result.stderr
+
+
+@pytest.mark.unsanitized("it takes five seconds")
+def test_the_time_to_save_memory_is_not_blamed_on_the_kernel():
+    assert "has run for" not in run(IPC, "slow k 5300", env={"STAND_IN_USED_GB": 40}).stderr
+
+
+def without_counters(tmp_path, part):
+    lines = (stand_in.RECORDINGS / "counters.txt").read_text().splitlines(keepends=True)
+    (tmp_path / "chip").write_text("".join(line for line in lines if part not in line))
+    return {"STAND_IN_COUNTERS": tmp_path / "chip"}
+
+
+def test_a_chip_without_memory_counters_fails_a_strict_roofline(tmp_path):
+    report = count(["--roofline", "--strict"], launch("k"), env=without_counters(tmp_path, "dram_"))
+    assert (report.status, "no_roofline" in report.warnings) == (30, True)
+
+
+def test_a_chip_without_the_texture_stall_has_the_other_stalls(tmp_path):
+    env = without_counters(tmp_path, "tex_throttle")
+    report = count(["-m", "stall_sync,stall_texture"], launch("k"), env=env)
+    assert [value["launches"] for value in metrics(report, "k").values()] == [1, 0]
 
 
 def test_after_the_duration_launches_go_on():

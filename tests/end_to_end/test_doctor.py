@@ -297,8 +297,24 @@ def test_nvcc_is_compared_with_the_driver_and_the_gpus(machine, release, gpus, s
 def test_the_worst_of_a_toolkits_problems_leads_and_none_is_lost(machine):
     machine.nvcc("13.2")
     found = machine.examine(STAND_IN_GPUS="61")
-    assert found.having("failed") == {"toolkit": "gpu_too_old"}
+    assert found.having("failed")["toolkit"] == "gpu_too_old"
     assert "-arch=native" in found.text("toolkit")
+
+
+@pytest.mark.parametrize(
+    ("gpus", "version", "status", "words"),
+    [
+        ("70", 130001, "failed", ["needs CUPTI 12.", "pip install nvidia-cuda-cupti-cu12"]),
+        ("100", 24, "failed", ["needs CUPTI 12.8 or later"]),
+        ("121", 26, "failed", ["needs CUPTI 12.9 or later"]),
+        ("90 70", 130001, "note", ["needs CUPTI 12."]),
+    ],
+)
+def test_a_cupti_that_cannot_trace_a_gpu_is_named(machine, gpus, version, status, words):
+    env = {"GPROF_LITE_CUPTI": None, "LD_LIBRARY_PATH": f"{DRIVER}:{CUPTI.parent}"}
+    found = machine.examine(STAND_IN_GPUS=gpus, STAND_IN_CUPTI_VERSION=version, **env)
+    assert found.having(status)["cupti"] == "cupti_mismatch"
+    assert all(word in found.text("cupti") for word in words), found.text("cupti")
 
 
 def test_no_nvcc_is_only_a_note(machine):
@@ -333,7 +349,7 @@ def test_a_broken_nvcc_is_a_warning(machine, body, seen):
     [
         ({"GPROF_LITE_CUPTI": "/none/libcupti.so"}, "cupti_missing", "/none/libcupti.so. Unset it"),
         ({"STAND_IN_DRIVER_VERSION": 12080, "PATH": "/none"}, "cupti_mismatch", "libcupti.so.12"),
-        ({"STAND_IN_CUPTI_VERSION": 18}, "cupti_mismatch", "from before CUDA 12"),
+        ({"STAND_IN_CUPTI_VERSION": 17}, "cupti_mismatch", "from before CUDA 12"),
         ({"STAND_IN_FAIL": "cuptiSubscribe"}, "cupti_failed", "CUPTI_ERROR_NOT_SUPPORTED"),
         ({"STAND_IN_TRACED_FAULT": "cuInit:crash"}, "tracing_broke_cuda", "(Aborted) in cuInit"),
     ],

@@ -124,3 +124,12 @@ def test_a_process_on_another_host_says_that_it_is_left_out():
     elsewhere = ["env", "GPROF_LITE_HOST=elsewhere", "GPROF_LITE_SOCKET=/absent/socket"]
     result = run(*elsewhere, APP, "init", "ticks 1")
     assert (result.returncode, "Put it inside srun or mpirun" in result.stderr) == (0, True)
+
+
+@pytest.mark.unsanitized("the sanitizer's runtime must come first")
+@pytest.mark.parametrize(("given", "words"), [(None, "was switched off"), ("0", "error 39")])
+def test_proton_is_switched_off_unless_the_user_says_otherwise(tmp_path, given, words):
+    proton = shutil.copy(BUILD / "testing/libodd_clock.so", tmp_path / "libproton.so")
+    report = profile("launch k 10 1", env={"LD_PRELOAD": proton, "TRITON_PROTON_DISABLE": given})
+    assert (report.warnings, report.complete) == (["proton_conflict"], True)
+    assert words in report.stderr

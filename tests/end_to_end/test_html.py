@@ -1,6 +1,7 @@
 """The page of --html, in headless Chromium."""
 
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -366,3 +367,15 @@ def test_a_series_gets_a_chart_and_a_tree_keeps_its_order(show, steps):
     page.click("#tab-tree")
     assert page.texts("tbody td") == ["<b>main", "1 B", "step", "2 B"]
     assert page.texts("thead button") == []
+
+
+def test_a_range_shows_the_work_of_backward_as_inferred_and_threads_have_names(show):
+    step = "in-range backward each ticks 1;named pt_autograd_0 launch gradient 1000 20"
+    page = show(APP, "init", step, "call cudaGetDevice 10001")
+    page.evaluate(
+        "[...document.querySelectorAll('button')].find((b) => /NVTX ranges/.test(b.textContent)).click()"
+    )
+    text = page.evaluate("document.body.textContent")
+    assert re.search(r"21[.0]*\s*µs \(20[.0]*\s*µs inferred\)", text)
+    assert "pt_autograd_0" in text
+    assert page.evaluate("document.querySelector('#warnings summary').textContent") == "1 note"

@@ -163,7 +163,8 @@ def test_equal_warnings_are_one_line_that_names_their_processes(output):
     killed = [*muted, "sleep 400", "raise 9"]
     result = run("--merge", "--strict", *output, *job([(0, muted), (1, killed), (2, killed)]))
     whose = [line.partition(":")[0] for line in warnings_of(result.stderr)]
-    assert (whose, result.returncode) == (["ranks 1-2", "all 3 processes"], 30)
+    assert (whose, result.returncode) == (["ranks 1-2"], 30)
+    assert result.stderr.count("======== Note: all 3 processes: To keep the overhead low") == 1
 
 
 def test_a_missing_rank_makes_the_result_incomplete(tmp_path):

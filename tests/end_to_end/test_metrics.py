@@ -210,7 +210,7 @@ def test_each_launchs_values_are_events_in_json():
     report = count(
         ["-m", "gld_efficiency,shared_efficiency", "--print-gpu-trace"], launch("strided")
     )
-    kernel, first, second = report.process["events"]
+    kernel, first, second = (e for e in report.process["events"] if e["kind"] != "name")
     assert first["correlation"] == second["correlation"] == kernel["correlation"]
     assert (first["name"], first["value"], first["reason"]) == ("gld_efficiency", 12.5, None)
     assert (second["value"], "ratio" in second["reason"]) == (None, True)

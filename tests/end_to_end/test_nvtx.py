@@ -79,7 +79,14 @@ def test_a_stream_may_be_named_after_its_work():
 def test_the_trace_has_marks_and_ranges_in_their_order():
     report = profile("push a", "mark m", "launch k 10 1", "pop", options=EVENTS)
     kinds = [event["kind"] for event in report.process["events"]]
-    assert kinds == ["range_start", "mark", "api_call", "kernel", "range_end"]
+    assert kinds == ["name", "range_start", "mark", "api_call", "kernel", "range_end"]
+
+
+@pytest.mark.skipif(b"payload-ranges" not in APP.read_bytes(), reason="NVTX is older than 3.2")
+def test_the_payload_extension_opens_and_closes_ranges():
+    report = profile("payload-ranges")
+    names = ["pointer", "embedded", "registered", "schema", "plain"]
+    assert (report.ranges(), report.warnings) == (dict.fromkeys(names, (1, {"k": 1})), [])
 
 
 @pytest.mark.unsanitized("it measures memory")

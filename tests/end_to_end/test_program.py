@@ -174,6 +174,7 @@ def test_the_injector_exports_only_its_entry_points_and_brings_its_own_runtime()
     assert [line.split()[-1] for line in symbols.splitlines()] == [
         "InitializeInjection",
         "InitializeInjectionNvtx2",
+        "InitializeInjectionNvtxExtension",
     ]
     needed = subprocess.check_output(["readelf", "-d", library], text=True)
     assert not re.search(r"NEEDED.*(libstdc|libgcc|libcu)", needed)

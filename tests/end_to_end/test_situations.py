@@ -3,6 +3,7 @@ import pytest
 from harness import BUILD
 from situations.cuda import Cuda
 from situations.endings import Endings
+from situations.hazards import Hazards
 from situations.jobs import Jobs
 from situations.teardown import Teardown
 from situations.verdicts import Verdicts
@@ -18,6 +19,10 @@ def cuda():
 
 
 class TestEndings(Endings):
+    pass
+
+
+class TestHazards(Hazards):
     pass
 
 

@@ -6,5 +6,9 @@ Each folder of tests subclasses these classes, and has a `cuda` fixture that say
 import pytest
 
 pytest.register_assert_rewrite(
-    "situations.endings", "situations.jobs", "situations.teardown", "situations.verdicts"
+    "situations.endings",
+    "situations.hazards",
+    "situations.jobs",
+    "situations.teardown",
+    "situations.verdicts",
 )

@@ -90,6 +90,20 @@ void slow(Words& words) {
   launch_on(name, 7, [&] { std::this_thread::sleep_for(std::exchange(time, {})); });
 }
 
+// small-stack STEP: on a thread with a stack of 128 KiB
+void small_stack(Words& words) {
+  pthread_attr_t small;
+  pthread_attr_init(&small);
+  pthread_attr_setstacksize(&small, std::size_t{128} << 10);
+  const auto work = [](void* given) -> void* {
+    run_step(rest(*static_cast<Words*>(given)));
+    return nullptr;
+  };
+  if (pthread_t thread{}; pthread_create(&thread, &small, work, &words) == 0)
+    pthread_join(thread, nullptr);
+  pthread_attr_destroy(&small);
+}
+
 void destroy_context(Words& /*words*/) {
   const CUpti_ResourceData resource{.context = reinterpret_cast<CUcontext>(&cuda)};
   cuda.other_callback(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
@@ -106,11 +120,9 @@ void graph_of(Words& words) {
 }  // namespace
 
 Steps counter_steps() {
-  return {{"countable", countable},
-          {"printing", printing},
-          {"slow", slow},
-          {"graph-of", graph_of},
-          {"destroy-context", destroy_context}};
+  return {{"countable", countable}, {"printing", printing},
+          {"slow", slow},           {"small-stack", small_stack},
+          {"graph-of", graph_of},   {"destroy-context", destroy_context}};
 }
 
 }  // namespace stand_in

@@ -1,7 +1,9 @@
 // CUDA for machines with no GPU: stand_in_app init 'launch addVec 1500 3' 'call cudaGetDevice 20'
 
 #include <cstdlib>
+#include <fstream>
 #include <iostream>
+#include <iterator>
 
 #include "replay.h"
 #include "stand_in_steps.h"
@@ -79,6 +81,15 @@ void launch_step(Words& words) {
 void unload(Words& words) {
   cuda.call(nested("cuModuleUnload"));
   stale_name = lasting(rest(words));
+}
+
+// load-module PATH
+void load_module(Words& words) {
+  std::ifstream file(rest(words), std::ios::binary);
+  const std::vector<char> image(std::istreambuf_iterator<char>(file), {});
+  CUpti_ModuleResourceData module{1, image.size(), image.data()};
+  const CUpti_ResourceData resource{.resourceDescriptor = &module};
+  cuda.other_callback(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED, &resource);
 }
 
 // graph NAME NANOSECONDS NODES
@@ -176,6 +187,7 @@ steps::Steps steps::cuda_steps() {
       {"replay", [](Words& words) { replay(rest(words), cuda); }},
       {"launch", launch_step},
       {"launch-named", [](Words& words) { launch(lasting(rest(words)), 1000); }},
+      {"load-module", load_module},
       {"unload", unload},
       {"graph", graph},
       {"running", running},
@@ -188,6 +200,7 @@ steps::Steps steps::cuda_steps() {
   };
   steps.merge(counter_steps());
   steps.merge(nvtx_steps());
+  steps.merge(payload_steps());
   steps.merge(situation_steps());
   return steps;
 }

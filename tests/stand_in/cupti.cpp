@@ -2,7 +2,7 @@
 //
 //   STAND_IN_FAIL=cuptiSubscribe   that function returns CUPTI_ERROR_NOT_SUPPORTED
 //   STAND_IN_RIVAL=1               another profiler has subscribed
-//   STAND_IN_CUPTI_VERSION=28      what cuptiGetVersion answers
+//   STAND_IN_CUPTI_VERSION=28      what cuptiGetVersion answers, unless a file LIBRARY.version says
 //   STAND_IN_LEAK=1                it leaks a few bytes, as CUPTI 13.0 does
 //   STAND_IN_HANG=1                cuptiActivityFlushAll never returns
 //   STAND_IN_DROP=7                it claims to have dropped that many records
@@ -13,6 +13,7 @@
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <string>
 #include <string_view>
 
@@ -40,7 +41,7 @@ State& state() {
   return *instance;
 }
 
-thread_local std::uint64_t thread_time = stand_in::kFirstTime;
+thread_local std::uint64_t thread_time = stand_in::first_time();
 
 bool told_to_fail(std::string_view function) {
   const char* name = std::getenv("STAND_IN_FAIL");
@@ -87,6 +88,8 @@ CUptiResult cuptiGetResultString(CUptiResult result, const char** text) {
 CUptiResult cuptiGetVersion(std::uint32_t* version) {
   const char* text = std::getenv("STAND_IN_CUPTI_VERSION");
   *version = text != nullptr ? static_cast<std::uint32_t>(std::stoul(text)) : 130001;
+  if (Dl_info self{}; dladdr(reinterpret_cast<void*>(&leak), &self) != 0)
+    std::ifstream(std::string(self.dli_fname) + ".version") >> *version;
   return CUPTI_SUCCESS;
 }
 
@@ -162,6 +165,11 @@ CUptiResult cuptiActivityEnableLatencyTimestamps(std::uint8_t /*enable*/) {
 
 CUptiResult cuptiGetContextId(CUcontext context, std::uint32_t* id) {
   *id = static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(context));
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetGraphExecId(CUgraphExec /*executable*/, std::uint32_t* id) {
+  *id = stand_in::kGraphId;
   return CUPTI_SUCCESS;
 }
 

@@ -1,6 +1,6 @@
 // A stand-in libcuda. Like the real one it loads the injection library, and it answers the few
 // calls that the injector makes. STAND_IN_DRIVER_VERSION sets the CUDA version that it supports,
-// and with STAND_IN_HANG_QUERY cuStreamQuery never returns.
+// STAND_IN_USED_GB the memory in use, and with STAND_IN_HANG_QUERY cuStreamQuery never returns.
 
 #include <cuda.h>
 #include <dlfcn.h>
@@ -39,6 +39,26 @@ CUresult cuCtxSetCurrent(CUcontext /*context*/) { return CUDA_SUCCESS; }
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
   const bool is_captured = reinterpret_cast<std::uintptr_t>(stream) == stand_in::kCapturedStream;
   *status = is_captured ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemGetInfo(std::size_t* free, std::size_t* total) {
+  const char* used = std::getenv("STAND_IN_USED_GB");
+  *total = std::size_t{80} << 30;
+  *free = *total - ((used != nullptr ? std::stoul(used) : 0) << 30);
+  return CUDA_SUCCESS;
+}
+
+// A graph's handle is the address of its kind's name, and so is that of its one root.
+CUresult cuGraphGetRootNodes(CUgraph graph, CUgraphNode* roots, std::size_t* count) {
+  if (roots != nullptr) *roots = reinterpret_cast<CUgraphNode>(graph);
+  *count = 1;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType* type) {
+  const bool is_loop = *reinterpret_cast<const std::string*>(node) == "loop";
+  *type = is_loop ? CU_GRAPH_NODE_TYPE_EMPTY : CU_GRAPH_NODE_TYPE_KERNEL;
   return CUDA_SUCCESS;
 }
 

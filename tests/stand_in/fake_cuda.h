@@ -72,7 +72,7 @@ class FakeCuda {
 
  private:
   const Hooks* hooks_ = nullptr;
-  std::atomic<std::uint64_t> clock_{kFirstTime};
+  std::atomic<std::uint64_t> clock_{first_time()};
   std::atomic<std::uint32_t> correlations_{0};
 };
 

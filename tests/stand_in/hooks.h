@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <span>
 
 #include "activities.h"
@@ -22,6 +23,12 @@ inline constexpr std::uint32_t kCapturedStream = 99;
 
 // Where the stand-in's clock starts.
 inline constexpr std::uint64_t kFirstTime = 1'700'000'000'000'000'000;
+inline std::uint64_t first_time() {
+  return std::getenv("BOOT_CLOCK") != nullptr ? 1'000'000'000'000 : kFirstTime;
+}
+
+// The id of the one executable graph.
+inline constexpr std::uint32_t kGraphId = 2;
 
 struct Hooks {
   // What cuptiGetTimestamp answers on this thread.

@@ -4,6 +4,7 @@
 // - cannot count the links together with other units;
 // - refuses everything on a host object that has refused a name;
 // - before version 13, counts nothing outside a range that was pushed;
+// - needs a large stack;
 // - crashes for a profiler that was never asked the size of its data.
 
 #include <cupti.h>
@@ -14,6 +15,7 @@
 #include <cupti_target.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <fstream>
 #include <map>
@@ -29,7 +31,10 @@ namespace {
 
 using stand_in::answer;
 
-constexpr int kPasses = 3;
+int passes() {
+  const char* text = std::getenv("STAND_IN_PASSES");
+  return text != nullptr ? std::stoi(text) : 3;
+}
 
 struct Recording {
   struct Counter {
@@ -93,10 +98,12 @@ extern "C" int stand_in_passes(const char* kernel) {
   profiler.kernel = static_cast<std::size_t>(std::ranges::find(kernels, kernel) - kernels.begin()) %
                     kernels.size();
   ++profiler.ranges;
-  return kPasses;
+  return passes();
 }
 
 CUptiResult cuptiDeviceGetChipName(CUpti_Device_GetChipName_Params* given) {
+  std::array<volatile char, 256 << 10> frame;
+  for (std::size_t at = frame.size(); at > 0; at -= 1024) frame[at - 1] = 1;
   given->pChipName = "GH100";
   return answer(__func__, true);
 }
@@ -151,7 +158,7 @@ CUptiResult cuptiProfilerHostGetConfigImage(CUpti_Profiler_Host_GetConfigImage_P
 }
 
 CUptiResult cuptiProfilerHostGetNumOfPasses(CUpti_Profiler_Host_GetNumOfPasses_Params* given) {
-  given->numOfPasses = kPasses;
+  given->numOfPasses = static_cast<std::size_t>(passes());
   return CUPTI_SUCCESS;
 }
 
@@ -170,7 +177,9 @@ CUptiResult cuptiRangeProfilerCounterDataImageInitialize(
 }
 
 CUptiResult cuptiRangeProfilerSetConfig(CUpti_RangeProfiler_SetConfig_Params* given) {
-  return answer(__func__, given->replayMode == CUPTI_KernelReplay && !profiler.started);
+  return answer(__func__,
+                given->replayMode == (passes() > 1 ? CUPTI_KernelReplay : CUPTI_UserReplay) &&
+                    !profiler.started);
 }
 
 CUptiResult cuptiRangeProfilerStart(CUpti_RangeProfiler_Start_Params* /*given*/) {

@@ -3,6 +3,7 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include <thread>
+#include <utility>
 
 #include "stand_in_steps.h"
 
@@ -13,14 +14,21 @@ constexpr std::uint32_t kLoopTurns = 10;
 const pid_t first_process = getpid();
 
 // The one graph. Its handles are the addresses of these.
-std::string the_graph;  // its kind
+std::string the_graph;         // its kind
+bool is_traced_whole = false;  // it can be only if that was on when it was instantiated
 CUgraphExec the_executable = reinterpret_cast<CUgraphExec>(&the_executable);
 
 void call_named(const std::string& names, const FakeCuda::Details& details = {}) {
   cuda.call(nested(names), {}, details);
 }
 
+// Those of conditional nodes, which come after the rest.
+auto& late_records = *new std::vector<CUpti_ActivityKernel9>;
+
 void synchronise() {
+  if (!late_records.empty()) {
+    for (const auto& record : std::exchange(late_records, {})) cuda.record(record);
+  }
   call_named("cudaDeviceSynchronize/cuCtxSynchronize", {.result = cuda.fault()});
 }
 
@@ -43,6 +51,15 @@ void ranged_ticks(Words& words) {
   synchronise();
 }
 
+// in-range NAME STEP
+void in_range(Words& words) {
+  cuda.tick();
+  nvtxRangePushA(next<std::string>(words).c_str());
+  run_step(rest(words));
+  cuda.tick();
+  nvtxRangePop();
+}
+
 // For a minute at most.
 void storm(Words& /*words*/) {
   const auto end = std::chrono::steady_clock::now() + std::chrono::minutes(1);
@@ -57,11 +74,12 @@ void failed_launch(const char* name, std::uint32_t result) {
   call_named("cudaLaunchKernel/cuLaunchKernel", {.symbol = name, .result = result});
 }
 
-// build-graph plain|empty|loop|device
+// build-graph plain|empty|loop|headed-loop|device
 void build_graph(Words& words) {
   the_graph = rest(words);
   const std::array<void*, 2> into_graph{nullptr, &the_graph};
-  if (the_graph == "loop") {
+  is_traced_whole = cuda.records(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
+  if (the_graph.ends_with("loop")) {
     call_named("cuGraphConditionalHandleCreate",
                {.parameters = static_cast<const void*>(&into_graph)});
   } else if (the_graph != "empty") {
@@ -78,25 +96,46 @@ void build_graph(Words& words) {
   cuda.graph_callback(CUPTI_CBID_RESOURCE_GRAPH_DESTROY_STARTING, &the_graph);
 }
 
-void run_graph(Words& /*words*/) {
+// Its kernels run some time after the call, and only the one before the loop has the call's id.
+void run_loop(std::uint32_t launch) {
+  static std::uint64_t busy_until = 0;
+  busy_until = std::max(busy_until, cuda.advance(0) + 100'000);
+  const auto record = [](const char* name, std::uint32_t id) {
+    busy_until += 2000;
+    CUpti_ActivityKernel9 kernel{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL};
+    kernel.start = busy_until;
+    kernel.end = busy_until + 1000;
+    kernel.correlationId = id;
+    kernel.name = name;
+    kernel.graphId = kGraphId;
+    return kernel;
+  };
+  if (the_graph == "headed-loop") cuda.record(record("tick", launch));
+  for (std::uint32_t left = kLoopTurns; left > 0; --left) late_records.push_back(record("turn", 0));
+}
+
+void queue_graph(Words& /*words*/) {
   const auto run = [](std::uint32_t id) {
     if (cuda.records(CUPTI_ACTIVITY_KIND_GRAPH_TRACE)) {
+      if (!is_traced_whole) return;
       const std::uint64_t start = cuda.advance(5000);
       cuda.record(CUpti_ActivityGraphTrace{.kind = CUPTI_ACTIVITY_KIND_GRAPH_TRACE,
                                            .correlationId = id,
                                            .start = start,
                                            .end = start + 5000,
-                                           .graphId = 2});
-    } else if (the_graph == "loop") {
-      for (std::uint32_t left = kLoopTurns; left > 0; --left) {
-        kernel("turn", 0, 1000);
-      }
+                                           .graphId = kGraphId});
+    } else if (the_graph.ends_with("loop")) {
+      run_loop(id);
     } else if (the_graph != "empty") {
       kernel(the_graph == "device" ? "launch_graph" : "tick", id, 1000);
     }
   };
   cuda.call(nested("cudaGraphLaunch/cuGraphLaunch"), run,
             {.parameters = static_cast<const void*>(&the_executable)});
+}
+
+void run_graph(Words& words) {
+  queue_graph(words);
   synchronise();
 }
 
@@ -137,7 +176,10 @@ Steps situation_steps() {
          cuda.call(nested("cudaFree"), [&](std::uint32_t) { std::this_thread::sleep_for(time); });
        }},
       {"build-graph", build_graph},
+      {"queue-graph", queue_graph},
       {"run-graph", run_graph},
+      {"in-range", in_range},
+      {"close-window", [](Words&) { call_named("cudaProfilerStop/cuProfilerStop"); }},
       // failing-launch NAME RESULT, for the stand-in alone
       {"failing-launch",
        [](Words& words) {

@@ -19,6 +19,7 @@ inline FakeCuda cuda;
 
 Steps counter_steps();
 Steps nvtx_steps();
+Steps payload_steps();
 Steps situation_steps();
 
 // From "cudaMalloc/cuMemAlloc".

@@ -28,6 +28,15 @@ void threads(Words& words) {
   for (std::jthread& worker : workers) worker = std::jthread(run_step, step);
 }
 
+// named NAME STEP: on a new thread of that name
+void named(Words& words) {
+  const auto name = next<std::string>(words);
+  const std::jthread thread([&] {
+    pthread_setname_np(pthread_self(), name.c_str());
+    run_step(rest(words));
+  });
+}
+
 // repeat COUNT STEP
 void repeat(Words& words) {
   std::uint64_t left = next(words);
@@ -85,6 +94,8 @@ Steps all_steps() {
   Steps steps = {
       {"threads", threads},
       {"background", [](Words& words) { std::thread(run_steps, rest(words)).detach(); }},
+      {"named", named},
+      {"each", [](Words& words) { run_steps(rest(words)); }},
       {"repeat", repeat},
       {"fork", fork_step},
       {"at-exit", at_exit},

@@ -687,7 +687,7 @@ constexpr std::pair<std::string_view, std::string_view> kTerms[] = {
      "smsp__warp_issue_stalled_long_scoreboard_per_warp_active.ratio + "
      "smsp__warp_issue_stalled_drain_per_warp_active.ratio + "
      "smsp__warp_issue_stalled_lg_throttle_per_warp_active.ratio + "
-     "smsp__warp_issue_stalled_tex_throttle_per_warp_active.ratio + "
+     "(smsp__warp_issue_stalled_tex_throttle_per_warp_active.ratio | 0) + "
      "smsp__warp_issue_stalled_math_pipe_throttle_per_warp_active.ratio + "
      "smsp__warp_issue_stalled_mio_throttle_per_warp_active.ratio + "
      "smsp__warp_issue_stalled_barrier_per_warp_active.ratio + "

@@ -47,4 +47,7 @@ inline constexpr RooflinePart kRooflineArithmetic[] = {
 };
 inline constexpr RooflinePart kRooflineMemory{"dram_bytes", "dram_efficiency"};
 
+// The reason why a counter has no value. Saved profiles hold these words.
+inline constexpr std::string_view kNotOnChip = "this GPU lacks the counter";
+
 }  // namespace gprof_lite::trace::counters

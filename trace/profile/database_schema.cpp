@@ -7,12 +7,32 @@
 #include <cerrno>
 
 #include "base/text.h"
-#include "base/words.h"
 #include "trace/profile/error.h"
 #include "trace/profile/file_format.h"
 #include "trace/profile/schema.h"
 
 namespace gprof_lite::trace::profile {
+namespace {
+
+// A default is stored as it was written, such as +7, '7' or (0x7), so SQLite evaluates it. Without
+// the letters of a keyword or a function, it can only be arithmetic.
+std::optional<std::int64_t> integer_default(const Database& database, std::string_view written) {
+  const std::string value = lower_case(written);
+  const bool is_literal = value == "true" || value == "false" ||
+                          value.find_first_not_of("0123456789abcdefx+-.'\"() ") == value.npos;
+  if (value.empty() || value.size() > 64 || !is_literal) return std::nullopt;
+  std::string quoted = value;
+  std::ranges::replace(quoted, '"', '\'');
+  try {
+    Statement row(database, "SELECT CAST(v AS INTEGER) FROM (SELECT " + quoted +
+                                " AS v) WHERE CAST(v AS INTEGER) = v");
+    return row.step() ? row.integer(0) : std::nullopt;
+  } catch (const ProfileError&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
 
 const DatabaseSchema::StoredColumn* DatabaseSchema::Shape::find(std::string_view column) const {
   const auto entry = columns.find(lower_case(column));
@@ -77,7 +97,7 @@ DatabaseSchema::Shape DatabaseSchema::shape(std::string_view table) const {
     if (columns.integer(kHidden) == 0) {
       shape.columns[lower_case(columns.text_or_blob(kName).value_or(""))] = {
           fields, key_is_row_id && columns.integer(kPrimaryKeyIndex) == 1,
-          parse_number<std::int64_t>(columns.text_or_blob(kDefault).value_or(""))};
+          integer_default(database_, columns.text_or_blob(kDefault).value_or(""))};
     }
     if (columns.integer(kHidden) != kVirtual) ++fields;
   }

@@ -136,7 +136,8 @@ inline constexpr StoredKind kStoredKinds[] = {
     ProblemKind::profiler_conflict, ProblemKind::no_gpu_records, ProblemKind::kernels_missing,
     ProblemKind::graph_lower_bound, StateKind::bystander, StateKind::within_delay,
     StateKind::after_duration, StateKind::replayed, ProblemKind::slow_replay,
-    ProblemKind::unfinished_profile};
+    ProblemKind::unfinished_profile, ProblemKind::large_replay, ProblemKind::child_kernels,
+    ProblemKind::kernel_names_uncertain, ProblemKind::clock_stepped, ProblemKind::proton_loaded};
 // clang-format on
 static_assert(std::size(kStoredKinds) == static_cast<std::size_t>(last_of(ProblemKind{})) + 1 +
                                              static_cast<std::size_t>(last_of(StateKind{})) + 1);

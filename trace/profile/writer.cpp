@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cerrno>
 #include <deque>
-#include <map>
 #include <set>
 
 #include "base/io.h"
+#include "trace/profile/block_pairs.h"
 #include "trace/profile/inserter.h"
 #include "trace/profile/nvprof_counters.h"
 #include "trace/profile/schema.h"
@@ -16,9 +16,6 @@
 
 namespace gprof_lite::trace::profile {
 namespace {
-
-// Past this many blocks in use, MEMORY gets a block's allocation and release as two rows.
-constexpr std::size_t kMaxUnfreedBlocks = 100'000;
 
 Descriptor open_for_writing(const std::string& path) {
   Descriptor file(open(path.c_str(), O_RDWR | O_CLOEXEC));
@@ -50,7 +47,7 @@ class Writer final : public ProfileWriter {
           RowOf<ObjectName>{{{}, {start_.pid, 0, 0}, ObjectKind::process}, command});
     }
     add_placeholder_devices();
-    for (const auto& [address, block] : unfreed_) memory_.add(block);
+    blocks_.finish();
     // Without this row, nvprof and our earlier releases refuse the file. Its record is a header,
     // and an integer of one byte.
     database_.open_table("Version").add(std::array<std::uint8_t, 3>{2, 1, kWrittenVersion});
@@ -146,24 +143,12 @@ class Writer final : public ProfileWriter {
     const bool freed = event.freed != 0;
     memory_operations_.add(
         Row{to_row(event), freed ? Row::kRelease : Row::kAllocation, start_.pid});
-    // MEMORY pairs each allocation with its release.
-    if (const auto earlier = unfreed_.extract(event.address)) {
-      if (freed) earlier.mapped().time.end = event.time;
-      memory_.add(earlier.mapped());
-      if (freed) return;
-    }
-    const MemoryRow block{freed ? Span{0, event.time} : Span{event.time, 0},
-                          event.address,
-                          event.bytes,
-                          event.memory,
-                          start_.pid,
-                          event.queue.device,
-                          event.queue.context};
-    if (freed || unfreed_.size() == kMaxUnfreedBlocks) {
-      memory_.add(block);
-    } else {
-      unfreed_.emplace(event.address, block);
-    }
+    blocks_.add(event);
+  }
+
+  void save_block(const Allocation& event, Span life) {
+    memory_.add(MemoryRow{life, event.address, event.bytes, event.memory, start_.pid,
+                          event.queue.device, event.queue.context});
   }
 
   // nvprof crashes on a kernel that has no string.
@@ -204,7 +189,7 @@ class Writer final : public ProfileWriter {
   bool process_named_ = false;
   std::set<std::uint32_t> announced_devices_;
   std::set<std::uint32_t> used_devices_;
-  std::map<std::uint64_t, MemoryRow> unfreed_;  // by address
+  BlockPairs blocks_{std::bind_front(&Writer::save_block, this)};
 
   std::deque<Inserter> inserters_;
   std::array<Inserter*, UINT8_MAX + 1> by_tag_{};

@@ -1,7 +1,10 @@
 #include "injector/collectors/activity/activity_collector.h"
 
 #include <array>
+#include <cstdlib>
 #include <thread>
+
+#include "injector/collectors/activity/record_times.h"
 
 namespace gprof_lite::injector {
 namespace {
@@ -11,6 +14,10 @@ using namespace std::chrono_literals;
 // CUPTI keeps a buffer for each launching thread.
 constexpr std::size_t kBufferBytes = std::size_t{1} << 20;
 constexpr std::uint32_t kBuffers = 1024;
+// For when those are all in use. Its records are only counted.
+constexpr std::size_t kOverflowBufferBytes = std::size_t{64} << 10;
+
+constexpr std::string_view kOutOfBuffers = "CUPTI ran out of buffers";
 
 constexpr auto kFlushPeriod = 100ms;
 
@@ -26,8 +33,6 @@ std::vector<CUpti_ActivityKind> kinds_in_windows(const trace::Settings& settings
              settings.concurrent_kernels ? CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL
                                          : CUPTI_ACTIVITY_KIND_KERNEL};
   }
-  // CUPTI then leaves out the graph's nodes.
-  if (settings.gpu_work && !settings.graph_nodes) kinds.push_back(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
   if (settings.allocations) kinds.push_back(CUPTI_ACTIVITY_KIND_MEMORY2);
   return kinds;
 }
@@ -35,11 +40,6 @@ std::vector<CUpti_ActivityKind> kinds_in_windows(const trace::Settings& settings
 template <class Record>
 trace::Span time_of(const CUpti_Activity& record) {
   return {as<Record>(record).start, as<Record>(record).end};
-}
-
-bool is_kernel(const CUpti_Activity& record) {
-  return record.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL ||
-         record.kind == CUPTI_ACTIVITY_KIND_KERNEL;
 }
 
 void match_to_launch(const CUpti_Activity& record, LaunchMatcher& matcher) {
@@ -161,6 +161,10 @@ CUptiResult ActivityCollector::enable_unified_memory() {
 }
 
 void ActivityCollector::start() {
+  // CUPTI then leaves out the graphs' nodes. It misses any graph that was instantiated while this
+  // was off, so it is on outside the windows too.
+  if (context_.settings.gpu_work && !context_.settings.graph_nodes)
+    cupti_.check(cupti_.enable_activity(CUPTI_ACTIVITY_KIND_GRAPH_TRACE), "enabling graph tracing");
   start_background_thread("gprof-lite-gpu", [this] { run_flush_thread(); });
 }
 
@@ -168,6 +172,7 @@ void ActivityCollector::flush(const FlushRequest& request) {
   if (driver_ready_ && !exit_checks_->check_subscription()) return;
   if (!request_flush(request)) return sender_.report(trace::ProblemKind::flush_timed_out, 1, "");
   sender_.post([this](EventQueue& events) {
+    decoder_.graphs.report(events);
     if (const auto missing = launches_.take_missing()) events.add_essential(*missing);
     if (launches_.take_repeat()) {
       events.add_essential(
@@ -180,6 +185,7 @@ void ActivityCollector::flush(const FlushRequest& request) {
   // Send the records first, so that none is lost if the driver blocks in the next check.
   sender_.flush(request.deadline, /*last=*/false);
   if (launches_.saw_untimed()) exit_checks_->check_for_faults();
+  exit_checks_->check_for_proton();
 }
 
 bool ActivityCollector::request_flush(const FlushRequest& request) {
@@ -199,7 +205,10 @@ void ActivityCollector::run_flush_thread() {
     request = request_;
     lock.unlock();
     // Calls that have no callback do not wait, and would keep CUPTI from returning its buffers.
-    if (request.last) close_window();
+    if (request.last) {
+      close_window();
+      if (!context_.settings.graph_nodes) cupti_.disable_activity(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
+    }
     if (requested) {
       flush_everything(request.gpu_deadline);
     } else {
@@ -225,9 +234,13 @@ void ActivityCollector::flush_everything(Clock::time_point gpu_deadline) {
 
 void ActivityCollector::request_buffer(std::uint8_t** buffer, std::size_t* size,
                                        std::size_t* max_records) noexcept {
-  // Given no buffer, CUPTI drops the record and counts it.
   *buffer = reinterpret_cast<std::uint8_t*>(instance->buffers_.take());
-  *size = *buffer != nullptr ? kBufferBytes : 0;
+  *size = kBufferBytes;
+  // Given no buffer, CUPTI drops the record and counts it, but before 12.9 it can crash.
+  if (*buffer == nullptr) {
+    *buffer = static_cast<std::uint8_t*>(std::calloc(kOverflowBufferBytes, 1));
+    *size = *buffer != nullptr ? kOverflowBufferBytes : 0;
+  }
   *max_records = 0;
   if (*buffer != nullptr) ++instance->buffers_in_use_;
 }
@@ -237,7 +250,11 @@ void ActivityCollector::complete_buffer(CUcontext context, std::uint32_t stream,
                                         std::size_t valid_bytes) noexcept {
   if (buffer == nullptr) return;
   try {
-    instance->sender_.post([=](auto& events) { instance->decode(buffer, valid_bytes, events); });
+    if (instance->buffers_.owns(buffer)) {
+      instance->sender_.post([=](auto& events) { instance->decode(buffer, valid_bytes, events); });
+    } else {
+      instance->discard_overflow(buffer, valid_bytes);
+    }
     instance->report_dropped(context, stream);
   } catch (...) {
     instance->sender_.count_failure();
@@ -250,10 +267,7 @@ void ActivityCollector::decode(std::uint8_t* buffer, std::size_t valid_bytes, Ev
   CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
   while (valid_bytes > 0 &&
          (result = cupti_.next_record(buffer, valid_bytes, &record)) == CUPTI_SUCCESS) {
-    const bool held = context_.hold_kernel && is_kernel(*record) &&
-                      context_.hold_kernel(as<CUpti_ActivityKernel9>(*record), events);
-    if (!held) decoder_.decode(*record, events);
-    match_to_launch(*record, launches_);
+    add_record(*record, events);
   }
   if (result != CUPTI_ERROR_MAX_LIMIT_REACHED) {
     const std::string text = "reading a buffer of records gave " + cupti_.describe(result);
@@ -262,10 +276,45 @@ void ActivityCollector::decode(std::uint8_t* buffer, std::size_t valid_bytes, Ev
   buffers_.release(reinterpret_cast<std::byte*>(buffer));
 }
 
+void ActivityCollector::add_record(CUpti_Activity& record, EventQueue& events) {
+  if (cupti_.clock_offset != 0) shift_times(record, cupti_.clock_offset);
+  graphs::Launches& graph_launches = decoder_.graphs.launches();
+  if (record.kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE &&
+      !graph_launches.contains(as<GraphRecord>(record).correlationId)) {
+    return;
+  }
+  visit_gpu_work(record, [&](auto& work) {
+    if (work.graphId == 0) return;
+    if (work.correlationId == 0) {
+      work.correlationId = graph_launches.running(work.graphId, work.start);
+    } else if (is_kernel(record)) {
+      graph_launches.on_kernel(work.correlationId, work.start);
+    }
+  });
+  bool held = false;
+  if (is_kernel(record)) {
+    const auto& kernel = as<CUpti_ActivityKernel9>(record);
+    child_kernels_.on_kernel(kernel.name, events);
+    held = context_.hold_kernel && context_.hold_kernel(kernel, events);
+  }
+  if (!held) decoder_.decode(record, events);
+  match_to_launch(record, launches_);
+}
+
+void ActivityCollector::discard_overflow(std::uint8_t* buffer, std::size_t valid_bytes) {
+  std::uint64_t count = 0;
+  for (CUpti_Activity* record = nullptr;
+       valid_bytes > 0 && cupti_.next_record(buffer, valid_bytes, &record) == CUPTI_SUCCESS;) {
+    ++count;
+  }
+  std::free(buffer);
+  if (count > 0) sender_.report(trace::ProblemKind::records_dropped, count, kOutOfBuffers);
+}
+
 void ActivityCollector::report_dropped(CUcontext context, std::uint32_t stream) {
   std::size_t dropped = 0;
   if (cupti_.get_dropped_records(context, stream, &dropped) == CUPTI_SUCCESS && dropped > 0) {
-    sender_.report(trace::ProblemKind::records_dropped, dropped, "CUPTI ran out of buffers");
+    sender_.report(trace::ProblemKind::records_dropped, dropped, kOutOfBuffers);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "injector/collectors/activity/activity_decoder.h"
+#include "injector/collectors/activity/child_kernels.h"
 #include "injector/collectors/activity/exit_checks.h"
 #include "injector/collectors/activity/launch_matcher.h"
 #include "injector/collectors/context.h"
@@ -36,6 +37,8 @@ class ActivityCollector final : public Collector {
   void set_size(CUpti_ActivityAttribute attribute, std::uint32_t megabytes) const;
   CUptiResult enable_unified_memory();
   void decode(std::uint8_t* buffer, std::size_t valid_bytes, EventQueue& events);
+  void add_record(CUpti_Activity& record, EventQueue& events);
+  void discard_overflow(std::uint8_t* buffer, std::size_t valid_bytes);
   void report_dropped(CUcontext context, std::uint32_t stream);
   // Has the flush thread post every record. False if CUPTI has not answered by the deadline.
   bool request_flush(const FlushRequest& request);
@@ -46,7 +49,8 @@ class ActivityCollector final : public Collector {
   const Cupti& cupti_ = context_.cupti;
   SenderThread& sender_ = context_.sender;
   const std::vector<CUpti_ActivityKind> kinds_in_windows_;
-  ActivityDecoder decoder_{context_.settings.details};
+  ActivityDecoder decoder_{context_.settings.details, graphs::GraphRecords(context_)};
+  ChildKernels child_kernels_{context_};
   LaunchMatcher launches_;
   std::unique_ptr<ExitChecks> exit_checks_;
   BlockPool buffers_;

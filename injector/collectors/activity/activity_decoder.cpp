@@ -152,14 +152,19 @@ trace::UnifiedMemory unified_memory(const CUpti_ActivityUnifiedMemoryCounter2& r
 
 }  // namespace
 
+trace::NameId ActivityDecoder::name_of(const CUpti_ActivityKernel9& record, EventQueue& events) {
+  const auto corrected = record.graphId != 0 ? graphs.name_of(record, events) : std::nullopt;
+  return corrected ? *corrected : names.name_of(record, events);
+}
+
 void ActivityDecoder::decode(const CUpti_Activity& record, EventQueue& events) {
   switch (record.kind) {
     case CUPTI_ACTIVITY_KIND_KERNEL:
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
       if (const auto& launch = as<CUpti_ActivityKernel9>(record); details) {
-        events.add(detailed_kernel(launch, names.name_of(launch, events), local_memory));
+        events.add(detailed_kernel(launch, name_of(launch, events), local_memory));
       } else {
-        events.add(kernel(launch, names.name_of(launch, events)));
+        events.add(kernel(launch, name_of(launch, events)));
       }
       break;
     case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:

@@ -2,6 +2,7 @@
 
 #include <cupti.h>
 
+#include "injector/collectors/activity/graphs/graph_records.h"
 #include "injector/collectors/activity/kernel_names.h"
 #include "injector/collectors/activity/local_memory.h"
 
@@ -14,14 +15,44 @@ const Record& as(const CUpti_Activity& record) {
   return reinterpret_cast<const Record&>(record);
 }
 
+template <class Record>
+Record& as(CUpti_Activity& record) {
+  return reinterpret_cast<Record&>(record);
+}
+
+inline bool is_kernel(const CUpti_Activity& record) {
+  return record.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL ||
+         record.kind == CUPTI_ACTIVITY_KIND_KERNEL;
+}
+
+// Calls visit() with the record as its own type. False, with no call, unless it is of GPU work.
+bool visit_gpu_work(CUpti_Activity& record, const auto& visit) {
+  if (is_kernel(record)) {
+    visit(as<CUpti_ActivityKernel9>(record));
+  } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
+    visit(as<CUpti_ActivityMemcpy5>(record));
+  } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
+    visit(as<CUpti_ActivityMemcpyPtoP4>(record));
+  } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMSET) {
+    visit(as<CUpti_ActivityMemset4>(record));
+  } else if (record.kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE) {
+    visit(as<GraphRecord>(record));
+  } else {
+    return false;
+  }
+  return true;
+}
+
 // Turns CUPTI's activity records into events, adding what they lack. On the sender thread.
 struct ActivityDecoder {
   bool details;
+  graphs::GraphRecords graphs;
   KernelNames names;
   LocalMemory local_memory;
 
   // Kinds that we did not ask for are skipped.
   void decode(const CUpti_Activity& record, EventQueue& events);
+  trace::NameId name_of(const CUpti_ActivityKernel9& record, EventQueue& events);
 };
 
 }  // namespace gprof_lite::injector

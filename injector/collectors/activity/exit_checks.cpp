@@ -1,6 +1,10 @@
 #include "injector/collectors/activity/exit_checks.h"
 
+#include <link.h>
+
 #include <algorithm>
+
+#include "base/environment.h"
 
 namespace gprof_lite::injector {
 
@@ -37,6 +41,16 @@ bool ExitChecks::check_subscription() {
                    "changed CUPTI's clock, so the times after that are wrong");
   }
   return true;
+}
+
+void ExitChecks::check_for_proton() {
+  const auto is_proton = [](dl_phdr_info* library, std::size_t /*size*/, void* /*data*/) {
+    return std::string_view(library->dlpi_name).ends_with("/libproton.so") ? 1 : 0;
+  };
+  if (reported_proton_ || dl_iterate_phdr(is_proton, nullptr) == 0) return;
+  reported_proton_ = true;
+  sender_.report(trace::ProblemKind::proton_loaded, 1,
+                 environment_variable(trace::kProtonVariable).value_or(""));
 }
 
 void ExitChecks::check_for_faults() {

@@ -21,6 +21,9 @@ class ExitChecks {
   // For a process with untimed work, which may have exited before any call returned the error.
   void check_for_faults();
 
+  // Triton's profiler cannot have CUPTI while we do, and tells only the program.
+  void check_for_proton();
+
  private:
   // On the program's threads.
   void on_context(CUpti_CallbackId id, const CUpti_ResourceData& resource);
@@ -32,6 +35,7 @@ class ExitChecks {
   decltype(&cuCtxSetCurrent) set_context_ = driver_function("cuCtxSetCurrent");
   decltype(&cuStreamQuery) query_stream_ = driver_function("cuStreamQuery");
   bool got_callback_ = false;
+  bool reported_proton_ = false;
 
   std::mutex mutex_;
   std::set<CUcontext> contexts_;

@@ -1,18 +1,6 @@
 #include "injector/collectors/activity/local_memory.h"
 
-#include <string_view>
-
 namespace gprof_lite::injector {
-namespace {
-
-CUfunction launched_function(const CUpti_CallbackData& data) {
-  // In the parameters of every other launch, it comes first.
-  return std::string_view(data.functionName).starts_with("cuLaunchKernelEx")
-             ? parameters<cuLaunchKernelEx_params>(data).f
-             : parameters<CUfunction>(data);
-}
-
-}  // namespace
 
 void LocalMemory::on_launched(const CUpti_CallbackData& data, ThreadLog& log) noexcept {
   if (data.symbolName == nullptr || data.functionName == nullptr) return;

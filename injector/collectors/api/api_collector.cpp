@@ -38,7 +38,8 @@ ApiCollector::ApiCollector(CollectorContext& context)
                              id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED && mark_captured());
        }});
   context.decoder_for(ThreadLog::Kind::call) = [this](ThreadLog::Record record, auto& events) {
-    const auto call = record.as<trace::ApiCall>();
+    auto call = record.as<trace::ApiCall>();
+    call.thread = context_.threads.id_of(*record.thread, events);
     if (call.time.end <= context_.first_replay) events.add(call);
   };
   context.decoder_for(ThreadLog::Kind::failure) = std::bind_front(&ApiCollector::add_failure, this);
@@ -154,7 +155,6 @@ void ApiCollector::leave(trace::ApiFunction function, ApiRole role,
   if (!getters_.count(function) && is_traced(function.layer)) {
     log_.append(ThreadLog::Kind::call, trace::ApiCall{.time = time,
                                                       .function = function,
-                                                      .thread = this_thread(),
                                                       .correlation = data.correlationId,
                                                       .result = result_of(data)});
   }

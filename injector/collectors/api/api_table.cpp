@@ -65,7 +65,10 @@ constexpr KnownFunction kKnownFunctions[] = {
 
     {"cuStreamBeginCapture", ApiRole::begins_capture},
     {"cuStreamBeginCaptureToGraph", ApiRole::begins_capture},
+    {"cuStreamBeginCaptureToCig", ApiRole::begins_capture},
+    {"cuStreamBeginRecaptureToGraph", ApiRole::begins_capture},
     {"cuStreamEndCapture", ApiRole::ends_capture},
+    {"cuStreamEndCaptureToCig", ApiRole::ends_capture},
     {"cuGraphAddKernelNode", ApiRole::adds_kernel_node},
     {"cuGraphConditionalHandleCreate", ApiRole::adds_condition},
     {"cuGraphInstantiate", ApiRole::instantiates_graph},
@@ -74,6 +77,10 @@ constexpr KnownFunction kKnownFunctions[] = {
     {"cuGraphExecDestroy", ApiRole::destroys_executable},
     {"cuGraphDestroyNode", ApiRole::removes_graph_node},
     {"cuGraphNodeSetEnabled", ApiRole::removes_graph_node},
+    {"cuGraphExecUpdate", ApiRole::updates_executable},
+    {"cuGraphExecNodeSetParams", ApiRole::updates_executable},
+    {"cuGraphExecKernelNodeSetParams", ApiRole::updates_executable},
+    {"cuGraphExecChildGraphNodeSetParams", ApiRole::updates_executable},
 
     {"cuDriverGetVersion", ApiRole::subscription_check},
 };

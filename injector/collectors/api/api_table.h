@@ -30,6 +30,7 @@ enum class ApiRole : std::uint8_t {
   instantiates_graph,
   destroys_executable,
   removes_graph_node,  // or disables it
+  updates_executable,
   subscription_check,  // we call it at exit to see that callbacks still come
 };
 inline constexpr std::size_t kApiRoles = static_cast<std::size_t>(ApiRole::subscription_check) + 1;

@@ -45,7 +45,7 @@ bool GetterMuter::on_getter_callback(Getter& getter, bool entering) noexcept {
     const std::scoped_lock lock(lock_);
     if (getter.disabled.exchange(false)) set_callback_(getter.function, true);
   }
-  const std::uint32_t thread = this_thread();
+  const pthread_t thread = pthread_self();
   const bool same = getter.last_thread.exchange(thread, kRelaxed) == thread;
   const std::uint32_t streak = alone && same ? getter.streak.load(kRelaxed) + 1 : 0;
   getter.streak.store(streak, kRelaxed);
@@ -68,7 +68,7 @@ bool GetterMuter::count(trace::ApiFunction function) noexcept {
 
 void GetterMuter::disable_callbacks() noexcept {
   any_to_disable_.store(false, kRelaxed);
-  const std::uint32_t thread = this_thread();
+  const pthread_t thread = pthread_self();
   const Clock::time_point now = Clock::now();
   for (Getter& getter : getters_) {
     const bool only_this_thread = getter.streak.load(kRelaxed) >= kStreak &&

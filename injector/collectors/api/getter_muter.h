@@ -51,7 +51,7 @@ class GetterMuter {
     std::atomic<bool> muted{false};
     bool reported = false;  // used only by the sender thread
     std::atomic<std::uint32_t> inside{0};
-    std::atomic<std::uint32_t> last_thread{0};
+    std::atomic<pthread_t> last_thread{0};
     std::atomic<std::uint32_t> streak{0};           // consecutive calls by last_thread alone
     std::atomic<Clock::time_point> may_disable_at;  // if the streak lasts until then
     std::atomic<bool> disabled{false};

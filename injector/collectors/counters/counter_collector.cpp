@@ -4,6 +4,7 @@
 #include <thread>
 #include <utility>
 
+#include "injector/collectors/counters/large_stack.h"
 #include "trace/collectives.h"
 
 namespace gprof_lite::injector::counters {
@@ -78,6 +79,9 @@ CounterCollector::CounterCollector(CollectorContext& context)
          id == CUPTI_CBID_RESOURCE_MODULE_PROFILED ? on_next_pass(resource)
                                                    : on_context_destroyed(resource.context);
        }});
+  context.resource_handlers.push_back(
+      {{CUPTI_CBID_RESOURCE_MODULE_LOADED},
+       [this](CUpti_CallbackId, const auto& module) { heap_kernels_.on_module_loaded(module); }});
 }
 
 void CounterCollector::on_entry(const DriverCall& call, bool may_count) {
@@ -99,7 +103,7 @@ void CounterCollector::on_exit(const DriverCall& call) {
   if (mode != LockMode::exclusive) return;
   const Locks locks{std::unique_lock(profiler_mutex_, std::adopt_lock),
                     std::unique_lock(launch_mutex_, std::adopt_lock)};
-  finish_replay(replay_, succeeded);
+  with_large_stack([&] { finish_replay(replay_, succeeded); });
 }
 
 // CUPTI calls this before the first pass and, from 13.0, before each.
@@ -115,7 +119,7 @@ void CounterCollector::on_context_destroyed(CUcontext context) {
   if (lock_mode != LockMode::exclusive) lock.lock();
   idle_.forget(context);
   for (auto& [id, device] : devices_) {
-    if (device.context == context) device.profiler.reset();
+    if (device.context == context) with_large_stack([&own = device] { own.profiler.reset(); });
   }
 }
 
@@ -154,9 +158,11 @@ bool CounterCollector::try_to_start(const CUpti_CallbackData& data) {
            skip(launch, captures_.any() ? SkipKind::during_capture : SkipKind::gpu_busy);
   }
   try {
-    start_replay(device, data.context, launch, chosen);
+    bool started = false;
+    with_large_stack([&] { started = start_replay(device, data, launch, chosen); });
+    if (!started) return false;
   } catch (const CounterError& error) {
-    device.profiler.reset();
+    with_large_stack([&] { device.profiler.reset(); });
     const auto until =
         error.kind() == SkipKind::failed ? Clock::now() + kRetryDelay : Clock::time_point::max();
     device.failures.insert_or_assign(chosen, Failure{error, until});
@@ -192,10 +198,15 @@ bool CounterCollector::wait_until_idle(CUcontext context, Locks& locks) {
   });
 }
 
-void CounterCollector::start_replay(Device& device, CUcontext context, const Launch& launch,
-                                    const Selector::CounterIds& chosen) {
+bool CounterCollector::start_replay(Device& device, const CUpti_CallbackData& data,
+                                    const Launch& launch, const Selector::CounterIds& chosen) {
+  CUcontext context = data.context;
   if (!device.chip) device.chip = std::make_unique<Chip>(cupti_, context, launch.queue.device);
   const Plan& plan = plan_for(device, chosen);
+  const std::size_t passes = plan.schedule().passes;
+  if (passes > 1 && heap_kernels_.contains(data))
+    return skip(launch, SkipKind::uses_heap, std::to_string(passes));
+  const std::uint64_t saved = passes > 1 ? saved_bytes() : 0;
   if (!device.profiler || device.context != context || device.plan != &plan) {
     device.profiler.reset();
     device.profiler = std::make_unique<RangeProfiler>(cupti_, context, plan.schedule());
@@ -205,12 +216,20 @@ void CounterCollector::start_replay(Device& device, CUcontext context, const Lau
   log_.on_pass();
   device.profiler->start();
   replay_ = {launch, &device, cupti_.now()};
-  sender_.post([this, launch](EventQueue& /*events*/) { log_.begin(launch); });
+  sender_.post([this, launch, saved](EventQueue& events) { log_.begin(launch, saved, events); });
   if (context_.first_replay > replay_.start) {
     context_.first_replay = replay_.start;
     sender_.post_event(trace::ProcessState{trace::StateKind::replayed});
     nvtx_.close_window();
   }
+  return true;
+}
+
+// CUPTI saves all that the context has allocated. This includes other processes' memory.
+std::uint64_t CounterCollector::saved_bytes() const {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  return get_memory_ != nullptr && get_memory_(&free, &total) == CUDA_SUCCESS ? total - free : 0;
 }
 
 const Plan& CounterCollector::plan_for(Device& device, const Selector::CounterIds& chosen) {
@@ -227,7 +246,9 @@ const Plan& CounterCollector::plan_for(Device& device, const Selector::CounterId
 }
 
 void CounterCollector::finish_replay(const Replay& replay, bool launched) {
-  output_.end(replay.device->plan->schedule().passes);
+  const std::size_t passes = replay.device->plan->schedule().passes;
+  if (passes == 1 && launched && synchronize_ != nullptr) synchronize_();
+  output_.end(passes);
   const Launch& launch = replay.launch;
   trace::Span time{};
   std::vector<Reading> readings;

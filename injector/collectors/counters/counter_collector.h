@@ -17,6 +17,7 @@
 
 #include "injector/collectors/counters/captures.h"
 #include "injector/collectors/counters/first_pass_output.h"
+#include "injector/collectors/counters/heap_kernels.h"
 #include "injector/collectors/counters/idle_wait.h"
 #include "injector/collectors/counters/replay_log.h"
 #include "injector/collectors/nvtx/nvtx_collector.h"
@@ -65,9 +66,11 @@ class CounterCollector final : public Collector {
   // If true, the profiler has started and this thread has both locks.
   bool try_to_start(const CUpti_CallbackData& data);
   bool wait_until_idle(CUcontext context, Locks& locks);
-  void start_replay(Device& device, CUcontext context, const Launch& launch,
+  // False if the launch was skipped.
+  bool start_replay(Device& device, const CUpti_CallbackData& data, const Launch& launch,
                     const Selector::CounterIds& chosen);
   const Plan& plan_for(Device& device, const Selector::CounterIds& chosen);
+  [[nodiscard]] std::uint64_t saved_bytes() const;
   void finish_replay(const Replay& replay, bool launched);
   // Always false: the launch is not counted.
   bool skip(const Launch& launch, trace::SkipKind kind, const std::string& detail = "");
@@ -76,9 +79,12 @@ class CounterCollector final : public Collector {
   const Cupti& cupti_ = context_.cupti;
   SenderThread& sender_ = context_.sender;
   NvtxCollector& nvtx_ = NvtxCollector::instance();
+  decltype(&cuMemGetInfo) get_memory_ = driver_function("cuMemGetInfo_v2");
+  decltype(&cuCtxSynchronize) synchronize_ = driver_function("cuCtxSynchronize");
   Selector selector_;
   ReplayLog log_{selector_, context_};
   Captures captures_;
+  HeapKernels heap_kernels_;
   std::atomic<bool> stopped_{false};
   std::shared_mutex launch_mutex_;
   std::atomic<std::uint64_t> calls_{0};  // that have held launch_mutex_

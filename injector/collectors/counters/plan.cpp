@@ -79,7 +79,7 @@ Plan::Entry Plan::entry_for(const Chip& chip, Description counter) {
       entry.inputs.emplace_back(input);
       return std::optional(1.0);
     });
-    if (trial.state == Outcome::State::not_on_chip) entry.reason = "this GPU lacks the counter";
+    if (trial.state == Outcome::State::not_on_chip) entry.reason = trace::counters::kNotOnChip;
   } else if (!trace::counters::is_modern(name)) {
     entry.reason = "today's GPUs have no counter that gives it";
   } else if (const auto known = chip.properties(name); known && name.find('.') != name.npos) {

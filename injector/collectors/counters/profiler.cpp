@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <array>
+
 #include "trace/counters/host_library.h"
 
 #if __has_include(<cupti_range_profiler.h>)
@@ -28,7 +30,8 @@ template <class Parameters>
 CUptiResult call(const Cupti& cupti, const char* name, Parameters* parameters, std::size_t size,
                  CUptiResult (*function)(Parameters*)) {
   function = reinterpret_cast<decltype(function)>(dlsym(cupti.library, name));
-  if (function == nullptr) throw CounterError("counters need the CUPTI of CUDA 12.6 or later");
+  if (function == nullptr)
+    throw CounterError("counters need the CUPTI of CUDA 12.6 Update 2 or later");
   parameters->structSize = size;
   return function(parameters);
 }
@@ -47,6 +50,29 @@ bool needs_own_range(const Cupti& cupti) {
   return cupti.version() < kCuda13;
 }
 
+// From CUPTI 13.1 the counters of the links are left out unless a field that 13.0's headers lack
+// asks for them.
+CUptiResult get_availability(const Cupti& cupti,
+                             CUpti_Profiler_GetCounterAvailability_Params& parameters) {
+  using Parameters = CUpti_Profiler_GetCounterAvailability_Params;
+  constexpr std::uint32_t kHasDeviceLevel = 130'100;
+  constexpr std::size_t kSize = offsetof(Parameters, pCounterAvailabilityImage) + sizeof(void*);
+  alignas(Parameters) std::array<std::uint8_t, sizeof(Parameters) + 1> bytes{};
+  std::memcpy(bytes.data(), &parameters, kSize);
+  bytes[kSize] = 1;  // bAllowDeviceLevelCounters
+  const auto ask = [&](std::size_t size) {
+    return call(cupti, "cuptiProfilerGetCounterAvailability",
+                reinterpret_cast<Parameters*>(bytes.data()), size,
+                static_cast<CUptiResult (*)(Parameters*)>(nullptr));
+  };
+  // A user may be allowed a context's counters and not the device's.
+  const bool has_all = cupti.version() >= kHasDeviceLevel && ask(kSize + 1) == CUPTI_SUCCESS;
+  bytes[kSize] = 0;
+  const CUptiResult result = has_all ? CUPTI_SUCCESS : ask(kSize);
+  std::memcpy(&parameters, bytes.data(), kSize);
+  return result;
+}
+
 std::vector<const char*> pointers_to(const std::vector<std::string>& names) {
   std::vector<const char*> pointers;
   pointers.reserve(names.size());
@@ -60,7 +86,7 @@ std::vector<const char*> pointers_to(const std::vector<std::string>& names) {
 Chip::Chip(const Cupti& cupti, CUcontext context, std::uint32_t device) : cupti_(cupti) {
   // An older CUPTI has the next few functions too, and would fail later and less clearly.
   if (dlsym(cupti.library, "cuptiRangeProfilerEnable") == nullptr) {
-    throw CounterError("counters need the CUPTI of CUDA 12.6 or later");
+    throw CounterError("counters need the CUPTI of CUDA 12.6 Update 2 or later");
   }
   if (Dl_info file{}; dladdr(reinterpret_cast<void*>(cupti.get_version), &file) != 0) {
     trace::counters::load_host_library(file.dli_fname);
@@ -73,10 +99,10 @@ Chip::Chip(const Cupti& cupti, CUcontext context, std::uint32_t device) : cupti_
 
   // The first call gives only the size of the answer.
   CUpti_Profiler_GetCounterAvailability_Params available{.ctx = context};
-  GPROF_LITE_CALL(cuptiProfilerGetCounterAvailability, available, pCounterAvailabilityImage);
+  require(cupti, "cuptiProfilerGetCounterAvailability", get_availability(cupti, available));
   availability_.resize(available.counterAvailabilityImageSize);
   available.pCounterAvailabilityImage = availability_.data();
-  GPROF_LITE_CALL(cuptiProfilerGetCounterAvailability, available, pCounterAvailabilityImage);
+  require(cupti, "cuptiProfilerGetCounterAvailability", get_availability(cupti, available));
   host_ = new_host();
 }
 
@@ -161,13 +187,15 @@ void RangeProfiler::start() {
                                                                .counterDataSize = data_.size(),
                                                                .pCounterData = data_.data()};
   GPROF_LITE_CALL(cuptiRangeProfilerCounterDataImageInitialize, clear, pCounterData);
+  // Kernel replay saves the GPU's memory even if there is no second pass to restore it for.
+  const auto replay = schedule_.passes > 1 ? CUPTI_KernelReplay : CUPTI_UserReplay;
   CUpti_RangeProfiler_SetConfig_Params config{.pRangeProfilerObject = object,
                                               .configSize = schedule_.image.size(),
                                               .pConfig = schedule_.image.data(),
                                               .counterDataImageSize = data_.size(),
                                               .pCounterDataImage = data_.data(),
                                               .range = CUPTI_AutoRange,
-                                              .replayMode = CUPTI_KernelReplay,
+                                              .replayMode = replay,
                                               .maxRangesPerPass = kRanges,
                                               .numNestingLevels = 1,
                                               .minNestingLevel = 1,

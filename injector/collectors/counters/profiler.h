@@ -61,7 +61,8 @@ class RangeProfiler {
  public:
   RangeProfiler(const Cupti& cupti, CUcontext context, const Schedule& schedule);
 
-  // The launch that comes between these two does not return until all its passes have run.
+  // A launch comes between these two, and must have finished before the second. One of several
+  // passes does not return until they have all run.
   void start();
   // The values, in the order of the schedule's names.
   std::vector<double> stop();

@@ -5,6 +5,9 @@ namespace {
 
 // A pass that takes longer may be waiting for work that cannot start before it ends.
 constexpr std::chrono::seconds kSlowPass{5};
+// Saving and restoring memory may take this much longer, if the copy has to go to the host.
+constexpr std::uint64_t kBytesPerSecond = std::uint64_t{1} << 30;
+constexpr std::uint64_t kLargeSave = std::uint64_t{2} << 30;
 
 }  // namespace
 
@@ -20,7 +23,10 @@ void ReplayLog::skip(const Launch& launch, trace::SkipKind kind, const std::stri
             kind}];
 }
 
-void ReplayLog::begin(const Launch& launch) {
+void ReplayLog::begin(const Launch& launch, std::uint64_t saved_bytes, EventQueue& events) {
+  slow_pass_ = kSlowPass + std::chrono::seconds(saved_bytes / kBytesPerSecond);
+  if (saved_bytes >= kLargeSave && !std::exchange(reported_large_, true))
+    events.add_essential(trace::Problem{saved_bytes, "", trace::ProblemKind::large_replay});
   replays_[launch.correlation] = {};
   running_ = launch;
 }
@@ -76,9 +82,10 @@ void ReplayLog::send(EventQueue& events) {
     events.add(trace::Uncounted{count, device, kernel, detail, kind});
   }
   skips_.clear();
-  if (running_ && Clock::now() - pass_began_.load() > kSlowPass &&
+  if (running_ && Clock::now() - pass_began_.load() > slow_pass_ &&
       reported_slow_.insert(running_->symbol).second) {
-    events.add_essential(trace::Problem{1, running_->symbol, trace::ProblemKind::slow_replay});
+    events.add_essential(trace::Problem{static_cast<std::uint64_t>(slow_pass_.count()),
+                                        running_->symbol, trace::ProblemKind::slow_replay});
   }
 }
 

@@ -30,8 +30,9 @@ class ReplayLog {
   void skip(const Launch& launch, trace::SkipKind kind, const std::string& detail,
             EventQueue& events);
 
-  // begin() comes before the launch, and one of the next two after it.
-  void begin(const Launch& launch);
+  // begin() comes before the launch, and one of the next two after it. CUPTI will save and restore
+  // up to `saved_bytes` for each pass.
+  void begin(const Launch& launch, std::uint64_t saved_bytes, EventQueue& events);
   void finish(const Launch& launch, trace::Span time, const std::vector<Reading>& readings,
               EventQueue& events);
   void forget(trace::CorrelationId launch);
@@ -58,7 +59,9 @@ class ReplayLog {
   std::map<trace::CorrelationId, Replay> replays_;
   std::optional<Launch> running_;
   std::atomic<Clock::time_point> pass_began_;
+  std::chrono::seconds slow_pass_{};
   std::set<std::string> reported_slow_;
+  bool reported_large_ = false;
   using SkipKey = std::tuple<std::uint32_t, trace::NameId, trace::NameId, trace::SkipKind>;
   std::map<SkipKey, std::uint64_t> skips_;
 };

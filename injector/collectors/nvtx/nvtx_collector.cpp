@@ -17,15 +17,13 @@ using Kind = ThreadLog::Kind;
 constexpr std::uint64_t kRecorded = std::uint64_t{1} << 32;
 constexpr std::uint64_t kNotRecorded = std::uint64_t{1} << 33;
 
-// Bounds for a program that pushes and never pops, or that keeps creating threads.
+// A bound for a program that pushes and never pops.
 constexpr std::size_t kMaxStack = std::size_t{1} << 16;
-constexpr std::size_t kMaxThreads = std::size_t{1} << 16;
 
 struct MarkerFields {
   trace::Nanoseconds time;
   const NvtxCollector::Domain* domain;
   std::uint32_t id;
-  std::uint32_t thread;
   trace::MarkerKind kind;
   bool by_wall_clock;
 };
@@ -35,12 +33,8 @@ struct NameFields {
   trace::ObjectKind kind;
 };
 
-struct IdentityFields {
-  std::uint32_t linux_id;
-  std::uint32_t thread;
-};
-
-std::uint32_t linux_thread_id() { return static_cast<std::uint32_t>(syscall(SYS_gettid)); }
+// In place of a Linux thread id, which a fork changes.
+constexpr std::uint32_t kOwnThread = 0;
 
 }  // namespace
 
@@ -54,14 +48,14 @@ NvtxCollector::NvtxCollector()
                trace::inherited_settings().from_start) {}
 
 Collector* NvtxCollector::attach(CollectorContext& context) {
-  // Except on WSL the two clocks are the same, and differ only by the time between the readings.
+  // The two clocks are the same, unless another client has given CUPTI one of its own.
   constexpr trace::Nanoseconds kSameClock = 1'000'000'000;
   const trace::Nanoseconds wall = wall_clock();
   const trace::Nanoseconds offset = context.cupti.now() - wall;
   clock_offset_ = offset < kSameClock ? 0 : offset;
   cupti_ = &context.cupti;
   context_ = &context;
-  for (const Kind kind : {Kind::marker, Kind::object_name, Kind::thread_identity}) {
+  for (const Kind kind : {Kind::marker, Kind::object_name}) {
     context.decoder_for(kind) = std::bind_front(&NvtxCollector::decode, this);
   }
   return this;
@@ -117,24 +111,22 @@ NvtxCollector::Stack& NvtxCollector::own_stack() {
   if (stack == nullptr) {
     stack = new Stack;
     pthread_setspecific(stacks_, stack);
-    log_.append(Kind::thread_identity, IdentityFields{linux_thread_id(), this_thread()});
   }
   return *stack;
 }
 
 bool NvtxCollector::log_marker(trace::MarkerKind kind, const Domain* domain, std::uint32_t id,
                                std::string_view text) {
-  own_stack();  // so that the thread is known, in case another one names it
   const Cupti* cupti = cupti_;
   const trace::Nanoseconds time = cupti != nullptr ? cupti->now() : wall_clock();
-  return log_.append(Kind::marker,
-                     MarkerFields{time, domain, id, this_thread(), kind, cupti == nullptr}, text);
+  return log_.append(Kind::marker, MarkerFields{time, domain, id, kind, cupti == nullptr}, text);
 }
 
 void NvtxCollector::name_thread(std::uint32_t id, std::string_view name) {
-  own_stack();
   // Programs pass pthread_self() too, though NVTX asks for the Linux thread id.
-  log_name(trace::ObjectKind::thread, id == this_thread() ? linux_thread_id() : id, name);
+  const bool is_own = id == static_cast<std::uint32_t>(pthread_self()) ||
+                      id == static_cast<std::uint32_t>(syscall(SYS_gettid));
+  log_name(trace::ObjectKind::thread, is_own ? kOwnThread : id, name);
 }
 
 void NvtxCollector::name_device(std::uint32_t device, std::string_view name) {
@@ -180,40 +172,24 @@ void NvtxCollector::log_name(trace::ObjectKind kind, std::uint32_t id, std::stri
 }
 
 void NvtxCollector::decode(const ThreadLog::Record& record, EventQueue& events) {
+  const std::uint32_t thread = context_->threads.id_of(*record.thread, events);
   if (record.kind == Kind::marker) {
     const auto marker = record.as<MarkerFields>();
     const trace::NameId domain = marker.domain != nullptr
                                      ? events.intern_pointer(marker.domain->name.c_str())
                                      : trace::kNoName;
-    events.add(trace::Marker{marker.time + (marker.by_wall_clock ? clock_offset_ : 0), record.text,
-                             marker.id, marker.thread, domain, marker.kind});
-  } else if (record.kind == Kind::object_name) {
-    const auto name = record.as<NameFields>();
-    send_name(name.kind, name.id, record.text, events);
-  } else {
-    const auto identity = record.as<IdentityFields>();
-    if (threads_.size() == kMaxThreads) threads_.clear();
-    threads_[identity.linux_id] = identity.thread;
-    if (const auto name = names_of_unseen_threads_.extract(identity.linux_id)) {
-      send_name(trace::ObjectKind::thread, identity.linux_id, name.mapped(), events);
-    }
+    return events.add(trace::Marker{marker.time + (marker.by_wall_clock ? clock_offset_ : 0),
+                                    record.text, marker.id, thread, domain, marker.kind});
   }
-}
-
-void NvtxCollector::send_name(trace::ObjectKind kind, std::uint32_t id, std::string_view name,
-                              EventQueue& events) {
+  const auto [id, kind] = record.as<NameFields>();
+  if (kind == trace::ObjectKind::thread) {
+    return context_->threads.rename(id == kOwnThread ? record.thread->linux_id : id, record.text,
+                                    events);
+  }
   // The launcher works out the device of a context, and the context of a stream.
-  trace::ObjectName event{.text = name, .kind = kind};
-  if (kind != trace::ObjectKind::thread) {
-    event.id[static_cast<std::size_t>(kind) - static_cast<std::size_t>(trace::ObjectKind::device)] =
-        id;
-  } else if (const auto thread = threads_.find(id); thread != threads_.end()) {
-    event.id = {static_cast<std::uint32_t>(getpid()), thread->second, 0};
-  } else {
-    if (names_of_unseen_threads_.size() == kMaxThreads) names_of_unseen_threads_.clear();
-    names_of_unseen_threads_[id] = name;
-    return;
-  }
+  trace::ObjectName event{.text = record.text, .kind = kind};
+  event.id[static_cast<std::size_t>(kind) - static_cast<std::size_t>(trace::ObjectKind::device)] =
+      id;
   events.add(event);
 }
 

@@ -5,7 +5,6 @@
 #include <functional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "injector/collectors/context.h"
@@ -67,28 +66,24 @@ class NvtxCollector final : public Collector {
                   std::string_view text);
   void log_name(trace::ObjectKind kind, std::uint32_t id, std::string_view name);
   CUcontext current_context();
-  // These two on the sender thread.
+  // On the sender thread.
   void decode(const ThreadLog::Record& record, EventQueue& events);
-  void send_name(trace::ObjectKind kind, std::uint32_t id, std::string_view name,
-                 EventQueue& events);
 
   ThreadLog& log_ = ThreadLog::instance();
   NameListener listener_;
-  const CollectorContext* context_ = nullptr;
+  CollectorContext* context_ = nullptr;
   std::atomic<const Cupti*> cupti_{nullptr};
   trace::Nanoseconds clock_offset_ = 0;  // from the wall clock to CUPTI's, modulo 2^64
   std::atomic<bool> enabled_;
   std::atomic<std::uint32_t> ids_{0};
   std::atomic<const Domain*> domains_{nullptr};
   pthread_key_t stacks_ = make_thread_key([](void* stack) { delete static_cast<Stack*>(stack); });
-
-  // For the sender thread. NVTX names a thread by its Linux id, and events by this_thread().
-  std::unordered_map<std::uint32_t, std::uint32_t> threads_;
-  std::unordered_map<std::uint32_t, std::string> names_of_unseen_threads_;
 };
 
 // Points one copy of NVTX at the collector. Each library that uses NVTX has a copy of its own.
 // False if that could not be done, and then its calls do nothing.
 bool hook_nvtx(const void* (*get_export_table)(unsigned id)) noexcept;
+// The same for one of its extensions, given an nvtxExtModuleInfo_t.
+void hook_nvtx_extension(const void* module_info) noexcept;
 
 }  // namespace gprof_lite::injector

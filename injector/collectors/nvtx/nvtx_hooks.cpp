@@ -10,7 +10,7 @@
 #include <type_traits>
 
 #include "base/text.h"
-#include "injector/collectors/nvtx/nvtx_collector.h"
+#include "injector/collectors/nvtx/guarded.h"
 
 namespace gprof_lite::injector {
 namespace {
@@ -94,22 +94,6 @@ template <auto Name, class Object, class Message>
 void name(Object object, Message text) {
   (collector().*Name)(object, *Text(text));
 }
-
-// Wraps the function for NVTX: when memory runs out, it counts a dropped record and does not throw.
-template <auto Function>
-struct Guarded;
-template <class Result, class... Arguments, Result (*Function)(Arguments...)>
-struct Guarded<Function> {
-  // NOLINTNEXTLINE(bugprone-exception-escape): hook_nvtx has made the collector
-  static Result call(Arguments... arguments) noexcept {
-    try {
-      return Function(arguments...);
-    } catch (...) {
-      collector().log().count_dropped();
-      return Result();
-    }
-  }
-};
 
 template <auto Function>
 struct InDefaultDomain;

@@ -50,6 +50,16 @@ const SHARE = {
 };
 
 /** @type {Column} */
+const RANGE_GPU_TIME = {
+  ...numeric("GPU time", "gpu_ns"),
+  cell: ({ gpu_ns, inferred_ns }) => {
+    if (!inferred_ns) return time(gpu_ns ?? 0);
+    const title = "Launched by PyTorch's autograd thread while this range waited in backward()";
+    return html("span", { title }, `${time(gpu_ns ?? 0)} (${time(inferred_ns)} inferred)`);
+  },
+};
+
+/** @type {Column} */
 const CALLS = {
   title: "Count",
   key: (row) => row.calls,
@@ -84,7 +94,7 @@ export const TABLES = [
     key: "nvtx_ranges",
     title: "NVTX ranges",
     category: "range",
-    columns: [PLACE, numeric("GPU time", "gpu_ns"), ...TIMES],
+    columns: [PLACE, RANGE_GPU_TIME, ...TIMES],
   },
   {
     key: "unified_memory",

@@ -47,12 +47,13 @@ export function showWarnings({ warnings, processes }) {
   );
   if (all.length === 0) return;
   const missing = all.some((warning) => warning.incomplete);
-  const title = (missing ? "This profile is incomplete: " : "") + counted(all.length, "warning");
+  const kind = all.every((warning) => warning.note) ? "note" : "warning";
+  const title = (missing ? "This profile is incomplete: " : "") + counted(all.length, kind);
   const list = html("ul");
   for (const { message } of all) list.append(html("li", {}, message));
   const notice = html("details", {
     id: "warnings",
-    class: `notice ${missing ? "bad" : "warning"}`,
+    class: `notice ${missing ? "bad" : kind}`,
   });
   notice.append(html("summary", {}, title), list);
   notice.open = missing || processes.length === 0;

@@ -11,6 +11,7 @@ interface Summary {
 interface Warning {
   message: string;
   incomplete: boolean;
+  note: boolean;
 }
 
 type TableKey = "kernels" | "copies" | "api_calls" | "nvtx_ranges" | "unified_memory";
@@ -55,6 +56,7 @@ type NumberKey =
   | "p50_ns"
   | "p99_ns"
   | "gpu_ns"
+  | "inferred_ns"
   | "bytes";
 type Bin = [min: number, max: number, count: number];
 

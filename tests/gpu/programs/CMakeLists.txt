@@ -16,6 +16,17 @@ add_library(gpu_library MODULE)
 target_link_libraries(gpu_library PRIVATE gpu_steps process_steps)
 target_link_options(gpu_library PRIVATE "LINKER:--exclude-libs,ALL")
 
+add_executable(device_calls device_calls.cu)
+set_target_properties(device_calls PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+target_link_libraries(device_calls PRIVATE CUDA::cudart_static gprof_lite_portable)
+set(cubin "${PROJECT_BINARY_DIR}/testing/device_calls")
+set(nvcc "${CMAKE_CUDA_COMPILER}" -ccbin "${CMAKE_CUDA_HOST_COMPILER}" -arch=sm_80)
+add_custom_command(OUTPUT "${cubin}_whole.cubin" "${cubin}_linked.cubin" DEPENDS device_calls.cu
+  COMMAND ${nvcc} -cubin "${CMAKE_CURRENT_SOURCE_DIR}/device_calls.cu" -o "${cubin}_whole.cubin"
+  COMMAND ${nvcc} -dc "${CMAKE_CURRENT_SOURCE_DIR}/device_calls.cu" -o relocatable.o
+  COMMAND ${nvcc} -dlink -cubin relocatable.o "-L${CUDAToolkit_LIBRARY_DIR}" -o "${cubin}_linked.cubin")
+add_custom_target(cubins ALL DEPENDS "${cubin}_linked.cubin")
+
 add_subdirectory(advice)
 add_subdirectory(compare)
 add_subdirectory(counters)

@@ -38,6 +38,13 @@ void ranged_ticks(Words& words) {
   check(cudaDeviceSynchronize());
 }
 
+// in-range NAME STEP
+void in_range(Words& words) {
+  nvtxRangePushA(next<std::string>(words).c_str());
+  run_step(rest(words));
+  nvtxRangePop();
+}
+
 // For a minute at most.
 void storm(Words& /*words*/) {
   const auto end = std::chrono::steady_clock::now() + std::chrono::minutes(1);
@@ -46,6 +53,9 @@ void storm(Words& /*words*/) {
 
 void add_loop([[maybe_unused]] cudaGraph_t graph, [[maybe_unused]] cudaStream_t stream) {
 #if CUDART_VERSION >= 12040
+  cudaGraphNode_t head = nullptr;
+  std::size_t heads = 1;
+  check(cudaGraphGetNodes(graph, &head, &heads));
   cudaGraphNodeParams loop{.type = cudaGraphNodeTypeConditional};
   check(cudaGraphConditionalHandleCreate(&loop.conditional.handle, graph, 1,
                                          cudaGraphCondAssignDefault));
@@ -53,9 +63,9 @@ void add_loop([[maybe_unused]] cudaGraph_t graph, [[maybe_unused]] cudaStream_t 
   loop.conditional.size = 1;
   cudaGraphNode_t node = nullptr;
 #if CUDART_VERSION >= 13000
-  check(cudaGraphAddNode(&node, graph, nullptr, nullptr, 0, &loop));
+  check(cudaGraphAddNode(&node, graph, &head, nullptr, heads, &loop));
 #else
-  check(cudaGraphAddNode(&node, graph, nullptr, 0, &loop));
+  check(cudaGraphAddNode(&node, graph, &head, heads, &loop));
 #endif
   cudaGraph_t body = loop.conditional.phGraph_out[0];
   check(cudaStreamBeginCaptureToGraph(stream, body, nullptr, nullptr, 0,
@@ -67,20 +77,16 @@ void add_loop([[maybe_unused]] cudaGraph_t graph, [[maybe_unused]] cudaStream_t 
 #endif
 }
 
-// build-graph plain|empty|loop|device
+// build-graph plain|empty|loop|headed-loop|device
 void build_graph(Words& words) {
   const std::string kind = rest(words);
   cudaStream_t stream = nullptr;
   cudaGraph_t graph = nullptr;
   check(cudaStreamCreate(&stream));
-  if (kind == "loop") {
-    check(cudaGraphCreate(&graph, 0));
-    add_loop(graph, stream);
-  } else {
-    check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    if (kind != "empty") launch_tick(stream);
-    check(cudaStreamEndCapture(stream, &graph));
-  }
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  if (kind != "empty" && kind != "loop") launch_tick(stream);
+  check(cudaStreamEndCapture(stream, &graph));
+  if (kind.ends_with("loop")) add_loop(graph, stream);
   check(cudaGraphInstantiate(&the_executable, graph,
                              kind == "device" ? cudaGraphInstantiateFlagDeviceLaunch : 0));
   check(cudaGraphDestroy(graph));
@@ -125,7 +131,10 @@ Steps cuda_steps() {
        }},
       {"trap", [](Words&) { launch_trap(); }},
       {"build-graph", build_graph},
+      {"queue-graph", [](Words&) { check(cudaGraphLaunch(the_executable, nullptr)); }},
       {"run-graph", run_graph},
+      {"in-range", in_range},
+      {"close-window", [](Words&) { check(cudaProfilerStop()); }},
   };
 }
 

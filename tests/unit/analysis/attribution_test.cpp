@@ -126,5 +126,48 @@ TEST(LaunchIndex, FindsTheLastKernelThatWasRecordedWithEachId) {
   }
 }
 
+TEST(Attribution, AFaultNamesTheLatestKernelsAfterIdsWrap) {
+  const ProcessReport report = report_of([](trace::EventSink& sink) {
+    sink.add(trace::Name{"after"});
+    sink.add(kernel(10, UINT32_MAX - 1));
+    trace::DetailedKernel later = kernel(20, 3);
+    later.name = kKernel + 1;
+    sink.add(later);
+    sink.add(trace::FailedCall{30, 1, kLaunch, 700});
+  });
+  EXPECT_EQ(report.warnings.at(0).failure.value_or(CallFailure{}).kernels,
+            (std::vector<std::string>{"after", "k"}));
+}
+
+// Live, each thread's events come in a batch, so the caller's may be long past the backward().
+TEST(Attribution, BackwardIsInferredWhicheverThreadIsReadFirst) {
+  constexpr trace::Nanoseconds kMs = 1'000'000;
+  const Script caller = [](trace::EventSink& sink) {
+    for (std::uint32_t step = 1; step <= 3; ++step) {
+      sink.add(range_start(step * 10 * kMs, step, step == 2 ? "second" : "other"));
+      sink.add(launch((step * 10 + 1) * kMs, step));
+      sink.add(range_end((step * 10 + 5) * kMs, step));
+    }
+  };
+  const Script autograd = [](trace::EventSink& sink) {
+    sink.add(trace::ObjectName{"pt_autograd_0", {7, 2, 0}, trace::ObjectKind::thread});
+    sink.add(launch(22 * kMs, 10, 2));
+    sink.add(launch(27 * kMs, 11, 2));  // between two ranges
+  };
+  for (const bool caller_first : {true, false}) {
+    const ProcessReport report = report_of([&](trace::EventSink& sink) {
+      sink.add(trace::Marker{1, "enables attribution", 99, 1});
+      (caller_first ? caller : autograd)(sink);
+      (caller_first ? autograd : caller)(sink);
+      sink.add(kernel(50 * kMs, 10));
+      sink.add(kernel(51 * kMs, 11));
+    });
+    EXPECT_TRUE(report.complete());
+    for (const nvtx::Range* range : report.nvtx.value_or(NvtxReport{}).ranges)
+      EXPECT_EQ(report.tables(range->inferred).kernels.size(), range->name == "second" ? 1U : 0U);
+    EXPECT_NE(text_of(report).find("Inferred for \"second\""), std::string::npos);
+  }
+}
+
 }  // namespace
 }  // namespace gprof_lite::reporters

@@ -46,6 +46,7 @@ class Counting {
 
 ProcessReport counted_by(const std::function<void(Counting&)>& script) {
   return report_of([script](trace::EventSink& sink) {
+    sink.add(trace::RunEnd{});  // which a profile of nvprof's lacks
     Counting run(sink);
     script(run);
   });

@@ -59,5 +59,13 @@ TEST(FailedCalls, ManyKindsGiveTheEarliestAndACountOfTheRest) {
   EXPECT_NE(warnings.back().message.find("4990 in all"), std::string::npos);
 }
 
+TEST(FailedCalls, ContainedErrorsAndLeakedTensorMemoryAreFaults) {
+  for (const std::uint32_t result : {226U, 721U}) {
+    FailedCalls calls;
+    calls.add(failure(result), "cudaDeviceSynchronize", "");
+    EXPECT_EQ(calls.warnings({}).at(0).code, "kernel_fault");
+  }
+}
+
 }  // namespace
 }  // namespace gprof_lite::analysis

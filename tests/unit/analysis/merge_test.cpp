@@ -331,7 +331,7 @@ TEST(MergeWarnings, EqualOnesAreOneLineAndMakeTheResultIncomplete) {
   }
   EXPECT_TRUE(merged_text(merged(processes))
                   .starts_with("======== Warning: ranks 0-2, 200: Some.\n"
-                               "======== Warning: all 256 processes: Everywhere.\n"
+                               "======== Note: all 256 processes: Everywhere.\n"
                                "======== Merged result (incomplete): 256 processes"));
 }
 

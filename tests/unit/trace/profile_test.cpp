@@ -344,6 +344,15 @@ TEST_F(Profiles, ClientsOfNvprofFindWhatTheyQuery) {
   EXPECT_EQ(sql("SELECT address, start, end FROM @MEMORY"), Lines{"4096 430 440"});
 }
 
+TEST_F(Profiles, AllocationsArePairedByTimeWhateverTheirOrder) {
+  save([](EventSink& sink) {
+    // Two threads' buffers: the later block's allocation and the earlier one's release come first.
+    for (const Nanoseconds time : {30U, 20U, 10U, 40U})
+      sink.add(Allocation{.time = time, .address = 64, .freed = time % 20 == 0});
+  });
+  EXPECT_EQ(sql("SELECT start, end FROM @MEMORY"), (Lines{"10 20", "30 40"}));
+}
+
 TEST_F(Profiles, NothingIsWrittenThatCrashesNvprof) {
   save([](EventSink& sink) {
     sink.add(Kernel{{1, 2}, {3, 1, 7}, 1, kNoName});
@@ -501,6 +510,9 @@ TEST_F(Profiles, HarmlessEditsChangeNothing) {
            "@MARKER SELECT domain, name, objectId, id, timestamp, flags FROM m",
            "ALTER TABLE @RUNTIME DROP COLUMN cbid; ALTER TABLE @RUNTIME ADD COLUMN cbid DEFAULT "
            "211",
+           "ALTER TABLE @RUNTIME DROP COLUMN cbid; ALTER TABLE @RUNTIME ADD cbid DEFAULT +211",
+           "ALTER TABLE @RUNTIME DROP COLUMN cbid; ALTER TABLE @RUNTIME ADD cbid INT DEFAULT '211'",
+           "ALTER TABLE @RUNTIME DROP COLUMN cbid; ALTER TABLE @RUNTIME ADD cbid DEFAULT (0xD3)",
            "CREATE INDEX odd ON @RUNTIME(start DESC, abs(end)) WHERE cbid > 0; ANALYZE",
            "CREATE TRIGGER t AFTER UPDATE ON Version BEGIN DELETE FROM @RUNTIME; END",
            "PRAGMA journal_mode = WAL",
@@ -548,6 +560,8 @@ TEST_F(Profiles, EachCauseOfDamageIsOneProblemWithACount) {
        "end is NULL", "ApiCall", 0},
       {"ALTER TABLE @RUNTIME DROP COLUMN end; ALTER TABLE @RUNTIME ADD COLUMN end AS (start + 1)",
        1, "lacks the column end", "ApiCall", 0},
+      {"ALTER TABLE @RUNTIME DROP COLUMN end; ALTER TABLE @RUNTIME ADD end DEFAULT 'abc'", 3,
+       "end is", "ApiCall", 0},
       {"ALTER TABLE @MEMCPY DROP COLUMN graphId", 1, "lacks the column graphId", "Copy", 3},
       {"DELETE FROM @DEVICE", 6, "lacks the device", "DetailedKernel", 3},
       {"DROP TABLE @DEVICE", 1, "DEVICE is missing", "DetailedKernel", 3},

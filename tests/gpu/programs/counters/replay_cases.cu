@@ -1,7 +1,10 @@
 // Programs whose results a careless replay would change, or which it would hang. Each prints the
 // same with and without counters.
 
+#include <pthread.h>
+
 #include <atomic>
+#include <chrono>
 #include <thread>
 #include <vector>
 
@@ -183,6 +186,40 @@ void hundred() {
   print_count("count", count);
 }
 
+void small_stacks() {
+  auto* count = zeroed_on_device<unsigned>(1);
+  for (const std::size_t kib : {64U, 128U}) {
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, kib << 10);
+    pthread_attr_setguardsize(&small, std::size_t{4} << 20);
+    const auto work = [](void* given) -> void* {
+      for (int launch = 0; launch < 3; ++launch) count_up<<<1, 1>>>(static_cast<unsigned*>(given));
+      return nullptr;
+    };
+    if (pthread_t thread{}; pthread_create(&thread, &small, work, count) == 0)
+      pthread_join(thread, nullptr);
+  }
+  print_count("count", count);
+}
+
+// A fifth of the GPU's memory. It also prints how long the last launch took.
+void reserves() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total));
+  auto* count = zeroed_on_device<unsigned>(total / 5 / sizeof(unsigned));
+  std::chrono::duration<double, std::milli> last{};
+  for (int launch = 0; launch < 5; ++launch) {
+    const auto start = std::chrono::steady_clock::now();
+    count_up<<<1, 1>>>(count);
+    check(cudaDeviceSynchronize());
+    last = std::chrono::steady_clock::now() - start;
+  }
+  print_count("count", count);
+  std::printf("%.1f ms\n", last.count());
+}
+
 constexpr std::pair<std::string_view, void (*)()> kCases[] = {
     {"side-effects", side_effects},
     {"host-writes", host_writes},
@@ -195,6 +232,8 @@ constexpr std::pair<std::string_view, void (*)()> kCases[] = {
     {"spins", spins},
     {"faults", faults},
     {"hundred", hundred},
+    {"small-stacks", small_stacks},
+    {"reserves", reserves},
 };
 
 }  // namespace
