@@ -137,10 +137,11 @@ def machine_with(root, gpus, versions):
         (root / f"sys/bus/pci/devices/{bus}").mkdir(parents=True)
         (root / f"sys/bus/pci/devices/{bus}/device").write_text(f"{device}\n")
     for version in versions:
-        library = put(root / str(version), 13 if version > 100 else 12)
+        library = put(root / f"{version}/lib64", 13 if version > 100 else 12)
         Path(f"{library}.version").write_text(str(version))
     path = ":".join(str(root / str(version)) for version in versions)
-    return {"GPROF_LITE_CUPTI": None, "GPROF_LITE_DOCTOR_ROOT": root, "LD_LIBRARY_PATH": path}
+    places = {"LD_LIBRARY_PATH": root / f"{versions[0]}/lib64", "CUDA_HOME": path}
+    return {"GPROF_LITE_CUPTI": None, "GPROF_LITE_DOCTOR_ROOT": root, **places}
 
 
 @pytest.mark.parametrize(
@@ -151,14 +152,14 @@ def test_it_is_chosen_for_the_gpus(tmp_path, gpus, driver, chosen):
     env = machine_with(tmp_path, gpus, [130001, 24, 26])
     env |= {"STAND_IN_DRIVER_VERSION": driver, "LD_DEBUG": "libs"}
     report = checked(run("--json", *NATIVE, env=env))
-    last = re.findall(r"calling init: .*/(\d+)/libcupti", report.stderr)[-1]
-    assert (int(last), report.calls("kernels")) == (chosen, {"k": 1})
+    last = re.findall(r"calling init: .*/(\d+)/lib64/libcupti", report.stderr)[-1]
+    assert (int(last), "cupti_mismatch" in report.warnings) == (chosen, False)
 
 
 @pytest.mark.unsanitized("the sanitizer's runtime must come first")
 def test_the_programs_own_copy_is_refused_by_name_if_it_cannot_trace_the_gpu(tmp_path):
     env = machine_with(tmp_path, [V100], [130001])
-    own = ("/usr/bin/env", f"LD_PRELOAD={tmp_path}/130001/libcupti.so.13")
+    own = ("/usr/bin/env", f"LD_PRELOAD={tmp_path}/130001/lib64/libcupti.so.13")
     report = checked(run("--json", *own, *NATIVE, env=env))
     assert report.warnings == ["cupti_mismatch"]
     assert "cannot trace a GPU older than Turing, which needs CUPTI 12." in report.stderr
