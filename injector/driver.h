@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cuda.h>
 #include <dlfcn.h>
 
 namespace gprof_lite::injector {
@@ -19,5 +20,26 @@ inline Symbol driver_function(const char* name) {
   void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
   return {driver != nullptr ? dlsym(driver, name) : nullptr};
 }
+
+class FunctionAttributes {
+ public:
+  // Of the function in a launch. 0 if the driver does not say.
+  [[nodiscard]] int get(CUfunction function, CUfunction_attribute attribute) const noexcept {
+    int value = 0;
+    if (of_function_ == nullptr) return 0;
+    if (of_function_(&value, attribute, function) == CUDA_SUCCESS) return value;
+    // A launch takes a CUkernel in the same place, and the runtime passes those.
+    CUdevice device = 0;
+    const bool found =
+        of_kernel_ != nullptr && get_device_ != nullptr && get_device_(&device) == CUDA_SUCCESS &&
+        of_kernel_(&value, attribute, reinterpret_cast<CUkernel>(function), device) == CUDA_SUCCESS;
+    return found ? value : 0;
+  }
+
+ private:
+  decltype(&cuFuncGetAttribute) of_function_ = driver_function("cuFuncGetAttribute");
+  decltype(&cuKernelGetAttribute) of_kernel_ = driver_function("cuKernelGetAttribute");
+  decltype(&cuCtxGetDevice) get_device_ = driver_function("cuCtxGetDevice");
+};
 
 }  // namespace gprof_lite::injector

@@ -671,9 +671,10 @@ enum class SkipKind : std::uint8_t {
   nothing_to_count,  // the GPU has none of the counters; the detail says why for the first
   replay_failed,
   interrupted,
-  uses_heap,  // the detail is the number of passes
+  uses_heap,  // for this and the next, the detail is the number of passes
+  small_stack,
 };
-constexpr auto last_of(SkipKind /*type*/) { return SkipKind::uses_heap; }
+constexpr auto last_of(SkipKind /*type*/) { return SkipKind::small_stack; }
 
 // Launches of one kernel whose requested counters were not collected, since the last such event.
 struct Uncounted {

@@ -37,6 +37,8 @@ constexpr SkipWording kSkipWordings[] = {
     {"counters_skipped",
      "it uses malloc or new on the GPU and a replay in {} passes would corrupt that heap",
      "Ask for fewer counters at a time: those that fit one pass need no replay."},
+    {"counters_skipped", "its thread's stack is too small for a replay in {} passes",
+     "Give the thread 128 KiB or ask for fewer counters at a time."},
 };
 static_assert(std::size(kSkipWordings) == static_cast<std::size_t>(last_of(trace::SkipKind{})) + 1);
 

@@ -84,11 +84,14 @@ struct CollectorContext {
   Collector* api_subscriber = nullptr;
   CallHandlers call_handlers;
   std::vector<ResourceHandler> resource_handlers;
+  // No kernel gets a record between a call with true and one with false.
+  std::function<void(bool paused)> pause_kernels;
 
   // These run on the sender thread. A collector can hold a kernel's record back, by returning true,
-  // and pass it to decode_activity later.
+  // and pass it to decode_activity later. add_activity takes a record as if it came from CUPTI.
   std::function<bool(const CUpti_ActivityKernel9&, EventQueue&)> hold_kernel;
   std::function<void(const CUpti_Activity&, EventQueue&)> decode_activity;
+  std::function<void(CUpti_Activity&, EventQueue&)> add_activity;
   using LogDecoder = std::function<void(const ThreadLog::Record&, EventQueue&)>;
   std::array<LogDecoder, ThreadLog::kKinds> log_decoders;
   ThreadIds threads;

@@ -200,7 +200,24 @@ def test_a_pass_that_does_not_end_is_told_of_while_it_runs():
 
 @pytest.mark.unsanitized("the sanitizers do not follow a change of stack")
 def test_a_thread_with_a_small_stack_is_counted():
-    assert counted(count(IPC, f"small-stack {launch('k', 3)}")) == {"k": 3}
+    assert counted(count(IPC, f"small-stack 128 {launch('k', 3)}")) == {"k": 3}
+    tiny = f"small-stack 64 {launch('k', 3)}"
+    assert counted(count(IPC, tiny, env={"STAND_IN_PASSES": 1})) == {"k": 3}
+    replayed = count(IPC, tiny)
+    assert (replayed.calls("kernels"), replayed.complete) == ({"k": 3}, False)
+    assert "stack is too small for a replay in 3 passes" in replayed.stderr
+
+
+def test_one_pass_reports_the_same_kernels_as_several():
+    def traced(passes):
+        env = {"STAND_IN_PASSES": passes}
+        report = count([*IPC, "--print-gpu-trace"], launch("k", 2), launch("other"), env=env)
+        assert report.complete
+        kernels = [event for event in report.process["events"] if "grid" in event]
+        return [(k["name"], k["grid"], k["block"], k["stream"], k["duration_ns"]) for k in kernels]
+
+    assert traced(1) == traced(3)
+    assert [name for name, *_ in traced(1)] == ["k", "k", "other"]
 
 
 @pytest.mark.parametrize(("passes", "used", "warns"), [(3, 40, 1), (3, 1, 0), (1, 40, 0)])

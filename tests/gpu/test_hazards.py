@@ -43,10 +43,12 @@ def test_the_devices_heap_is_not_replayed():
     assert launches_counted(report) == {"take": 4, "make": 1, "drop": 1, "plain": 1}
 
 
-@pytest.mark.parametrize("metrics", [ONE_PASS, SEVERAL_PASSES])
-def test_a_small_stack_is_enough(metrics):
-    report = count(*metrics, COUNTED, "small-stacks")
-    assert (report.output, launches_counted(report)) == (["count 6"], {"count_up": 6})
+def test_a_small_stack_is_enough_or_is_named():
+    one, several = (count(*each, COUNTED, "small-stacks") for each in (ONE_PASS, SEVERAL_PASSES))
+    assert (one.output, launches_counted(one)) == (["count 18"], {"count_up": 18})
+    assert several.output == ["count 18"]
+    assert 2 <= launches_counted(several)["count_up"] < 18
+    assert "stack is too small" in several.stderr
 
 
 def test_one_pass_saves_no_memory_and_more_say_how_much_they_save():
@@ -64,7 +66,15 @@ def test_one_pass_saves_no_memory_and_more_say_how_much_they_save():
 
 
 def test_one_pass_counts_what_several_do():
-    one, several = (count(*each, COUNTED, "hundred") for each in (ONE_PASS, SEVERAL_PASSES))
+    words = ("--print-gpu-trace", COUNTED, "hundred")
+    one, several = (count(*each, *words) for each in (ONE_PASS, SEVERAL_PASSES))
+    keys = ("name", "grid", "block", "registers_per_thread", "device", "context", "stream")
+    launches = [
+        [[event[key] for key in keys] for event in report.process["events"] if "grid" in event]
+        for report in (one, several)
+    ]
+    assert launches[0] == launches[1]
+    print([report.row("kernels", "count_up")["avg_ns"] for report in (one, several)])
     totals = [r.row("kernels", "count_up")["metrics"]["inst_executed"] for r in (one, several)]
     assert totals[0] == totals[1]
     assert (totals[0]["launches"], one.output) == (100, several.output)

@@ -57,6 +57,8 @@ class Verdicts:
     )
     def test_rival(self, cuda, step, deed):
         report = cuda.profile("ticks 2", step, "ticks 3", "print ran")
+        if "cuptiActivityRegisterTimestampCallback failed" in report.stderr:
+            pytest.skip("this CUPTI lets nobody change its clock while it traces")
         assert (report.status, report.output, report.complete) == (0, ["ran"], False)
         assert deed in warning(report, "profiler_conflict")["message"]
 

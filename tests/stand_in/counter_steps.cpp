@@ -36,11 +36,17 @@ void run_kernel(const char* name, std::uint32_t correlation, std::uint32_t strea
   record.start = passes == 0 ? cuda.advance(kKernelNanoseconds) : 0;
   record.end = passes == 0 ? record.start + kKernelNanoseconds : 0;
   record.contextId = 1;
+  record.gridX = 5;
+  record.blockX = 64;
   record.streamId = stream;
   record.correlationId = correlation;
   record.graphId = graph;
   record.name = name;
   cuda.record(record);
+  if (passes == 1) {
+    record.name = "WaitNs";  // CUPTI's own
+    cuda.record(record);
+  }
   if (passes == 0) return body();
   next_pass(name);
   for (int pass = 0; pass < passes; ++pass) {
@@ -52,7 +58,7 @@ void run_kernel(const char* name, std::uint32_t correlation, std::uint32_t strea
 void launch_on(const char* name, std::uint32_t stream, const std::function<void()>& body) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a stream's handle is its id here
   auto* const handle = reinterpret_cast<CUstream>(std::uintptr_t{stream});
-  const cuLaunchKernel_params parameters{.hStream = handle};
+  const cuLaunchKernel_params parameters{.gridDimX = 5, .blockDimX = 64, .hStream = handle};
   const auto work = [&](std::uint32_t id) {
     if (stream != kCapturedStream) return run_kernel(name, id, stream, 0, body);
     cuda.graph_callback(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, &cuda);
@@ -90,11 +96,11 @@ void slow(Words& words) {
   launch_on(name, 7, [&] { std::this_thread::sleep_for(std::exchange(time, {})); });
 }
 
-// small-stack STEP: on a thread with a stack of 128 KiB
+// small-stack KIB STEP: on a thread with that much stack
 void small_stack(Words& words) {
   pthread_attr_t small;
   pthread_attr_init(&small);
-  pthread_attr_setstacksize(&small, std::size_t{128} << 10);
+  pthread_attr_setstacksize(&small, next(words) << 10);
   const auto work = [](void* given) -> void* {
     run_step(rest(*static_cast<Words*>(given)));
     return nullptr;

@@ -17,6 +17,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <fstream>
 #include <map>
 #include <set>
@@ -110,6 +111,8 @@ CUptiResult cuptiDeviceGetChipName(CUpti_Device_GetChipName_Params* given) {
 
 CUptiResult cuptiProfilerHostInitialize(CUpti_Profiler_Host_Initialize_Params* given) {
   given->pHostObject = new CUpti_Profiler_Host_Object;
+  // As CUPTI 13.5 does, whatever the size.
+  std::memset(reinterpret_cast<char*>(given) + given->structSize, 0, sizeof(void*));
   return CUPTI_SUCCESS;
 }
 

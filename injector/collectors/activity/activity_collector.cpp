@@ -24,14 +24,18 @@ constexpr auto kFlushPeriod = 100ms;
 // A forced flush returns running kernels without an end time, and CUPTI never sends them again.
 constexpr std::uint32_t kCompletedOnly = 0;
 
+CUpti_ActivityKind kernel_kind(const trace::Settings& settings) {
+  return settings.concurrent_kernels ? CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL
+                                     : CUPTI_ACTIVITY_KIND_KERNEL;
+}
+
 std::vector<CUpti_ActivityKind> kinds_in_windows(const trace::Settings& settings) {
   std::vector<CUpti_ActivityKind> kinds;
   if (settings.gpu_work) {
     // Copies and memsets are on whenever kernels are: without them graphs leak GPU memory
     // before 13.3.
     kinds = {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET,
-             settings.concurrent_kernels ? CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL
-                                         : CUPTI_ACTIVITY_KIND_KERNEL};
+             kernel_kind(settings)};
   }
   if (settings.allocations) kinds.push_back(CUPTI_ACTIVITY_KIND_MEMORY2);
   return kinds;
@@ -115,6 +119,8 @@ void ActivityCollector::subscribe() {
   context_.decoder_for(Kind::local_memory) =
       std::bind_front(&LocalMemory::add, &decoder_.local_memory);
   context_.decode_activity = std::bind_front(&ActivityDecoder::decode, &decoder_);
+  context_.add_activity = std::bind_front(&ActivityCollector::add_record, this);
+  context_.pause_kernels = std::bind_front(&ActivityCollector::pause_kernels, this);
 }
 
 void ActivityCollector::set_size(CUpti_ActivityAttribute attribute, std::uint32_t megabytes) const {
@@ -125,13 +131,23 @@ void ActivityCollector::set_size(CUpti_ActivityAttribute attribute, std::uint32_
 }
 
 void ActivityCollector::open_window() {
+  const std::scoped_lock lock(window_mutex_);
+  window_open_ = true;
   for (const CUpti_ActivityKind kind : kinds_in_windows_) {
     cupti_.check(cupti_.enable_activity(kind), "enabling GPU activities");
   }
 }
 
 void ActivityCollector::close_window() noexcept {
+  const std::scoped_lock lock(window_mutex_);
+  window_open_ = false;
   for (const CUpti_ActivityKind kind : kinds_in_windows_) cupti_.disable_activity(kind);
+}
+
+void ActivityCollector::pause_kernels(bool paused) {
+  const std::scoped_lock lock(window_mutex_);
+  if (!window_open_) return;
+  (paused ? cupti_.disable_activity : cupti_.enable_activity)(kernel_kind(context_.settings));
 }
 
 // Any earlier, CUPTI answers that it is not ready for unified memory counters. They then stay on:

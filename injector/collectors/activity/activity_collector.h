@@ -35,6 +35,7 @@ class ActivityCollector final : public Collector {
                                        std::size_t valid_bytes) noexcept;
   void subscribe();
   void set_size(CUpti_ActivityAttribute attribute, std::uint32_t megabytes) const;
+  void pause_kernels(bool paused);
   CUptiResult enable_unified_memory();
   void decode(std::uint8_t* buffer, std::size_t valid_bytes, EventQueue& events);
   void add_record(CUpti_Activity& record, EventQueue& events);
@@ -57,6 +58,9 @@ class ActivityCollector final : public Collector {
   std::atomic<int> buffers_in_use_{0};
   std::atomic<bool> driver_ready_{false};
   std::atomic<CUptiResult> unified_memory_{CUPTI_SUCCESS};
+
+  std::mutex window_mutex_;  // held to switch kinds on or off
+  bool window_open_ = false;
 
   // Never held while CUPTI is called.
   std::mutex mutex_;

@@ -8,27 +8,13 @@ void LocalMemory::on_launched(const CUpti_CallbackData& data, ThreadLog& log) no
   auto& slot = queried_[reinterpret_cast<std::uintptr_t>(function) % queried_.size()];
   if (slot.load(std::memory_order_relaxed) == function) return;
   slot.store(function, std::memory_order_relaxed);
-  if (const int bytes = query(function); bytes > 0) {
+  if (const int bytes = attributes_.get(function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES); bytes > 0) {
     log.append(ThreadLog::Kind::local_memory, static_cast<std::uint32_t>(bytes), data.symbolName);
   }
 }
 
 void LocalMemory::on_unload() noexcept {
   for (auto& slot : queried_) slot.store(nullptr, std::memory_order_relaxed);
-}
-
-int LocalMemory::query(CUfunction function) const noexcept {
-  constexpr CUfunction_attribute kAttribute = CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES;
-  int bytes = 0;
-  if (function_attribute_ == nullptr) return 0;
-  if (function_attribute_(&bytes, kAttribute, function) == CUDA_SUCCESS) return bytes;
-  // A launch takes a CUkernel in the same place, and the runtime passes those.
-  CUdevice device = 0;
-  const bool found = kernel_attribute_ != nullptr && get_device_ != nullptr &&
-                     get_device_(&device) == CUDA_SUCCESS &&
-                     kernel_attribute_(&bytes, kAttribute, reinterpret_cast<CUkernel>(function),
-                                       device) == CUDA_SUCCESS;
-  return found ? bytes : 0;
 }
 
 void LocalMemory::add(const ThreadLog::Record& record, EventQueue& events) {

@@ -25,11 +25,7 @@ class LocalMemory {
   [[nodiscard]] std::uint32_t bytes_of(trace::NameId kernel) const;
 
  private:
-  [[nodiscard]] int query(CUfunction function) const noexcept;
-
-  decltype(&cuFuncGetAttribute) function_attribute_ = driver_function("cuFuncGetAttribute");
-  decltype(&cuKernelGetAttribute) kernel_attribute_ = driver_function("cuKernelGetAttribute");
-  decltype(&cuCtxGetDevice) get_device_ = driver_function("cuCtxGetDevice");
+  FunctionAttributes attributes_;
   // Two kernels that share a slot only cause extra queries.
   std::array<std::atomic<CUfunction>, 8191> queried_{};
   std::unordered_map<trace::NameId, std::uint32_t> bytes_;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "injector/collectors/counters/large_stack.h"
+#include "injector/collectors/counters/launch_record.h"
 #include "trace/collectives.h"
 
 namespace gprof_lite::injector::counters {
@@ -18,6 +19,8 @@ thread_local LockMode lock_mode = LockMode::none;
 
 // Another process may have held the counters. An attempt can take a fifth of a second.
 constexpr std::chrono::seconds kRetryDelay{5};
+// CUPTI replays a kernel inside the driver's launch, on the thread's own stack.
+constexpr std::size_t kReplayStackBytes = std::size_t{100} << 10;
 
 trace::counters::Request inherited_request() {
   const char* text = std::getenv(trace::counters::kRequestVariable);
@@ -103,7 +106,7 @@ void CounterCollector::on_exit(const DriverCall& call) {
   if (mode != LockMode::exclusive) return;
   const Locks locks{std::unique_lock(profiler_mutex_, std::adopt_lock),
                     std::unique_lock(launch_mutex_, std::adopt_lock)};
-  with_large_stack([&] { finish_replay(replay_, succeeded); });
+  with_large_stack([&] { finish_replay(replay_, call.data); });
 }
 
 // CUPTI calls this before the first pass and, from 13.0, before each.
@@ -159,7 +162,8 @@ bool CounterCollector::try_to_start(const CUpti_CallbackData& data) {
   }
   try {
     bool started = false;
-    with_large_stack([&] { started = start_replay(device, data, launch, chosen); });
+    const std::size_t stack_bytes = stack_left().value_or(SIZE_MAX);
+    with_large_stack([&] { started = start_replay(device, data, launch, chosen, stack_bytes); });
     if (!started) return false;
   } catch (const CounterError& error) {
     with_large_stack([&] { device.profiler.reset(); });
@@ -199,13 +203,16 @@ bool CounterCollector::wait_until_idle(CUcontext context, Locks& locks) {
 }
 
 bool CounterCollector::start_replay(Device& device, const CUpti_CallbackData& data,
-                                    const Launch& launch, const Selector::CounterIds& chosen) {
+                                    const Launch& launch, const Selector::CounterIds& chosen,
+                                    std::size_t stack_bytes) {
   CUcontext context = data.context;
   if (!device.chip) device.chip = std::make_unique<Chip>(cupti_, context, launch.queue.device);
   const Plan& plan = plan_for(device, chosen);
   const std::size_t passes = plan.schedule().passes;
   if (passes > 1 && heap_kernels_.contains(data))
     return skip(launch, SkipKind::uses_heap, std::to_string(passes));
+  if (passes > 1 && stack_bytes < kReplayStackBytes)
+    return skip(launch, SkipKind::small_stack, std::to_string(passes));
   const std::uint64_t saved = passes > 1 ? saved_bytes() : 0;
   if (!device.profiler || device.context != context || device.plan != &plan) {
     device.profiler.reset();
@@ -215,6 +222,9 @@ bool CounterCollector::start_replay(Device& device, const CUpti_CallbackData& da
   }
   log_.on_pass();
   device.profiler->start();
+  // Without a replay, the counters would include the instructions that time the kernel, and
+  // CUPTI's own kernels would get records.
+  if (passes == 1) context_.pause_kernels(true);
   replay_ = {launch, &device, cupti_.now()};
   sender_.post([this, launch, saved](EventQueue& events) { log_.begin(launch, saved, events); });
   if (context_.first_replay > replay_.start) {
@@ -245,7 +255,8 @@ const Plan& CounterCollector::plan_for(Device& device, const Selector::CounterId
   return plan;
 }
 
-void CounterCollector::finish_replay(const Replay& replay, bool launched) {
+void CounterCollector::finish_replay(const Replay& replay, const CUpti_CallbackData& data) {
+  const bool launched = result_of(data) == CUDA_SUCCESS;
   const std::size_t passes = replay.device->plan->schedule().passes;
   if (passes == 1 && launched && synchronize_ != nullptr) synchronize_();
   output_.end(passes);
@@ -259,9 +270,22 @@ void CounterCollector::finish_replay(const Replay& replay, bool launched) {
   } catch (const CounterError& error) {
     if (launched) skip(launch, SkipKind::replay_failed, error.what());
   }
+  if (passes == 1) resume_tracing(launch, data);
   sender_.post([this, launch, launched, time, readings = std::move(readings)](EventQueue& events) {
     if (!launched) return log_.forget(launch.correlation);
     log_.finish(launch, time, readings, events);
+  });
+}
+
+void CounterCollector::resume_tracing(const Launch& launch, const CUpti_CallbackData& data) {
+  context_.pause_kernels(false);
+  if (result_of(data) != CUDA_SUCCESS) return;
+  CUpti_ActivityKernel9 record = record_of_launch(data, attributes_);
+  record.deviceId = launch.queue.device;
+  record.streamId = launch.queue.stream;
+  record.name = symbols_.insert(launch.symbol).first->c_str();
+  sender_.post([this, record](EventQueue& events) mutable {
+    context_.add_activity(reinterpret_cast<CUpti_Activity&>(record), events);
   });
 }
 

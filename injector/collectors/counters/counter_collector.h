@@ -13,6 +13,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <shared_mutex>
 
 #include "injector/collectors/counters/captures.h"
@@ -68,10 +69,11 @@ class CounterCollector final : public Collector {
   bool wait_until_idle(CUcontext context, Locks& locks);
   // False if the launch was skipped.
   bool start_replay(Device& device, const CUpti_CallbackData& data, const Launch& launch,
-                    const Selector::CounterIds& chosen);
+                    const Selector::CounterIds& chosen, std::size_t stack_bytes);
   const Plan& plan_for(Device& device, const Selector::CounterIds& chosen);
   [[nodiscard]] std::uint64_t saved_bytes() const;
-  void finish_replay(const Replay& replay, bool launched);
+  void finish_replay(const Replay& replay, const CUpti_CallbackData& data);
+  void resume_tracing(const Launch& launch, const CUpti_CallbackData& data);
   // Always false: the launch is not counted.
   bool skip(const Launch& launch, trace::SkipKind kind, const std::string& detail = "");
 
@@ -81,6 +83,7 @@ class CounterCollector final : public Collector {
   NvtxCollector& nvtx_ = NvtxCollector::instance();
   decltype(&cuMemGetInfo) get_memory_ = driver_function("cuMemGetInfo_v2");
   decltype(&cuCtxSynchronize) synchronize_ = driver_function("cuCtxSynchronize");
+  FunctionAttributes attributes_;
   Selector selector_;
   ReplayLog log_{selector_, context_};
   Captures captures_;
@@ -94,6 +97,7 @@ class CounterCollector final : public Collector {
   IdleWait idle_;
   std::map<std::uint32_t, Device> devices_;
   Replay replay_{};
+  std::set<std::string> symbols_;  // that our own records point to
 };
 
 }  // namespace gprof_lite::injector::counters

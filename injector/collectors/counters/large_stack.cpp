@@ -22,14 +22,6 @@ struct StackBounds {
   std::size_t size = 0;
 };
 
-// False on a fiber's stack too, whose size is unknown.
-bool has_large_stack() {
-  thread_local const StackBounds stack;
-  const std::uintptr_t left = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) -
-                              reinterpret_cast<std::uintptr_t>(stack.lowest);
-  return left >= kLargeStackBytes && left < stack.size;
-}
-
 struct StackTask {
   const std::function<void()>& work;
   std::exception_ptr failure;
@@ -49,8 +41,15 @@ void run_stack_task() {
 
 }  // namespace
 
+std::optional<std::size_t> stack_left() {
+  thread_local const StackBounds stack;
+  const std::uintptr_t left = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) -
+                              reinterpret_cast<std::uintptr_t>(stack.lowest);
+  return left < stack.size ? std::optional(left) : std::nullopt;
+}
+
 void with_large_stack(const std::function<void()>& work) {
-  if (has_large_stack()) return work();
+  if (stack_left() >= kLargeStackBytes) return work();
   const auto stack = std::make_unique_for_overwrite<std::byte[]>(kLargeStackBytes);
   const std::unique_ptr<StackTask> task(new StackTask{work});
   getcontext(&task->callee);

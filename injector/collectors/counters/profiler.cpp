@@ -33,7 +33,16 @@ CUptiResult call(const Cupti& cupti, const char* name, Parameters* parameters, s
   if (function == nullptr)
     throw CounterError("counters need the CUPTI of CUDA 12.6 Update 2 or later");
   parameters->structSize = size;
-  return function(parameters);
+  // CUPTI 13.5 writes to fields that are newer than that size.
+  constexpr std::size_t kSpareBytes = 256;
+  struct {
+    Parameters given;
+    std::array<std::uint8_t, kSpareBytes> spare;
+  } padded{};
+  std::memcpy(&padded, parameters, size);
+  const CUptiResult result = function(&padded.given);
+  std::memcpy(parameters, &padded, size);
+  return result;
 }
 
 void require(const Cupti& cupti, const char* function, CUptiResult result) {

@@ -188,13 +188,13 @@ void hundred() {
 
 void small_stacks() {
   auto* count = zeroed_on_device<unsigned>(1);
-  for (const std::size_t kib : {64U, 128U}) {
+  for (std::size_t kib = 64; kib <= 128; kib += 8) {
     pthread_attr_t small;
     pthread_attr_init(&small);
     pthread_attr_setstacksize(&small, kib << 10);
     pthread_attr_setguardsize(&small, std::size_t{4} << 20);
     const auto work = [](void* given) -> void* {
-      for (int launch = 0; launch < 3; ++launch) count_up<<<1, 1>>>(static_cast<unsigned*>(given));
+      for (int launch = 0; launch < 2; ++launch) count_up<<<1, 1>>>(static_cast<unsigned*>(given));
       return nullptr;
     };
     if (pthread_t thread{}; pthread_create(&thread, &small, work, count) == 0)
