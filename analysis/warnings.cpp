@@ -212,6 +212,28 @@ Warning for_problem(trace::ProblemKind kind, std::string_view detail, std::uint6
                                         : "Unless TRITON_PROTON_DISABLE is 1, proton.start() fails "
                                           "in cuptiSubscribe with error 39."),
               false};
+    case trace::ProblemKind::unknown_interpreter:
+      return {"unknown_interpreter",
+              fmt::format("Stacks have no Python lines, only native frames: gprof-lite does not "
+                          "know the frames of {}. It reads the standard builds of CPython 3.9 to "
+                          "3.14.",
+                          detail),
+              false};
+    case trace::ProblemKind::sampling_limited:
+      return {"sampling_limited",
+              fmt::format("Samples of the host's stacks are incomplete: {}. Idle time that no "
+                          "sample explains is charged to the line that queued the next GPU work.",
+                          detail),
+              false};
+    case trace::ProblemKind::stacks_limited:
+      return {"stacks_limited", fmt::format("Some call stacks are incomplete: {}.", detail), false};
+    case trace::ProblemKind::graph_crash_risk:
+      return {"graph_crash_risk",
+              fmt::format("{} is older than the driver, and can crash the program after about "
+                          "300,000 kernels in CUDA graphs. Use --graph-trace graph, or the CUPTI "
+                          "of CUDA 13.",
+                          detail),
+              false};
     case trace::ProblemKind::flush_timed_out:
       break;
   }

@@ -1,7 +1,7 @@
 // Everything that is known about one process, as a stream of plain values.
 //
 // A kernel may come before or long after the call that launched it. The only guarantees of order:
-// - Names come before the events that refer to them.
+// - Names and Frames come before the events that refer to them.
 // - A thread's markers and calls come in the order of their times.
 // - GPU work comes after every marker, of any thread, that is earlier than the call that queued it.
 //
@@ -24,13 +24,18 @@ using Nanoseconds = std::uint64_t;  // as a point in time, since 1970
 using CorrelationId = std::uint32_t;
 using NameId = std::uint32_t;  // the nth Name of the stream, from 1
 
+// A call stack, as the id of its innermost Frame. In what an injector sends, it is the number of a
+// raw stack instead, which the launcher replaces.
+using StackId = std::uint32_t;
+
 inline constexpr NameId kNoName = 0;
+inline constexpr StackId kNoStack = 0;
 inline constexpr std::uint32_t kNoRank = UINT32_MAX;
 
 // What a field list says about a field, beyond its type.
 struct Constraint {
   enum class Meaning : std::uint8_t { value, amount, time, name, device };
-  enum class Column : std::uint8_t { required, optional, none };
+  enum class Column : std::uint8_t { required, optional, extension, none };
 
   Meaning meaning;
   Column column = Column::required;
@@ -52,6 +57,8 @@ inline constexpr Constraint kDevice{Constraint::Meaning::device};
 // Older profiles lack the column, which then reads as 0. Use these for a field added later.
 inline constexpr Constraint kOptional{Constraint::Meaning::value, Constraint::Column::optional};
 inline constexpr Constraint kOptionalName{Constraint::Meaning::name, Constraint::Column::optional};
+// One of nvprof's tables has this column of ours only if the run took stacks.
+inline constexpr Constraint kExtension{Constraint::Meaning::value, Constraint::Column::extension};
 // It has no column of its own, so the writer and the loader each need an overload for the event.
 inline constexpr Constraint kMapped{Constraint::Meaning::value, Constraint::Column::none};
 
@@ -453,6 +460,7 @@ struct ApiCall {
   std::uint32_t thread;
   CorrelationId correlation;
   std::uint32_t result;
+  StackId stack;
 
   constexpr void fields(auto&& visit) {
     visit("layer", function.layer, as::kMapped);
@@ -461,6 +469,7 @@ struct ApiCall {
     visit("thread", thread, as::kMapped);
     visit("correlationId", correlation, as::kValue);
     visit("returnValue", result, as::kValue);
+    visit("stackId", stack, as::kExtension);
   }
 };
 
@@ -693,6 +702,205 @@ struct Uncounted {
   }
 };
 
+// The injector sends the next five, which hold addresses, and the launcher makes Frames and
+// StackSamples of them. The three kinds of raw stack are numbered together, from 1.
+
+// A program or library in memory. The whole list is sent whenever it has changed.
+struct Module {
+  std::uint64_t start;
+  std::uint64_t end;
+  std::uint64_t file_bytes;  // 0 if the file has been deleted
+  Nanoseconds file_modified;
+  NameId path;
+  std::uint8_t is_interpreter;
+  std::uint8_t is_last;
+
+  constexpr void fields(auto&& visit) {
+    visit("start", start, as::kValue);
+    visit("end", end, as::kValue);
+    visit("fileBytes", file_bytes, as::kValue);
+    visit("fileModified", file_modified, as::kValue);
+    visit("path", path, as::kName);
+    visit("isInterpreter", is_interpreter, as::kValue);
+    visit("isLast", is_last, as::kValue);
+  }
+};
+
+// A longer raw stack has half as many frames from each end.
+inline constexpr std::size_t kMaxFrames = 256;
+
+struct PythonStack {
+  struct Entry {
+    NameId file;
+    NameId function;
+    std::uint32_t line;
+  };
+
+  std::string_view text;  // the bytes of its entries, the outermost first
+  std::uint32_t left_out;
+
+  constexpr void fields(auto&& visit) {
+    visit("text", text, as::kValue);
+    visit("leftOut", left_out, as::kValue);
+  }
+};
+
+struct NativeStack {
+  std::string_view text;  // the bytes of its return addresses, the outermost first
+  std::uint32_t left_out;
+  NameId kernel;  // mangled, if the call is a launch
+
+  constexpr void fields(auto&& visit) {
+    visit("text", text, as::kValue);
+    visit("leftOut", left_out, as::kValue);
+    visit("kernel", kernel, as::kName);
+  }
+};
+
+// The stack of a call, from raw stacks that came earlier.
+struct CallStack {
+  StackId python;
+  StackId native;  // below the innermost Python frame
+  // The rest is set inside a node of PyTorch's backward pass.
+  NameId node;      // its mangled class
+  StackId forward;  // the call that probably belongs to the operator that made the node
+  StackId caller;   // of backward()
+
+  constexpr void fields(auto&& visit) {
+    visit("python", python, as::kValue);
+    visit("native", native, as::kValue);
+    visit("node", node, as::kName);
+    visit("forward", forward, as::kValue);
+    visit("caller", caller, as::kValue);
+  }
+};
+
+enum class SampleKind : std::uint8_t {
+  running,
+  blocked,    // of its registers, only the stack pointer is known
+  unchanged,  // it has not run since its last sample, and the rest is not filled in
+};
+constexpr auto last_of(SampleKind /*type*/) { return SampleKind::unchanged; }
+
+struct RawSample {
+  Nanoseconds time;
+  Nanoseconds weight;
+  std::string_view text;                    // the thread's stack, from its stack pointer up
+  std::array<std::uint64_t, 32> registers;  // by DWARF's numbers
+  std::uint64_t stack_pointer;
+  std::uint64_t program_counter;  // 0 without native frames
+  std::uint32_t thread;
+  StackId python;
+  SampleKind kind;
+
+  constexpr void fields(auto&& visit) {
+    visit("timestamp", time, as::kTime);
+    visit("weight", weight, as::at_most(UINT32_MAX));
+    visit("text", text, as::kValue);
+    visit("registers", registers, as::kValue);
+    visit("stackPointer", stack_pointer, as::kValue);
+    visit("programCounter", program_counter, as::kValue);
+    visit("thread", thread, as::kValue);
+    visit("python", python, as::kValue);
+    visit("kind", kind, as::kValue);
+  }
+};
+
+enum class FrameKind : std::uint8_t {
+  library,    // an installed package, a system library or generated code
+  user,       // the program's own code
+  operation,  // an operator of a framework, such as aten::addmm
+  note,       // not a call: it says how the frames around it are related
+  // These two are notes above the frames of PyTorch's backward pass. Above them is the forward
+  // operator, or else the call of backward().
+  backward,
+  unmatched_backward,
+};
+constexpr auto last_of(FrameKind /*type*/) { return FrameKind::unmatched_backward; }
+
+// A node of the tree of call stacks. What is unknown is 0.
+struct Frame {
+  static constexpr std::uint32_t kMaxId = 1 << 20;
+
+  std::uint64_t address;  // in its library's file
+  StackId id;             // they count from 1
+  StackId caller;
+  NameId function;
+  NameId file;
+  std::uint32_t line;
+  NameId source;  // the text of that line, in the program's own code
+  NameId library;
+  FrameKind kind;
+
+  constexpr void fields(auto&& visit) {
+    visit("id", id, as::at_most(kMaxId));
+    visit("callerId", caller, as::kValue);
+    visit("kind", kind, as::kValue);
+    visit("function", function, as::kName);
+    visit("file", file, as::kName);
+    visit("line", line, as::kValue);
+    visit("source", source, as::kName);
+    visit("library", library, as::kName);
+    visit("address", address, as::kValue);
+  }
+};
+
+// Where a thread was at one moment.
+struct StackSample {
+  Nanoseconds time;
+  Nanoseconds weight;  // the time that it stands for
+  std::uint32_t thread;
+  StackId stack;
+
+  constexpr void fields(auto&& visit) {
+    visit("timestamp", time, as::kTime);
+    visit("weight", weight, as::at_most(UINT32_MAX));
+    visit("threadId", thread, as::kValue);
+    visit("stackId", stack, as::kValue);
+  }
+};
+
+// The run takes call stacks.
+struct StackSettings {
+  std::uint32_t frequency;  // of the samples, in hertz; 0 without any
+  std::uint8_t samples_all_threads;
+
+  constexpr void fields(auto&& visit) {
+    visit("frequency", frequency, as::kValue);
+    visit("samplesAllThreads", samples_all_threads, as::kValue);
+  }
+};
+
+enum class NodeChange : std::uint8_t {
+  created,
+  copied,
+  replaced,  // so were all the other nodes of its executable graph, by cuGraphExecUpdate
+};
+constexpr auto last_of(NodeChange /*type*/) { return NodeChange::replaced; }
+
+// Where a node of a CUDA graph came from. The high half of a node's id is its graph's id.
+struct GraphNode {
+  Nanoseconds time;
+  std::uint64_t id;
+  std::uint64_t original;  // of a copy
+  NameId kernel;           // if the id was inferred, and holds only for a kernel of this symbol
+  std::uint32_t thread;    // the rest is about its creation
+  StackId stack;
+  StackId graph_stack;  // where its graph was created
+  NodeChange change;
+
+  constexpr void fields(auto&& visit) {
+    visit("timestamp", time, as::kTime);
+    visit("graphNodeId", id, as::kValue);
+    visit("change", change, as::kValue);
+    visit("originalId", original, as::kValue);
+    visit("kernel", kernel, as::kName);
+    visit("threadId", thread, as::kValue);
+    visit("stackId", stack, as::kValue);
+    visit("graphStackId", graph_stack, as::kValue);
+  }
+};
+
 // Warnings are printed in this order. A new kind also goes into kStoredKinds in profile/rows.h.
 enum class ProblemKind : std::uint8_t {
   cupti_missing,
@@ -721,8 +929,12 @@ enum class ProblemKind : std::uint8_t {
   kernel_names_uncertain,
   clock_stepped,  // the count is nanoseconds
   proton_loaded,  // the text is the value of kProtonVariable
+  unknown_interpreter,  // the text is its version
+  sampling_limited,     // for this and the next, the text is a clause that gives the cause
+  stacks_limited,
+  graph_crash_risk,  // the text is CUPTI's path
 };
-constexpr auto last_of(ProblemKind /*type*/) { return ProblemKind::proton_loaded; }
+constexpr auto last_of(ProblemKind /*type*/) { return ProblemKind::graph_crash_risk; }
 
 // A reason why the stream does not cover the whole run.
 struct Problem {
@@ -771,6 +983,13 @@ constexpr bool is_valid_value(double value) { return value >= 0 && value < 1e30;
   X(ObjectName, injector, header, nvprof("NAME"))                           \
   X(ApiName, injector, header, own("API_NAME").since(1))                    \
   X(ApiMuted, injector, header, own("API_MUTED").since(1))                  \
+  X(StackSettings, injector, header, own("STACK_SETTINGS").single())        \
+  X(Frame, launcher, header, own("FRAME"))                                  \
+  X(Module, injector, never, not_saved())                                   \
+  X(PythonStack, injector, never, not_saved())                              \
+  X(NativeStack, injector, never, not_saved())                              \
+  X(CallStack, injector, never, not_saved())                                \
+  X(RawSample, injector, never, not_saved())                                \
   X(Window, injector, by_time, own("WINDOW").since(1))                      \
   X(Copy, injector, by_time, nvprof("MEMCPY"))                              \
   X(Memset, injector, by_time, nvprof("MEMSET"))                            \
@@ -781,6 +1000,8 @@ constexpr bool is_valid_value(double value) { return value >= 0 && value < 1e30;
   X(Marker, injector, by_time, nvprof("MARKER"))                            \
   X(UnifiedMemory, injector, by_time, nvprof("UNIFIED_MEMORY_COUNTER"))     \
   X(Allocation, injector, by_time, nvprof("MEMORY2"))                       \
+  X(GraphNode, injector, by_time, own("GRAPH_NODE"))                        \
+  X(StackSample, launcher, by_time, own("STACK_SAMPLE"))                    \
   X(Counter, injector, trailer, own("COUNTER").since(3))                    \
   X(CounterValue, injector, trailer, own("COUNTER_VALUE").since(3))         \
   X(Uncounted, injector, trailer, own("UNCOUNTED").since(3))                \

@@ -21,6 +21,9 @@ void for_each_setting(AnySettings& settings, const Visit& visit) {
   visit(" latency-timestamps=", settings.latency_timestamps);
   visit(" counters=", settings.counters);
   visit(" details=", settings.details);
+  visit(" stacks=", settings.stacks);
+  visit(" samples-all-threads=", settings.samples_all_threads);
+  visit(" sample-frequency=", settings.sample_frequency);
   visit(" device-buffer-mb=", settings.device_buffer_mb);
   visit(" cdp-buffer-mb=", settings.cdp_buffer_mb);
   visit(" queue-mb=", settings.queue_mb);

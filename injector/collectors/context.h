@@ -84,6 +84,8 @@ struct CollectorContext {
   Collector* api_subscriber = nullptr;
   CallHandlers call_handlers;
   std::vector<ResourceHandler> resource_handlers;
+  // Null unless stacks are taken. `kernel` is null except in a launch.
+  std::function<trace::StackId(trace::ApiFunction, const char* kernel)> stack_of_call;
   // No kernel gets a record between a call with true and one with false.
   std::function<void(bool paused)> pause_kernels;
 
@@ -92,6 +94,7 @@ struct CollectorContext {
   std::function<bool(const CUpti_ActivityKernel9&, EventQueue&)> hold_kernel;
   std::function<void(const CUpti_Activity&, EventQueue&)> decode_activity;
   std::function<void(CUpti_Activity&, EventQueue&)> add_activity;
+  std::function<void(trace::StackId, EventQueue&)> send_stack;  // before an event that has it
   using LogDecoder = std::function<void(const ThreadLog::Record&, EventQueue&)>;
   std::array<LogDecoder, ThreadLog::kKinds> log_decoders;
   ThreadIds threads;

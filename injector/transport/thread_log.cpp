@@ -7,6 +7,12 @@
 
 namespace gprof_lite::injector {
 
+ThreadLog::Thread ThreadLog::Thread::calling() noexcept {
+  Thread thread{pthread_self(), static_cast<std::uint32_t>(syscall(SYS_gettid))};
+  prctl(PR_GET_NAME, thread.name.data());
+  return thread;
+}
+
 ThreadLog& ThreadLog::instance() {
   static auto* const log = new ThreadLog;
   return *log;
@@ -81,8 +87,7 @@ ThreadLog::Page* ThreadLog::start_page(const Page* full) noexcept {
     page->open = full->open;
     page->thread = full->thread;
   } else {
-    page->thread = {pthread_self(), static_cast<std::uint32_t>(syscall(SYS_gettid))};
-    prctl(PR_GET_NAME, page->thread.name.data());
+    page->thread = Thread::calling();
   }
   pthread_setspecific(key_, page);
   page->next_new = new_pages_.load();

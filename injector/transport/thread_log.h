@@ -29,6 +29,7 @@ class ThreadLog {
     call,
     failure,
     graph_launch,
+    graph_node,
     launch,
     launch_name,
     local_memory,
@@ -40,6 +41,9 @@ class ThreadLog {
   // A thread, as it was when it first used the log.
   struct Thread {
     using Name = std::array<char, 16>;
+
+    // Safe in a signal handler.
+    static Thread calling() noexcept;
 
     pthread_t handle;
     std::uint32_t linux_id;
@@ -70,6 +74,7 @@ class ThreadLog {
     bool entered;  // false between calls
     bool traced;
     bool captured;  // it was captured into a graph, and so ran nothing
+    trace::StackId stack;
   };
 
   // The one that all collectors share. NVTX may use it before there is a session.

@@ -117,6 +117,11 @@ void DatabaseSchema::check_is_profile() const {
   if (has("StringIds") && !has("StringTable")) {
     throw ProfileError("it is an SQLite export of Nsight Systems. Open it with nsys stats.");
   }
+  if (has("profStringTable") && !has("StringTable")) {
+    throw ProfileError(
+        "it is nvprof's profile of a program that did not use CUDA, and holds only the CPU samples "
+        "of --cpu-profiling on. Open it with nvprof -i.");
+  }
   const bool has_any =
       has("StringTable") ||
       std::ranges::any_of(all_tables(), [&](const Table& table) { return has(table.name); });

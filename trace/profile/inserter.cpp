@@ -33,9 +33,9 @@ constexpr std::uint8_t kZeroType = 8;  // the constant 0; the constant 1 is type
 }  // namespace
 
 Inserter::Inserter(DatabaseBuilder& database, const std::string& table,
-                   const std::vector<ColumnUse>& given)
+                   const std::vector<ColumnUse>& given, bool extended)
     : builder_(database.open_table(table)) {
-  const std::vector<Column>& columns = table_named(table).columns;
+  const std::vector<Column> columns = columns_in(table_named(table), extended);
   bool fits = columns.size() <= kMaxColumns;
   for (const Column& column : columns) {
     const auto bytes = static_cast<std::size_t>(column.filler);
@@ -45,7 +45,9 @@ Inserter::Inserter(DatabaseBuilder& database, const std::string& table,
   values_.emplace_back();
   for (const ColumnUse& use : given) {
     const auto column = std::ranges::find(columns, use.name, &Column::name);
-    fits = fits && (column == columns.end()) == (use.presence == Constraint::Column::none);
+    const bool is_absent = use.presence == Constraint::Column::none ||
+                           (use.presence == Constraint::Column::extension && !extended);
+    fits = fits && (column == columns.end()) == is_absent;
     indexes_.push_back(static_cast<std::size_t>(column - columns.begin()));
   }
   if (!fits) throw std::logic_error("the rows do not fit the table " + table);

@@ -137,7 +137,9 @@ inline constexpr StoredKind kStoredKinds[] = {
     ProblemKind::graph_lower_bound, StateKind::bystander, StateKind::within_delay,
     StateKind::after_duration, StateKind::replayed, ProblemKind::slow_replay,
     ProblemKind::unfinished_profile, ProblemKind::large_replay, ProblemKind::child_kernels,
-    ProblemKind::kernel_names_uncertain, ProblemKind::clock_stepped, ProblemKind::proton_loaded};
+    ProblemKind::kernel_names_uncertain, ProblemKind::clock_stepped, ProblemKind::proton_loaded,
+    ProblemKind::unknown_interpreter, ProblemKind::sampling_limited, ProblemKind::stacks_limited,
+    ProblemKind::graph_crash_risk};
 // clang-format on
 static_assert(std::size(kStoredKinds) == static_cast<std::size_t>(last_of(ProblemKind{})) + 1 +
                                              static_cast<std::size_t>(last_of(StateKind{})) + 1);

@@ -182,13 +182,20 @@ const Table& table_named(std::string_view name) {
   throw std::logic_error("the schema has no table " + std::string(name));
 }
 
-std::string schema_sql() {
+std::vector<Column> columns_in(const Table& table, bool extended) {
+  std::vector<Column> columns = table.columns;
+  if (extended && (table.name == table_of<ApiCall>() || table.name == activity_table("DRIVER")))
+    columns.push_back({"stackId", false, 0});
+  return columns;
+}
+
+std::string schema_sql(bool extended) {
   std::string sql =
       "CREATE TABLE StringTable(_id_ INTEGER PRIMARY KEY, value TEXT NOT NULL);"
       "CREATE TABLE Version(version INTEGER);";
   for (const Table& table : all_tables()) {
     sql.append("CREATE TABLE ").append(table.name).append("(_id_ INTEGER PRIMARY KEY");
-    for (const Column& column : table.columns) {
+    for (const Column& column : columns_in(table, extended)) {
       sql.append(", ").append(column.name);
       sql.append(column.is_blob ? " BLOB" : column.is_real ? " REAL" : " INT").append(" NOT NULL");
     }

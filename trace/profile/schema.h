@@ -50,7 +50,10 @@ std::string table_of() {
   return (kStorage.place == Storage::Place::own_table ? own_table : activity_table)(kStorage.table);
 }
 
+// With `extended`, the tables of API calls have our column for their stacks after nvprof's.
+std::vector<Column> columns_in(const Table& table, bool extended);
+
 // The statements that create every table, empty.
-std::string schema_sql();
+std::string schema_sql(bool extended = false);
 
 }  // namespace gprof_lite::trace::profile

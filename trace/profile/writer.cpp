@@ -29,8 +29,8 @@ std::uint32_t stored_number(StoredKind kind) {
 
 class Writer final : public ProfileWriter {
  public:
-  explicit Writer(const std::string& path)
-      : database_(open_for_writing(path), schema_sql() + "INSERT INTO " + own_table("VERSION") +
+  Writer(const std::string& path, bool with_stacks)
+      : with_stacks_(with_stacks), database_(open_for_writing(path), schema_sql(with_stacks) + "INSERT INTO " + own_table("VERSION") +
                                               " VALUES(1, " + std::to_string(kOwnVersion) + ")") {}
 
 #define GPROF_LITE_ADD(Event, ...) \
@@ -171,7 +171,7 @@ class Writer final : public ProfileWriter {
 
   template <class Row>
   Inserter& open_table(const std::string& name) {
-    return inserters_.emplace_back(database_, name, columns_of<Row>());
+    return inserters_.emplace_back(database_, name, columns_of<Row>(), with_stacks_);
   }
 
   template <class Event>
@@ -182,6 +182,7 @@ class Writer final : public ProfileWriter {
     return *inserter;
   }
 
+  bool with_stacks_;
   DatabaseBuilder database_;
   StringWriter strings_{database_};  // the first table, as rows of the others refer to it
   std::vector<StringId> string_of_name_{kNoString};
@@ -211,8 +212,8 @@ class Writer final : public ProfileWriter {
 
 namespace gprof_lite::trace {
 
-std::unique_ptr<ProfileWriter> start_profile(const std::string& path) {
-  return std::make_unique<profile::Writer>(path);
+std::unique_ptr<ProfileWriter> start_profile(const std::string& path, bool with_stacks) {
+  return std::make_unique<profile::Writer>(path, with_stacks);
 }
 
 void amend_profile(Descriptor file, const RunEnd& run, bool is_bystander) {

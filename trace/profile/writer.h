@@ -23,8 +23,8 @@ class ProfileWriter : public EventSink {
 };
 
 // `path` names an empty file, which the caller has made and will rename or remove. No other file is
-// made beside it.
-std::unique_ptr<ProfileWriter> start_profile(const std::string& path);
+// made beside it. Only `with_stacks` is an ApiCall's stack saved.
+std::unique_ptr<ProfileWriter> start_profile(const std::string& path, bool with_stacks = false);
 
 // Adds what only the end of the run shows to a finished profile that has a provisional RunEnd. The
 // file is open for reading and writing. Throws ProfileError.

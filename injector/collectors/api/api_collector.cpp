@@ -40,6 +40,7 @@ ApiCollector::ApiCollector(CollectorContext& context)
   context.decoder_for(ThreadLog::Kind::call) = [this](ThreadLog::Record record, auto& events) {
     auto call = record.as<trace::ApiCall>();
     call.thread = context_.threads.id_of(*record.thread, events);
+    if (call.stack != trace::kNoStack) context_.send_stack(call.stack, events);
     if (call.time.end <= context_.first_replay) events.add(call);
   };
   context.decoder_for(ThreadLog::Kind::failure) = std::bind_front(&ApiCollector::add_failure, this);
@@ -88,7 +89,7 @@ void ApiCollector::on_api_call(trace::ApiFunction function, const CUpti_Callback
   }
   if (!is_entry) run(CallPhase::exit);
   if (const bool muted = getters_.on_callback(function, is_entry); !muted) {
-    is_entry ? enter(function, role, data.correlationId) : leave(function, role, data);
+    is_entry ? enter(function, role, data) : leave(function, role, data);
   }
   // If a fatal signal was postponed during this callback, the program must not continue.
   if (!exit_thread_.is_tracing()) exit_thread_.wait_for_flush();
@@ -126,7 +127,8 @@ void ApiCollector::enable_launch_callbacks() {
 }
 
 void ApiCollector::enter(trace::ApiFunction function, ApiRole role,
-                         trace::CorrelationId correlation) noexcept {
+const CUpti_CallbackData& data) {
+  const trace::CorrelationId correlation = data.correlationId;
   const std::uint32_t now_open = window();
   const bool traced = now_open != 0 && is_reported(role);
   ThreadLog::OpenCall* open = log_.open_call();
@@ -139,8 +141,21 @@ void ApiCollector::enter(trace::ApiFunction function, ApiRole role,
   const bool nested =
       open->entered && !getters_.is_muted(open->function) &&
       (function.layer == trace::ApiLayer::driver || correlation == open->correlation);
-  if (!nested)
-    *open = {traced ? cupti_.now() : 0, correlation, now_open, function, true, traced, false};
+  if (nested) return;
+  *open = {0, correlation, now_open, function, true, traced};
+  if (!traced) return;
+  if (context_.stack_of_call) open->stack = take_stack(function, role, data);
+  open->start = cupti_.now();
+}
+
+trace::StackId ApiCollector::take_stack(trace::ApiFunction function, ApiRole role,
+                                        const CUpti_CallbackData& data) noexcept {
+  try {
+    return context_.stack_of_call(function, role == ApiRole::launches_kernel ? data.symbolName : nullptr);
+  } catch (const std::bad_alloc&) {
+    context_.sender.count_failure();
+    return trace::kNoStack;
+  }
 }
 
 void ApiCollector::leave(trace::ApiFunction function, ApiRole role,
@@ -156,7 +171,8 @@ void ApiCollector::leave(trace::ApiFunction function, ApiRole role,
     log_.append(ThreadLog::Kind::call, trace::ApiCall{.time = time,
                                                       .function = function,
                                                       .correlation = data.correlationId,
-                                                      .result = result_of(data)});
+                                                      .result = result_of(data),
+.stack = call.stack});
   }
 }
 

@@ -1,6 +1,7 @@
 #include "injector/collectors/activity/graphs/queries.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace gprof_lite::injector::graphs {
 namespace {
@@ -21,6 +22,12 @@ std::uint64_t Queries::id_of(CUgraphNode node) const {
   return id;
 }
 
+CUgraph Queries::child_of(CUgraphNode node) const {
+  CUgraph child = nullptr;
+  if (type_of(node) == CU_GRAPH_NODE_TYPE_GRAPH) get_child_(node, &child);
+  return child;
+}
+
 Kernels Queries::kernels_of(CUgraph graph) const {
   Kernels kernels;
   for (CUgraphNode node : nodes_of(graph, get_nodes_)) {
@@ -28,8 +35,7 @@ Kernels Queries::kernels_of(CUgraph graph) const {
     const std::string_view name = type == CU_GRAPH_NODE_TYPE_KERNEL ? kernel_of(node) : "";
     if (!name.empty()) {
       kernels.nodes.push_back({id_of(node), std::string(name)});
-    } else if (CUgraph child = nullptr;
-               type == CU_GRAPH_NODE_TYPE_GRAPH && get_child_(node, &child) == CUDA_SUCCESS) {
+    } else if (CUgraph child = child_of(node)) {
       Kernels inner = kernels_of(child);
       for (Kernels::Node& each : inner.nodes) kernels.nested.insert(std::move(each.name));
       kernels.nested.merge(inner.nested);
@@ -61,9 +67,7 @@ std::string_view Queries::kernel_of(const CUDA_KERNEL_NODE_PARAMS& parameters) c
 
 bool Queries::starts_with_kernel(CUgraph graph) const {
   const std::vector<CUgraphNode> roots = nodes_of(graph, get_roots_);
-  return !roots.empty() && std::ranges::all_of(roots, [this](CUgraphNode root) {
-    return type_of(root) == CU_GRAPH_NODE_TYPE_KERNEL;
-  });
+  return !roots.empty() && std::ranges::all_of(roots, std::bind_front(&Queries::is_kernel, this));
 }
 
 std::vector<CUgraphNode> Queries::nodes_of(CUgraph graph, ListNodes list) {

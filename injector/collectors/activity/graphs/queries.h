@@ -14,6 +14,13 @@ class Queries {
   [[nodiscard]] std::uint32_t id_of(CUgraphExec executable) const;
   [[nodiscard]] std::uint64_t id_of(CUgraphNode node) const;
 
+  // None for a null graph.
+  [[nodiscard]] std::vector<CUgraphNode> nodes_of(CUgraph graph) const {
+    return nodes_of(graph, graph != nullptr ? get_nodes_ : nullptr);
+  }
+  // Null unless the node is a child graph.
+  [[nodiscard]] CUgraph child_of(CUgraphNode node) const;
+  [[nodiscard]] bool is_kernel(CUgraphNode node) const { return type_of(node) == CU_GRAPH_NODE_TYPE_KERNEL; }
   [[nodiscard]] Kernels kernels_of(CUgraph graph) const;
   [[nodiscard]] std::string_view kernel_of(CUgraphNode node) const;
   [[nodiscard]] std::string_view kernel_of(const CUDA_KERNEL_NODE_PARAMS& parameters) const;

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "injector/collectors/stacks/threads.h"
+
+namespace gprof_lite::injector::stacks {
+
+// Takes the calling thread's stack, and owns what all threads share for that.
+class CallStacks {
+ public:
+  explicit CallStacks(SenderThread& sender) : raw(sender) {}
+
+  // `kernel` is the symbol if the thread is launching one, and otherwise null.
+  StackId own(const char* kernel);
+
+  const Interpreter python;
+  const Modules::Range interpreter = Modules::range_of(python.address());
+  RawStacks raw;
+  Modules modules{raw, python.address()};
+  Threads threads;
+
+ private:
+  StackId define(ThreadState& thread, trace::CallStack stack, const char* node);
+  StackId forward_call(const Autograd::Node& node);
+  StackId backward_caller(ThreadState& thread, int pass);
+
+  Autograd autograd_;
+  std::atomic<bool> sought_autograd_{false};
+};
+
+}  // namespace gprof_lite::injector::stacks
