@@ -3,7 +3,9 @@
 #include <cxxabi.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <cctype>
 #include <cstdlib>
 #include <memory>
 #include <stdexcept>
@@ -72,6 +74,43 @@ std::string demangle(const std::string& symbol) {
   const std::unique_ptr<char, decltype(&std::free)> text(
       abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
   return text ? text.get() : symbol;
+}
+
+std::string bare_function(std::string_view demangled) {
+  constexpr std::string_view kAnonymous = "(anonymous namespace)";
+  constexpr std::string_view kOperator = "operator";
+  std::string name;
+  int depth = 0;
+  bool after_parameters = false;
+  for (std::string_view rest = demangled; !rest.empty();) {
+    const char next = rest.front();
+    std::size_t kept = 0;
+    if (depth == 0 && rest.starts_with(kAnonymous)) {
+      kept = kAnonymous.size();
+    } else if (depth == 0 && name.ends_with(kOperator) && next != ':' && std::isalnum(next) == 0 &&
+               next != '_' && (name == kOperator || name.ends_with("::operator"))) {
+      kept = next == ' ' ? rest.find('(') : rest.find_first_of("( ", 1);
+    } else if (depth == 0 && rest.starts_with("{lambda")) {
+      name += "{lambda}";
+      ++depth;
+    } else if (next == '<' || next == '(' || next == '[' || next == '{') {
+      ++depth;
+    } else if (next == '>' || next == ')' || next == ']' || next == '}') {
+      after_parameters = --depth == 0 && next == ')';
+    } else if (depth == 0 && next == ' ') {
+      // What follows is a qualifier such as const, or else what came was the return type.
+      if (after_parameters && (rest.starts_with(" const") || rest.starts_with(" &"))) {
+        rest.remove_prefix(std::min(rest.size(), rest.find(':')) - 1);
+      } else if (!rest.starts_with(" <") && !rest.starts_with(" [")) {
+        name.clear();
+      }
+    } else if (depth == 0) {
+      kept = 1;
+    }
+    name += rest.substr(0, kept);
+    rest.remove_prefix(std::clamp<std::size_t>(kept, 1, rest.size()));
+  }
+  return depth == 0 && !name.empty() ? name : std::string(demangled);
 }
 
 std::string kernel_name(const std::string& symbol, bool demangled) {

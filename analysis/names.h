@@ -30,6 +30,9 @@ std::string_view memory_word(trace::MemoryKind kind);
 // it is.
 std::string demangle(const std::string& symbol);
 
+// A demangled function without its return type, template arguments and parameters.
+std::string bare_function(std::string_view demangled);
+
 std::string kernel_name(const std::string& symbol, bool demangled);
 
 // From CUPTI's name for the function; when that is empty, from its number.

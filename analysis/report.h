@@ -114,11 +114,18 @@ struct Warning {
   std::optional<CallFailure> failure;
 
   // A note is usual, and asks nothing of the user.
-  [[nodiscard]] bool is_note() const { return code == "muted" || code == "no_gpu_work"; }
+  [[nodiscard]] bool is_note() const {
+    return code == "muted" || code == "no_gpu_work" || code == "no_line_info" ||
+           code == "backward_unmatched";
+  }
 };
 
 namespace advice {
 struct Advice;
+}
+
+namespace stacks {
+struct Profile;
 }
 
 struct ProcessReport : Summary {
@@ -141,6 +148,8 @@ struct ProcessReport : Summary {
   std::optional<trace::RunEnd> run;
   std::shared_ptr<trace::EventSource> events;  // for traces, timelines and advice
   std::shared_ptr<const advice::Advice> advice;
+  std::optional<trace::StackSettings> stack_settings;  // if it took call stacks
+  std::shared_ptr<const stacks::Profile> stacks;
 
   [[nodiscard]] bool complete() const;
 };

@@ -25,8 +25,9 @@ analysis::ProcessReport read_profile(const std::string& path, const Options& opt
   analysis::ProcessStatistics statistics(options.request());
   source->replay(statistics);
   analysis::ProcessReport report = statistics.report();
-  if (options.needs_events()) report.events = std::move(source);
+  report.events = std::move(source);
   run_analyses(options, report);
+  if (!options.needs_events()) report.events.reset();
   return report;
 }
 

@@ -35,6 +35,8 @@ namespace {
 void prepare_to_collect() {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  // libdw would ask these servers for debug information. NOLINTNEXTLINE(concurrency-mt-unsafe)
+  unsetenv("DEBUGINFOD_URLS");
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
@@ -67,6 +69,7 @@ class LiveRun {
                   {.patterns = patterns_,
                    .files = options.tracing.details ? &files_ : nullptr,
                    .request = options.request(),
+                   .takes_stacks = options.tracing.stacks,
                    .delayed = options.delay.has_value(),
                    .origin = origin_,
                    .on_tracing = std::bind_front(&LiveRun::on_tracing, this),

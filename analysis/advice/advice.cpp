@@ -71,7 +71,7 @@ std::vector<Part> parts_of(const Breakdown& time) {
           {"idle", "GPU idle", time.idle, idle_detail(time)}};
 }
 
-std::vector<Finding> findings_of(const AdviceRules& rules, const Breakdown& time) {
+std::vector<Finding> findings_of(const AdviceRules& rules, const Breakdown& time, const stacks::Tree* tree) {
   const Nanoseconds threshold = min_saving(time);
   // Work on several GPUs is only estimated to overlap, so the claims could exceed the wall time.
   Nanoseconds unclaimed = time.after_start_up();
@@ -81,6 +81,7 @@ std::vector<Finding> findings_of(const AdviceRules& rules, const Breakdown& time
     if (!finding || std::min(finding->saving, unclaimed) < threshold) continue;
     finding->rule = kRules[index].name;
     finding->saving = claim_from(unclaimed, finding->saving);
+    time.claims[index].locate(*finding, tree);
     const auto at =
         std::ranges::upper_bound(findings, finding->saving, std::greater(), &Finding::saving);
     findings.insert(at, std::move(*finding));
@@ -127,11 +128,15 @@ std::shared_ptr<const Advice> advise(const ProcessReport& process) {
   if (!process.events) return nullptr;
   AdviceRules rules;
   for (const NamedRule& rule : kRules) rules.push_back(rule.make());
-  BreakdownBuilder builder(process, rules);
+  const auto tree = process.stack_settings ? std::make_unique<stacks::Tree>() : nullptr;
+  BreakdownBuilder builder(process, rules, tree.get());
   process.events->replay(builder);
   const Breakdown time = builder.finish();
 
-  Advice advice{0, parts_of(time), findings_of(rules, time), notes_for(process, time)};
+  Advice advice{0, parts_of(time), findings_of(rules, time, tree.get()), notes_for(process, time)};
+  if (!tree && !advice.findings.empty()) {
+    advice.notes.emplace_back("No call stacks were taken, so findings name no line. --stacks takes them while the program runs.");
+  }
   for (const Part& part : advice.parts) advice.wall_time += part.time;
   return std::make_shared<const Advice>(std::move(advice));
 }

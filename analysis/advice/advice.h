@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/report.h"
+#include "analysis/stacks/tree.h"
 
 namespace gprof_lite::analysis::advice {
 
@@ -18,11 +19,18 @@ struct Part {
 };
 
 struct Finding {
+  struct Site {
+    stacks::Place place;
+    trace::Nanoseconds saving = 0;  // its part of the finding's
+  };
+
   std::string_view rule;
   std::string title;
   trace::Nanoseconds saving = 0;  // an estimate
   std::vector<std::string> evidence;
   std::string fix;
+  std::vector<Site> sites;             // the largest few; none without call stacks
+  std::optional<trace::Span> example;  // the gap or the work with the most to save
 };
 
 struct Advice {

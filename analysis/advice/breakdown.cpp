@@ -33,8 +33,10 @@ bool is_slow_launch(const Row& calls) {
 
 }  // namespace
 
-BreakdownBuilder::BreakdownBuilder(const ProcessReport& process, const AdviceRules& rules)
-    : process_(process), rules_(rules), wall_share_(busiest_share(process)), start_up_(process) {
+BreakdownBuilder::BreakdownBuilder(const ProcessReport& process, const AdviceRules& rules, stacks::Tree* tree)
+    : process_(process), rules_(rules), wall_share_(busiest_share(process)), start_up_(process), tree_(tree) {
+  breakdown_.claims.resize(rules.size());
+  if (tree != nullptr) origins_ = std::make_unique<attribution::Origins>(*tree, *this);
   if (std::ranges::any_of(process.api_calls, is_slow_launch))
     launches_ = attribution::LaunchIndex::of(*process.events);
 }
@@ -55,6 +57,7 @@ void BreakdownBuilder::add(const trace::Window& window) {
   // What happened between two windows is unknown, so no gap spans them.
   (before_ ? breakdown_.idle_after_work : breakdown_.idle_before_work) += gap_.length;
   gap_ = {};
+  gap_stacks_.close(trace::kNoStack, queueing_thread_, false);
   before_.reset();
 }
 
@@ -76,6 +79,8 @@ void BreakdownBuilder::add(const trace::Memset& memset) { add_work(memset, {}); 
 void BreakdownBuilder::add(const trace::ApiCall& event) {
   if (!is_timed(event)) return;
   Call call = classify(event);
+  if (origins_) call.stack = origins_->add(event);
+  if (queueing_thread_ == 0) queueing_thread_ = event.thread;
   begin(call.time.start, call.name);
   advance(call.time.start);
   end_ = std::max(end_, call.time.end);
@@ -90,6 +95,14 @@ void BreakdownBuilder::add(const trace::ApiCall& event) {
 void BreakdownBuilder::add(const trace::Marker& marker) {
   if (begun_) advance(marker.time);
   ranges_.add(marker);
+  if (origins_) origins_->add(marker);
+}
+
+void BreakdownBuilder::add(const trace::StackSample& sample) {
+  if (tree_ == nullptr || sample.time < std::max(kernels_until_, copies_until_)) return;
+  const Host::State host = host_.at(sample.time);
+  if (host.stack == trace::kNoStack && host.activity != Activity::starting)
+    gap_stacks_.add_sample(sample.thread, tree_->find(sample.stack), sample.weight);
 }
 
 void BreakdownBuilder::add(const trace::UnifiedMemory& event) {
@@ -118,6 +131,7 @@ Breakdown BreakdownBuilder::finish() {
     }
   }
   breakdown_.start_up_detail = start_up_.detail();
+  breakdown_.idle_by_stack = gap_stacks_.idle();
   return breakdown_;
 }
 
@@ -163,6 +177,7 @@ void BreakdownBuilder::add_idle(Nanoseconds length, const Host::State& host) {
   }
   breakdown_.idle += length;
   gap_.length += length;
+  if (origins_) gap_stacks_.add_idle(host.stack, length);
   if (host.activity == Activity::unmeasured) return;
   // The host is waiting for work that is not running, so the GPU is busy with another process's.
   if (host.activity == Activity::waiting && length >= kLongGap) {
@@ -171,7 +186,7 @@ void BreakdownBuilder::add_idle(Nanoseconds length, const Host::State& host) {
   }
   const auto activity = static_cast<std::size_t>(host.activity);
   gap_.unclaimed[activity] += length;
-  if (length > gap_.longest[activity].length) gap_.longest[activity] = {length, host.call};
+  if (length > gap_.longest[activity].length) gap_.longest[activity] = {length, host.call, host.stack};
   // Only long gaps are reported with their NVTX range, and most gaps are short.
   if (length > std::max(gap_.longest_of_all, kLongGap / 20)) {
     gap_.longest_of_all = length;
@@ -190,8 +205,8 @@ void BreakdownBuilder::add_work(const auto& event, std::string_view symbol) {
   end_ = std::max(end_, end);
   const auto limits = device_limits_.find(event.queue.device);
   const Work work{event, event.time, event.graph != 0, symbol,
-                  limits != device_limits_.end() ? &limits->second : nullptr};
-  close_gap(work);
+                  limits != device_limits_.end() ? &limits->second : nullptr, 0, origins_ ? origins_->stack_of(event) : trace::kNoStack};
+  close_gap(work, origins_ ? origins_->find(event.correlation) : nullptr);
 
   Gpu& gpu = gpus_[event.queue.device];
   const bool is_kernel = work.kernel() != nullptr;
@@ -209,13 +224,37 @@ void BreakdownBuilder::add_work(const auto& event, std::string_view symbol) {
   until = std::max(until, end);
 }
 
-void BreakdownBuilder::close_gap(const Work& after) {
+void BreakdownBuilder::close_gap(const Work& after, const attribution::Origins::Origin* origin) {
   if (!before_) breakdown_.idle_before_work += gap_.length;
   gap_.before = before_ ? &*before_ : nullptr;
   gap_.after = &after;
-  for (const auto& rule : rules_) rule->on_gap(gap_);
+  if (origin != nullptr) queueing_thread_ = origin->thread;
+  for (std::size_t index = 0; index < rules_.size(); ++index)
+    offer_gap(*rules_[index], breakdown_.claims[index]);
+  gap_stacks_.close(after.stack, queueing_thread_,
+                    origin != nullptr && origin->time.end <= saturating_sub(after.time.start, gap_.length));
   gap_ = {};
   if (!before_ || after.time.end > before_->time.end) before_ = after;
+}
+
+void BreakdownBuilder::offer_gap(AdviceRule& rule, Claims& claims) {
+  const auto offered = gap_.unclaimed;
+  rule.on_gap(gap_);
+  if (gap_.unclaimed == offered) return;
+  const Work& after = *gap_.after;
+  claims.note({saturating_sub(after.time.start, gap_.length), after.time.start},
+              std::reduce(offered.begin(), offered.end()) - gap_.left());
+  if (!origins_) return;
+  const trace::StackId cause = rule.cause_of(gap_);
+  for (std::size_t activity = 0; activity < kActivities; ++activity) {
+    const Nanoseconds time = offered[activity] - gap_.unclaimed[activity];
+    const trace::StackId stack = cause != trace::kNoStack ? cause : gap_.longest[activity].stack;
+    if (stack != trace::kNoStack) {
+      claims.by_stack.add(stack, time);
+    } else {
+      claims.by_stack.add_between_calls(after.stack, time, gap_stacks_.samples_of(queueing_thread_));
+    }
+  }
 }
 
 void BreakdownBuilder::flush_lane(Lane& lane, Nanoseconds next_start) {
@@ -223,7 +262,12 @@ void BreakdownBuilder::flush_lane(Lane& lane, Nanoseconds next_start) {
   Work& work = *lane.last;
   work.unclaimed = share_of(
       saturating_sub(std::min(lane.exposed.end, next_start), lane.exposed.start), wall_share_);
-  for (const auto& rule : rules_) rule->on_work(work);
+  for (std::size_t index = 0; index < rules_.size(); ++index) {
+    const Nanoseconds offered = work.unclaimed;
+    rules_[index]->on_work(work);
+    breakdown_.claims[index].note(work.time, offered - work.unclaimed);
+    breakdown_.claims[index].by_stack.add(work.stack, offered - work.unclaimed);
+  }
 }
 
 Call BreakdownBuilder::classify(const trace::ApiCall& event) {

@@ -1,5 +1,6 @@
 // Goes through a run once, in time order. It assigns each nanosecond to one part of the breakdown,
-// and passes the work and the gaps to the rules. Its memory grows only with the distinct names.
+// and passes the work and the gaps to the rules. Its memory grows only with the distinct names
+// and stacks.
 #pragma once
 
 #include <cstdint>
@@ -11,6 +12,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "analysis/advice/claims.h"
+#include "analysis/advice/gap_stacks.h"
 #include "analysis/advice/host.h"
 #include "analysis/advice/rule.h"
 #include "analysis/advice/start_up.h"
@@ -33,13 +36,16 @@ struct Breakdown {
   std::map<std::uint32_t, Nanoseconds> kernels_by_gpu;
   bool from_start = false;  // false if only the tracing windows are covered
   bool has_unknown_gpu = false;
+  StackTimes idle_by_stack;
+  std::vector<Claims> claims;  // of each rule
 
   [[nodiscard]] Nanoseconds after_start_up() const { return kernels + copies + idle; }
 };
 
 class BreakdownBuilder : public NameTable {
  public:
-  BreakdownBuilder(const ProcessReport& process, const AdviceRules& rules);
+  // With a tree, it also follows the call stacks, whose ids are then that tree's.
+  BreakdownBuilder(const ProcessReport& process, const AdviceRules& rules, stacks::Tree* tree);
 
   using NameTable::add;
   void add(const trace::Device& device) override;
@@ -51,10 +57,20 @@ class BreakdownBuilder : public NameTable {
   void add(const trace::ApiCall& event) override;
   void add(const trace::Marker& marker) override;
   void add(const trace::UnifiedMemory& event) override;
+  void add(const trace::Frame& frame) override {
+    if (origins_) origins_->add(frame);
+  }
+  void add(const trace::GraphNode& node) override {
+    if (origins_) origins_->add(node);
+  }
+  void add(const trace::StackSample& sample) override;
   void add(const trace::ProcessEnd& end) override { end_ = std::max(end_, end.time); }
 
   // After the replay.
   Breakdown finish();
+
+ protected:
+  attribution::Origins& origins() { return *origins_; }
 
  private:
   // The kernels of one GPU, or its copies.
@@ -76,7 +92,8 @@ class BreakdownBuilder : public NameTable {
   void advance(Nanoseconds time);
   void add_idle(Nanoseconds length, const Host::State& host);
   void add_work(const auto& event, std::string_view symbol);
-  void close_gap(const Work& after);
+  void close_gap(const Work& after, const attribution::Origins::Origin* origin);
+  void offer_gap(AdviceRule& rule, Claims& claims);
   void flush_lane(Lane& lane, Nanoseconds next_start);
   Call classify(const trace::ApiCall& event);
 
@@ -88,6 +105,10 @@ class BreakdownBuilder : public NameTable {
   Host host_;
   attribution::OpenRanges ranges_;
   std::shared_ptr<attribution::LaunchIndex> launches_;  // null if no launch was slow
+  stacks::Tree* tree_;
+  std::unique_ptr<attribution::Origins> origins_;  // null without a tree
+  GapStacks gap_stacks_;
+  std::uint32_t queueing_thread_ = 0;  // of the latest work
 
   Nanoseconds now_ = 0;
   Nanoseconds end_ = 0;

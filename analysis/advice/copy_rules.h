@@ -93,6 +93,10 @@ class TinyCopies : public AdviceRule {
     }
   }
 
+  [[nodiscard]] trace::StackId cause_of(const Gap& gap) const override {
+    return (applies_to(gap.after) ? gap.after : gap.before)->stack;
+  }
+
   void on_work(Work& work) override {
     if (!applies_to(&work)) return;
     const trace::Copy& copy = *work.copy();

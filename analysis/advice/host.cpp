@@ -54,7 +54,7 @@ Host::State Host::at(trace::Nanoseconds time) const {
   const Call* last = latest_.data();
   for (std::size_t index = kActivities; index-- > 0;) {
     const Call& call = latest_[index];
-    if (call.time.end > time) return {call.activity, call.name, call.time.end};
+    if (call.time.end > time) return {call.activity, call.name, call.time.end, call.stack};
     // A getter would say little about where the program is.
     if (call.activity != Activity::other_call && call.time.end > last->time.end) last = &call;
   }

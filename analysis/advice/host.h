@@ -30,6 +30,7 @@ struct Call {
   Activity activity;
   std::string_view name;    // lasts as long as the replay
   std::string_view kernel;  // the symbol, for a slow first launch
+  trace::StackId stack = trace::kNoStack;
 };
 
 // Judging by the function's name alone.
@@ -41,6 +42,7 @@ class Host {
     Activity activity;
     std::string_view call;     // in the program's own code, the previous call
     trace::Nanoseconds until;  // unless another call begins first
+    trace::StackId stack = trace::kNoStack;  // of the call that it is in
   };
 
   // In the order of their starts.

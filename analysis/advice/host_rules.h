@@ -113,6 +113,7 @@ class NeedlessSync : public AdviceRule {
       const bool needed = gap.before == nullptr || gap.got_results || is_download(*gap.after);
       lead_ = needed ? 0 : gap.wait.time.duration();
       name_ = gap.wait.name;
+      stack_ = gap.wait.stack;
       if (!needed) waits_.add(name_, {1, lead_});
     }
     if (lead_ == 0 || waits_.total().count < kMinWaits) return;
@@ -120,6 +121,8 @@ class NeedlessSync : public AdviceRule {
     waits_.add(name_, {.saving = saving});
     lead_ = is_download(*gap.after) ? 0 : lead_ - saving;
   }
+
+  [[nodiscard]] trace::StackId cause_of(const Gap& /*gap*/) const override { return stack_; }
 
   [[nodiscard]] std::optional<Finding> finding() const override {
     Finding finding{
@@ -145,6 +148,7 @@ class NeedlessSync : public AdviceRule {
 
   TopContributors<std::string_view> waits_;
   std::string_view name_;
+  trace::StackId stack_ = trace::kNoStack;
   Nanoseconds lead_ = 0;
 };
 
@@ -163,6 +167,8 @@ class LaunchBound : public AdviceRule {
       if (interval_launches_ >= kMinLaunches) late_.add(std::exchange(pending_, {}));
     }
   }
+
+  [[nodiscard]] trace::StackId cause_of(const Gap& gap) const override { return gap.after->stack; }
 
   [[nodiscard]] std::optional<Finding> finding() const override {
     if (late_.count == 0) return std::nullopt;
@@ -219,7 +225,7 @@ class IdleGaps : public AdviceRule {
                     .fix =
                         "Queue the GPU's next work first, and do the host's while it runs: prepare "
                         "the next batch in a second buffer or thread, and read results a step "
-                        "later. To see which code it is, put NVTX ranges around the host's work."};
+                        "later."};
     gaps_.describe_top(finding.evidence, describe);
     if (work_ < finding.saving) {
       finding.evidence.push_back(

@@ -58,6 +58,7 @@ struct Work {
   const DeviceLimits* device;  // null if it is unknown
   // Initially, the time for which it ran alone on its GPU. Shortening the rest would gain nothing.
   Nanoseconds unclaimed;
+  trace::StackId stack;
 
   [[nodiscard]] const auto* kernel() const { return std::get_if<trace::DetailedKernel>(&event); }
   [[nodiscard]] const auto* copy() const { return std::get_if<trace::Copy>(&event); }
@@ -68,6 +69,7 @@ struct Work {
 struct HostInterval {
   Nanoseconds length = 0;
   std::string_view call;  // that the host was in; for its own code, the preceding call
+  trace::StackId stack = trace::kNoStack;
 };
 
 // The time in which no GPU worked, before a piece of work. Between queued kernels it may be none.
@@ -103,6 +105,9 @@ class AdviceRule {
   virtual void on_gap(Gap& /*gap*/) {}
   virtual void on_work(Work& /*work*/) {}
   virtual void on_unified_memory(const trace::UnifiedMemory& /*event*/) {}
+
+  // The stack to change, for what it has just claimed of a gap. By default, wherever the host was.
+  [[nodiscard]] virtual trace::StackId cause_of(const Gap& /*gap*/) const { return trace::kNoStack; }
 
   // Without the rule's name. None if the run does not have the problem.
   [[nodiscard]] virtual std::optional<Finding> finding() const = 0;

@@ -70,6 +70,7 @@ struct SectionInfo {
   std::string_view note;          // how to read it
   bool replaces_summary = false;  // in text it comes first, and alone unless a summary is asked for
   bool on_request = false;        // text has it only if its key is among the Request's sections
+  bool is_named = false;          // text puts the first column last, where it may be long
 };
 
 // What the command line asks of the analyses.

@@ -84,7 +84,8 @@ ProcessReport ProcessStatistics::make_report(bool snapshot) const {
                        .devices = objects().models(),
                        .objects = objects(),
                        .replayed = is(trace::StateKind::replayed),
-                       .run = run_};
+                       .run = run_,
+.stack_settings = stack_settings_};
   if (start_) {
     report.start = start_->time;
     report.job_size = job_size_;

@@ -86,6 +86,7 @@ class ProcessStatistics final : public NameTable {
   void take(const trace::ProcessEnd& /*end*/) { ended_ = true; }
   void take(const trace::RunEnd& run) { run_ = run; }
   void take(const trace::DriverReady& ready) { ready_ = ready; }
+  void take(const trace::StackSettings& settings) { stack_settings_ = settings; }
   void take(const trace::Kernel& kernel);
   void take(const trace::Copy& copy) { add_gpu_work(copy); }
   void take(const trace::Memset& memset) { add_gpu_work(memset); }
@@ -112,6 +113,7 @@ class ProcessStatistics final : public NameTable {
   std::optional<trace::ProcessStart> start_;
   std::optional<trace::DriverReady> ready_;
   std::optional<trace::RunEnd> run_;
+  std::optional<trace::StackSettings> stack_settings_;
   std::string process_name_;
   std::uint32_t job_size_ = 0;
   bool summarises_ranges_;

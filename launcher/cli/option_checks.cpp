@@ -16,7 +16,7 @@ void add_notice(Options& options, std::string_view option, std::string_view why)
 }
 
 bool is_for_live_runs(const OptionSpec& option) {
-  return option.group == OptionGroup::collection ||
+  return option.group == OptionGroup::collection || option.long_name() == "--cpu-profiling-frequency" ||
          (option.group == OptionGroup::counters && option.long_name() != "--roofline");
 }
 
@@ -48,6 +48,11 @@ void add_notices(Options& options, std::span<const OptionSpec* const> given) {
   for (const OptionSpec* option : given) {
     if (option->group == OptionGroup::unsupported) {
       add_notice(options, option->long_name(), fmt::format("is not supported. {}", option->help));
+    } else if (option->long_name() == "--stacks-weight" && !options.stacks_file) {
+      add_notice(options, option->long_name(), "has no effect without --export-stacks.");
+    } else if (option->group == OptionGroup::cpu && !options.cpu_profiling && options.imports.empty() &&
+               option->long_name() != "--cpu-profiling" && option->long_name() != "--cpu-profiling-frequency") {
+      add_notice(options, option->long_name(), "has no effect without --cpu-profiling on.");
     } else if (is_for_live_runs(*option) && !options.imports.empty()) {
       add_notice(options, option->long_name(),
                  "has no effect on a saved profile. Give it when running the program.");
@@ -74,6 +79,24 @@ void add_notices(Options& options, std::span<const OptionSpec* const> given) {
 
 void refuse_if(bool conflict, const char* message) {
   if (conflict) throw Failure(Status::bad_option, message);
+}
+
+// Stacks hang on the calls, and counters leave the host's times meaningless.
+void choose_stacks(Options& options) {
+  trace::Settings& tracing = options.tracing;
+  const bool has_calls = tracing.runtime_calls && tracing.driver_calls;
+  const bool are_asked_for = options.asks_for_sites() || options.cpu_profiling;
+  refuse_if(are_asked_for && options.refuses_stacks,
+            "--no-stacks cannot be combined with --stacks, --export-stacks or --cpu-profiling on.");
+  refuse_if(are_asked_for && tracing.counters,
+            "--stacks, --export-stacks and --cpu-profiling on cannot be combined with counters, "
+            "whose replays stop the host. Run them apart.");
+  refuse_if(options.asks_for_sites() && !has_calls,
+            "--stacks and --export-stacks need both runtime and driver calls. Leave out --trace gpu "
+            "and --profile-api-trace.");
+  tracing.stacks = are_asked_for || (options.needs_advice() && has_calls && !tracing.counters &&
+                                     !options.refuses_stacks);
+  tracing.samples_all_threads = options.cpu_profiling;
 }
 
 void check_doctor_options(const Options& options, std::span<const OptionSpec* const> given) {
@@ -125,6 +148,10 @@ void finalize_options(Options& options, std::span<const OptionSpec* const> given
   const bool needs_summary = options.merge
                                  ? !views.gpu_summary && !views.api_summary
                                  : !views.any() && !options.export_profile && !options.baseline;
+  if (views.gpu_summary && views.sections.contains(analysis::stacks::kCallSites))
+    views.sections.insert(analysis::stacks::kLaunchedBy);
+  // nvprof prints the samples of any profile that has them.
+  if (!options.export_profile || views.any()) views.sections.insert(analysis::stacks::kCpuProfile);
   if (needs_summary) views.gpu_summary = views.api_summary = views.by_default = true;
   views.shows_sections = views.any() || !views.sections.empty() || !options.export_profile;
   trace::Settings& tracing = options.tracing;
@@ -133,6 +160,7 @@ void finalize_options(Options& options, std::span<const OptionSpec* const> given
   tracing.driver_calls = tracing.driver_calls && options.trace_api;
   tracing.unified_memory = tracing.unified_memory && tracing.gpu_work;
   tracing.counters = !options.counters.request().empty();
+  if (options.imports.empty()) choose_stacks(options);
   tracing.details = options.export_profile || options.needs_events();
 }
 

@@ -12,6 +12,7 @@ namespace gprof_lite::launcher {
 namespace {
 
 using enum OptionGroup;
+using CpuOptions = analysis::stacks::CpuProfileOptions;
 using reporters::TimeUnit;
 using reporters::Views;
 using trace::CounterKind;
@@ -58,12 +59,17 @@ std::chrono::nanoseconds seconds(Value text, bool may_be_zero) {
   return std::chrono::ceil<std::chrono::nanoseconds>(std::chrono::duration<double>(number));
 }
 
-void set_threshold(Options& options, Value text) {
+double percentage(Value text, double max) {
   const std::string digits = text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0));
   const double percent = parse_number<double>(digits, std::chars_format::fixed).value_or(-1);
-  const bool in_range = percent >= 0 && percent <= 1e6;
+  const bool in_range = percent >= 0 && percent <= max;
   if (!in_range) throw std::invalid_argument("a percentage such as 5 or 2.5");
-  options.fail_above = percent;
+  return percent;
+}
+
+void set_stacks_weight(Options& options, Value value) {
+  options.stacks_weight = static_cast<std::size_t>(
+      std::ranges::find(analysis::stacks::kWeights, value, &analysis::stacks::Weight::key) - std::begin(analysis::stacks::kWeights));
 }
 
 void set_summary_signal(Options& options, Value value) {
@@ -124,7 +130,7 @@ constexpr std::string_view kReplayOnly =
 constexpr std::string_view kKernelsOnly =
     "Counters are for kernels; to sample them over time, use Nsight Systems.";
 constexpr std::string_view kSourceLines = "For counters by source line, use Nsight Compute (ncu).";
-constexpr std::string_view kHost = "For CPU code, use perf, py-spy or Nsight Systems.";
+constexpr std::string_view kFeedback = "To see where the CPU's time goes, use --cpu-profiling on.";
 constexpr std::string_view kDirectives =
     "Offloaded kernels and copies are reported as usual; for constructs, use Nsight Systems.";
 constexpr std::string_view kDependencies =
@@ -146,10 +152,14 @@ constexpr OptionSpec kOptions[] = {
     {reports, "--merge", "", "One summary of all processes, with each row's spread.",
      set_flag<&Options::merge>},
     {reports, "--advise", "", "Say where the time went, and what to change.", show<&Views::advice>},
+    {reports, "--stacks", "", "GPU time, copies, waits and idle time by line of your code.",
+     [](Options& options, Value) {
+       options.views.sections.insert({analysis::stacks::kCallSites, analysis::stacks::kOtherSites, analysis::stacks::kOperators});
+     }},
     {reports, "--compare", "BASE", "Print what changed since BASE, a saved profile or a JSON report.",
      set_text<&Options::baseline>},
     {reports, "--fail-above", "PERCENT", "With --compare, exit with 31 on a regression of more than PERCENT.",
-     set_threshold},
+     [](Options& options, Value value) { options.fail_above = percentage(value, 1e6); }},
     {reports, "--markdown", "", "With --compare, print the comparison as Markdown.",
      [](Options& options, Value) { options.style.markdown = true; }},
     {reports, "--top", "N", "Show only the first N rows of each summary table.",
@@ -180,7 +190,11 @@ constexpr OptionSpec kOptions[] = {
      [](Options& options, Value value) { options.html_events = whole_number(value, 20'000'000); }},
     {files, "--export-trace", "FILE", "Write a timeline for Perfetto, as FILE.json or FILE.json.gz.",
      set_text<&Options::trace_file>},
-    {files, "-f,--force-overwrite", "", "Let -o, --html and --export-trace replace any file.",
+    {files, "--export-stacks", "FILE", "Write the call stacks as folded text, or for pprof as FILE.pb.gz.",
+     set_text<&Options::stacks_file>},
+    {files, "--stacks-weight", "gpu|wait|idle|cpu", "The time that --export-stacks gives each stack. By default gpu.",
+     set_stacks_weight},
+    {files, "-f,--force-overwrite", "", "Let -o, --html and the exports replace any file.",
      set_flag<&Options::overwrite>},
     {files, "-i,--import-profile", "FILE", "Report on saved profiles, instead of running a program.",
      [](Options& options, Value value) { options.imports.push_back(value); }},
@@ -204,6 +218,8 @@ constexpr OptionSpec kOptions[] = {
     {collection, "--trace", "LIST", "Trace only gpu, only api, or gpu,api.", set_traced},
     {collection, "--nvtx", "on|off", "With off, leave out NVTX ranges, marks and names.",
      [](Options& options, Value value) { options.nvtx = value == "on"; }},
+    {collection, "--no-stacks", "", "Take no call stacks for --advise and --html.",
+     set_flag<&Options::refuses_stacks>},
     {collection, "--preload", "on|off", "With off, leave LD_PRELOAD alone; _exit, exec and signals then truncate a profile.",
      [](Options& options, Value value) { options.preload = value == "on"; }},
     {collection, "--concurrent-kernels", "on|off", "With off, a device runs one kernel at a time.",
@@ -260,6 +276,30 @@ constexpr OptionSpec kOptions[] = {
        accept_only("kernel", value, "--event-collection-mode", kKernelsOnly, options);
      }},
 
+    {cpu, "--cpu-profiling", "on|off", "Sample the call stacks of all threads, and print them as a tree.",
+     [](Options& options, Value value) { options.cpu_profiling = value == "on"; }},
+    {cpu, "--cpu-profiling-frequency", "HZ", "Samples a second, also for --stacks. By default 100, and at most 500.",
+     [](Options& options, Value value) { options.tracing.sample_frequency = whole_number(value, 500); }},
+    {cpu, "--cpu-profiling-mode", "flat|top-down|bottom-up", "The tree's shape. By default bottom-up.",
+     [](Options& options, Value value) {
+       using enum CpuOptions::Mode;
+       options.views.cpu_profile.mode = value == "flat" ? flat : value == "top-down" ? top_down : bottom_up;
+     }},
+    {cpu, "--cpu-profiling-max-depth", "N", "The most levels to show. By default 0, for all.",
+     [](Options& options, Value value) {
+       options.views.cpu_profile.max_depth = value == "0" ? 0 : whole_number(value, 1'000'000);
+     }},
+    {cpu, "--cpu-profiling-percentage-threshold", "PERCENT", "Leave out rows with less of the time than this.",
+     [](Options& options, Value value) { options.views.cpu_profile.threshold = percentage(value, 100); }},
+    {cpu, "--cpu-profiling-scope", "function|instruction", "A row for each function (the default), or each line and address.",
+     [](Options& options, Value value) { options.views.cpu_profile.by_instruction = value == "instruction"; }},
+    {cpu, "--cpu-profiling-show-library", "on|off", "Add each function's library. Off by default.",
+     [](Options& options, Value value) { options.views.cpu_profile.shows_library = value == "on"; }},
+    {cpu, "--cpu-profiling-thread-mode", "separated|aggregated", "A tree for each thread, or (the default) one for all.",
+     [](Options& options, Value value) { options.views.cpu_profile.by_thread = value == "separated"; }},
+    {cpu, "--cpu-profiling-unwind-stack", "on|off", "With off, show no callers.",
+     [](Options& options, Value value) { options.views.cpu_profile.unwinds = value == "on"; }},
+
     {general, "--doctor", "", "Check that CUDA works and can be traced, and say how to fix it.",
      set_flag<&Options::doctor>},
     {general, "-h,--help", "", "Print examples and the common options.", set_flag<&Options::help>},
@@ -299,18 +339,9 @@ constexpr OptionSpec kOptions[] = {
     {unsupported, "--print-openacc-constructs", "", kDirectives},
     {unsupported, "--openmp-profiling", "VALUE", kDirectives},
     {unsupported, "--print-openmp-summary", "", kDirectives},
-    {unsupported, "--cpu-thread-tracing", "VALUE", kHost},
-    {unsupported, "--cpu-profiling", "VALUE", kHost},
-    {unsupported, "--cpu-profiling-frequency", "HZ", kHost},
-    {unsupported, "--cpu-profiling-max-depth", "N", kHost},
-    {unsupported, "--cpu-profiling-mode", "VALUE", kHost},
-    {unsupported, "--cpu-profiling-percentage-threshold", "N", kHost},
-    {unsupported, "--cpu-profiling-scope", "VALUE", kHost},
-    {unsupported, "--cpu-profiling-show-library", "VALUE", kHost},
-    {unsupported, "--cpu-profiling-thread-mode", "VALUE", kHost},
-    {unsupported, "--cpu-profiling-unwind-stack", "VALUE", kHost},
-    {unsupported, "--cpu-profiling-show-ccff", "VALUE", kHost},
-    {unsupported, "--cpu-profiling-explain-ccff", "FILE", kHost},
+    {unsupported, "--cpu-thread-tracing", "VALUE", "To see where threads wait, use --stacks or Nsight Systems."},
+    {unsupported, "--cpu-profiling-show-ccff", "VALUE", kFeedback},
+    {unsupported, "--cpu-profiling-explain-ccff", "FILE", kFeedback},
 };
 // clang-format on
 

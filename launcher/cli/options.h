@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/stacks/sites.h"
 #include "launcher/cli/counter_options.h"
 #include "reporters/print.h"
 #include "trace/settings.h"
@@ -25,6 +26,8 @@ struct Options {
   bool trace_api = true;  // --trace, which limits whatever --profile-api-trace chose
   bool nvtx = true;
   bool preload = true;
+  bool refuses_stacks = false;
+  bool cpu_profiling = false;
   std::optional<std::chrono::seconds> timeout;
   std::optional<std::chrono::nanoseconds> delay;
   std::optional<std::chrono::nanoseconds> duration;
@@ -46,6 +49,8 @@ struct Options {
   std::optional<std::string> html_file;
   std::uint32_t html_events = 2'000'000;  // above which the HTML timeline merges events
   std::optional<std::string> trace_file;
+  std::optional<std::string> stacks_file;
+  std::size_t stacks_weight = 0;  // an index of stacks::kWeights
   std::optional<std::string> baseline;
   std::optional<double> fail_above;  // percent
 
@@ -60,11 +65,14 @@ struct Options {
   }
   [[nodiscard]] analysis::Request request() const { return {shows_ranges(), views.sections}; }
   [[nodiscard]] bool needs_advice() const { return views.advice || html_file; }
+  [[nodiscard]] bool asks_for_sites() const {
+    return views.sections.contains(analysis::stacks::kCallSites) || stacks_file;
+  }
   [[nodiscard]] bool needs_events() const {
-    return views.any_trace() || needs_advice() || trace_file;
+    return views.any_trace() || needs_advice() || trace_file || asks_for_sites() || cpu_profiling;
   }
   // Whether something is made from the reports of all processes together.
-  [[nodiscard]] bool needs_whole_run() const { return html_file || trace_file || baseline; }
+  [[nodiscard]] bool needs_whole_run() const { return html_file || trace_file || stacks_file || baseline; }
 };
 
 enum class OptionGroup : std::uint8_t {
@@ -72,6 +80,7 @@ enum class OptionGroup : std::uint8_t {
   files,
   collection,
   counters,
+  cpu,
   general,
   old_spelling,
   unsupported

@@ -8,7 +8,9 @@ ProcessStream::ProcessStream(const Setup& setup)
     : setup_(setup),
       windows_([this](const trace::UnifiedMemory& event) { record(event); }),
       namer_(setup.patterns, [this](const trace::ObjectName& name) { record(name); }),
-      statistics_(setup.request) {}
+      statistics_(setup.request) {
+  if (setup.takes_stacks) resolver_ = std::make_unique<stacks::Resolver>(resolved_, statistics_);
+}
 
 void ProcessStream::feed(trace::Bytes bytes) { decoder_.feed(bytes, *this); }
 
@@ -35,7 +37,7 @@ void ProcessStream::start(const trace::ProcessStart& start) {
   if (statistics_.started()) return record(start);
   if (setup_.files != nullptr) {
     try_write([&] {
-      profile_ = setup_.files->start(start.pid);
+      profile_ = setup_.files->start(start.pid, setup_.takes_stacks);
       for (const std::string& name : early_names_) profile_->writer().add(trace::Name{name});
     });
   }

@@ -11,6 +11,7 @@
 #include "launcher/collect/object_namer.h"
 #include "launcher/collect/window_filter.h"
 #include "launcher/output/profile_files.h"
+#include "launcher/stacks/resolver.h"
 #include "trace/wire.h"
 
 namespace gprof_lite::launcher {
@@ -23,6 +24,7 @@ class ProcessStream {
     const ObjectPatterns& patterns;
     const ProfileFiles* files;  // null when the statistics are enough
     analysis::Request request;
+    bool takes_stacks;
     bool delayed;  // by --delay
     trace::Nanoseconds origin;
     std::function<void(std::uint32_t pid, const std::string& command)> on_tracing;
@@ -55,6 +57,26 @@ class ProcessStream {
   // For the decoder.
   template <class Event>
   void add(const Event& event) {
+    if (!resolver_) return take(event);
+    Event translated = event;
+    resolver_->translate(translated);
+    take(translated);
+  }
+
+ private:
+  // Takes what the resolver adds to the stream.
+  struct Resolved final : trace::EventSink {
+    explicit Resolved(ProcessStream& to) : stream(to) {}
+    using EventSink::add;
+    void add(const trace::Name& name) override { stream.record(name); }
+    void add(const trace::Frame& frame) override { stream.record(frame); }
+    void add(const trace::StackSample& sample) override { stream.record(sample); }
+    void add(const trace::Problem& problem) override { stream.record(problem); }
+    ProcessStream& stream;
+  };
+
+  template <class Event>
+  void take(const Event& event) {
     caught_up_ = 0;
     ++events_;
     if constexpr (std::is_same_v<Event, trace::CaughtUp>) {
@@ -67,6 +89,8 @@ class ProcessStream {
       add_problem(event);
     } else if constexpr (std::is_same_v<Event, trace::ProcessStart>) {
       start(event);
+    } else if constexpr (requires { resolver_->add(event); }) {
+      if (resolver_) resolver_->add(event);
     } else {
       record(event);
     }
@@ -85,7 +109,6 @@ class ProcessStream {
     }
   }
 
- private:
   template <class Event>
   void record(const Event& event) {
     static_cast<trace::EventSink&>(statistics_).add(event);
@@ -114,6 +137,8 @@ class ProcessStream {
   WindowFilter windows_;
   ObjectNamer namer_;
   analysis::ProcessStatistics statistics_;
+  Resolved resolved_{*this};
+  std::unique_ptr<stacks::Resolver> resolver_;  // null without call stacks
   std::uint64_t events_ = 0;
   trace::Nanoseconds caught_up_ = 0;  // the time of CaughtUp, if that was the latest event
   std::optional<std::string> bad_data_;

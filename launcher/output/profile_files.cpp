@@ -24,11 +24,11 @@ bool is_special(const std::string& name) {
 
 }  // namespace
 
-PartialProfile::PartialProfile(const std::string& name, std::uint32_t pid, bool is_kept)
+PartialProfile::PartialProfile(const std::string& name, std::uint32_t pid, bool is_kept, bool with_stacks)
     : file_(name, pid, PidBefore::last_extension), is_kept_(is_kept) {
   if (file_.fd() < 0) throw system_error();
   file_.close();
-  writer_ = trace::start_profile(path());
+  writer_ = trace::start_profile(path(), with_stacks);
 }
 
 void PartialProfile::keep_safe(std::size_t event_bytes) {
@@ -128,9 +128,9 @@ std::string ProfileFiles::name_for(std::uint32_t pid) const {
   return temporary_ ? fmt::format("{}/{}", temporary_->path(), pid) : wanted_name(pid);
 }
 
-std::unique_ptr<PartialProfile> ProfileFiles::start(std::uint32_t pid) const {
+std::unique_ptr<PartialProfile> ProfileFiles::start(std::uint32_t pid, bool with_stacks) const {
   if (temporary_error_ != 0) throw trace::ProfileError(error_text(temporary_error_) + '.');
-  return std::make_unique<PartialProfile>(name_for(pid), pid, saves());
+  return std::make_unique<PartialProfile>(name_for(pid), pid, saves(), with_stacks);
 }
 
 FinishedProfile ProfileFiles::save(PartialProfile& profile, std::uint32_t pid, bool has_claim) {

@@ -24,7 +24,7 @@ namespace gprof_lite::launcher {
 class PartialProfile {
  public:
   // Only one that `is_kept` after the run needs to survive a kill or a power cut.
-  PartialProfile(const std::string& name, std::uint32_t pid, bool is_kept);
+  PartialProfile(const std::string& name, std::uint32_t pid, bool is_kept, bool with_stacks);
 
   [[nodiscard]] const std::string& path() const { return file_.path(); }
   trace::ProfileWriter& writer() { return *writer_; }
@@ -84,7 +84,7 @@ class ProfileFiles {
   [[nodiscard]] std::string wanted_name(std::uint32_t pid) const;
 
   // For any thread. Throws trace::ProfileError.
-  [[nodiscard]] std::unique_ptr<PartialProfile> start(std::uint32_t pid) const;
+  [[nodiscard]] std::unique_ptr<PartialProfile> start(std::uint32_t pid, bool with_stacks) const;
   // True for the first process that asks for its wanted name.
   bool claim_name(std::uint32_t pid) { return taken_.insert(name_for(pid)).second; }
   // Under the wanted name or, if another process or file has that, with the pid in it. Throws

@@ -15,11 +15,16 @@ namespace {
 using analysis::compare::ComparedRun;
 
 ComparedRun read_saved_profile(const std::string& path) {
-  const std::unique_ptr<trace::EventSource> source = trace::open_profile(path);
+  const std::shared_ptr<trace::EventSource> source = trace::open_profile(path);
   analysis::ProcessStatistics statistics;
   source->replay(statistics);
   analysis::RunReport run;
-  const analysis::ProcessReport& report = run.processes.emplace_back(statistics.report());
+  analysis::ProcessReport& report = run.processes.emplace_back(statistics.report());
+  report.events = source;
+  if (report.stack_settings) {
+    std::ranges::copy(site_sections(*analysis::stacks::profile_stacks(report, true)),
+                      std::back_inserter(report.sections));
+  }
   if (report.run) run.exit_status = report.run->exit_status();
   return analysis::compare::to_compared_run(run);
 }

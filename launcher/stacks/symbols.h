@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -43,8 +44,9 @@ struct Binary {
   bool is_unreadable = false;
   bool is_stripped = true;
   Dwfl_Module* handle = nullptr;
-  std::optional<std::vector<Symbol>> symbols;  // these two by start
-  std::optional<std::vector<Function>> functions;
+  std::optional<std::vector<Symbol>> symbols;  // these three by start
+  std::vector<Function> units;
+  std::map<std::uint64_t, std::vector<Function>> functions;  // for each unit's entry
   std::optional<Operators> operators;
 };
 

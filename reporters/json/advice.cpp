@@ -1,6 +1,15 @@
 #include "reporters/json/parts.h"
 
 namespace gprof_lite::reporters::json {
+namespace {
+
+void add_site(JsonWriter& json, const stacks::Place& place) {
+  json.member("file", or_null(place.file));
+  json.member("line", place.line != 0 ? std::optional(place.line) : std::nullopt);
+  json.member("function", or_null(place.name()));
+}
+
+}  // namespace
 
 void write_advice(JsonWriter& json, const advice::Advice* advice) {
   if (advice == nullptr) return json.value(nullptr);
@@ -18,6 +27,17 @@ void write_advice(JsonWriter& json, const advice::Advice* advice) {
       json.member("estimated_saving_ns", finding.saving);
       json.member("evidence", finding.evidence);
       json.member("fix", finding.fix);
+      json.key("site");
+      if (finding.sites.empty()) {
+        json.value(nullptr);
+      } else {
+        json.object([&] { add_site(json, finding.sites[0].place); });
+      }
+      json.key("sites").objects(finding.sites, [&](const advice::Finding::Site& site) {
+        add_site(json, site.place);
+        json.member("source", or_null(site.place.source));
+        json.member("estimated_saving_ns", site.saving);
+      });
     });
     json.member("notes", advice->notes);
   });

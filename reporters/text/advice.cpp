@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/advice/format.h"
+#include "base/text.h"
 #include "base/words.h"
 #include "reporters/text/blocks.h"
 #include "reporters/text/numbers.h"
@@ -33,6 +34,12 @@ class WrappedText {
       text_ += message_line(subject_, line);
       lead.assign(lead.size(), ' ');
     } while (!words.empty());
+  }
+
+  void add_unwrapped(const std::string& lead, const std::string& name) {
+    constexpr std::size_t kMinName = 40;
+    const std::size_t used = message_line(subject_, lead).size();
+    text_ += message_line(subject_, lead + shorten({printable(name)}, std::max(width_, used + kMinName) - used)[0]);
   }
 
   [[nodiscard]] const std::string& text() const { return text_; }
@@ -67,6 +74,10 @@ void add_findings(WrappedText& out, const Advice& advice) {
             fmt::format("{}: an estimated {} ({:.1f}%) [{}]", finding.title,
                         format_time(finding.saving), percent_of_wall(finding.saving, advice),
                         finding.rule));
+    for (const Finding::Site& site : finding.sites) {
+      out.add_unwrapped(fmt::format("    {} {:>8}  ", &site == finding.sites.data() ? "At:" : "   ",
+                          format_time(site.saving)), site.place.label());
+    }
     for (const std::string& evidence : finding.evidence) out.add("    - ", evidence);
     out.add("    Fix: ", finding.fix);
   }

@@ -45,6 +45,10 @@ std::string counter_summary(const Section& section, const std::vector<SectionRow
 void print_counter_trace(trace::EventSource& events, const ObjectNames& objects, const Style& style,
                          BufferedOutput& out);
 
+// nvprof's "CPU profiling result", after an empty line. It is the same in CSV.
+std::string cpu_profile_block(const Section& section, const std::vector<SectionRow>& rows,
+                              const stacks::CpuProfileOptions& options, std::uint32_t frequency);
+
 void print_advice(const advice::Advice& advice, Subject subject, const Style& style,
                   const Write& write);
 
@@ -62,6 +66,7 @@ struct SectionPrinter {
   Subject subject;
   const Views& views;
   const Style& style;
+  std::uint32_t sample_frequency = 0;  // 0 in a merge
 };
 
 }  // namespace gprof_lite::reporters::text

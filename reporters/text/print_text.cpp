@@ -99,6 +99,7 @@ void print_results(const ProcessReport& process, std::optional<std::uint32_t> su
   out += message_line(subject, title);
   text::SectionPrinter sections{process.kernels, false, process.objects, nullptr, subject,
                                 views,           style};
+  if (process.stack_settings) sections.sample_frequency = process.stack_settings->frequency;
   Views timings = views;
   if (text::has_sections(process.sections, views, true)) {
     // nvprof's trace of counters takes the place of the GPU trace.

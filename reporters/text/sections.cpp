@@ -42,6 +42,7 @@ class SectionTable {
     names.reserve(rows_.size());
     for (const SectionRow& row : rows_) {
       names.push_back(row.scope.kernel ? printable(row.scope.kernel->shown(style_.demangle)) : "");
+      if (section_.info().is_named) names.back() = printable(row.cells[0].text());
     }
     if (const auto width = table.name_width()) names = shorten(names, *width);
     std::string out;
@@ -75,13 +76,14 @@ class SectionTable {
  private:
   [[nodiscard]] std::vector<Column> layout() const {
     const bool is_tree = section_.info().shape == SectionInfo::Shape::tree;
+    const bool is_named = section_.info().is_named;
     std::vector<Column> columns{
         {"Device", Content::words, 0, style_.csv && rows_.back().scope.device},
         {"Depth", Content::count, 0, style_.csv && is_tree}};
     for (std::size_t index = 0; index < section_.columns().size(); ++index) {
       const ColumnInfo& info = section_.columns()[index];
       Column column{info.title, content_of(info.unit), std::max(info.title.size(), info.width),
-                    !info.title.empty() && (!is_tree || index > 0)};
+                    !info.title.empty() && (!(is_tree || is_named) || index > 0)};
       for (const SectionRow& row : rows_) {
         const SectionCell& cell = row.cells[index];
         column.largest = std::max(column.largest, whole(cell.number()));
@@ -90,7 +92,7 @@ class SectionTable {
       }
       columns.push_back(column);
     }
-    columns.push_back({"Name", Content::words, 0, rows_.back().scope.kernel != nullptr});
+    columns.push_back({is_named ? section_.columns()[0].title : "Name", Content::words, 0, is_named || rows_.back().scope.kernel != nullptr});
     columns.push_back({section_.columns()[0].title, Content::words, 0, is_tree});
     return columns;
   }
@@ -145,6 +147,11 @@ bool SectionPrinter::print(const Sections& sections, bool leading, BufferedOutpu
       continue;
     }
     if (rows.empty()) continue;
+    if (info.key == stacks::kCpuProfile) {
+      out += cpu_profile_block(*section, rows, views.cpu_profile, sample_frequency);
+      printed = true;
+      continue;
+    }
     const std::string table = is_counters ? counter_summary(*section, rows, objects, style)
                                           : SectionTable(*section, rows, style).print(objects);
     if (table.empty()) continue;
