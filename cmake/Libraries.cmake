@@ -106,6 +106,24 @@ gprof_lite_c_library(zlib ZLIB LIBRARY "${ZLIB_LIBRARIES}" ARCHIVE libz.a
           inftrees.c trees.c zutil.c
   DEFINITIONS Z_HAVE_UNISTD_H)
 
+# elfutils' libdw names and unwinds native frames. It has no build files for CMake, so it is not
+# downloaded; a build without it says in its reports that those frames have no names.
+add_library(gprof_lite_libdw INTERFACE)
+find_path(LIBDW_HEADERS elfutils/libdwfl.h)
+set(libdw_archives "")
+foreach(name dw elf lzma bz2 zstd)
+  find_library(LIBDW_ARCHIVE_${name} lib${name}.a)
+  list(APPEND libdw_archives "${LIBDW_ARCHIVE_${name}}")
+endforeach()
+if(LIBDW_HEADERS AND NOT libdw_archives MATCHES "NOTFOUND")
+  target_include_directories(gprof_lite_libdw SYSTEM INTERFACE "${LIBDW_HEADERS}")
+  target_compile_definitions(gprof_lite_libdw INTERFACE GPROF_LITE_LIBDW)
+  target_link_libraries(gprof_lite_libdw INTERFACE ${libdw_archives} gprof_lite_zlib ${CMAKE_DL_LIBS})
+else()
+  message(NOTICE "No static libdw is installed, so --stacks will not name C, C++ or Fortran code. "
+                 "scripts/setup installs it.")
+endif()
+
 # Binaries carry their C++ runtime, so they run on other machines and inside other programs.
 add_library(gprof_lite_portable INTERFACE)
 target_link_options(gprof_lite_portable INTERFACE -static-libstdc++ -static-libgcc)

@@ -1,7 +1,7 @@
 gprof_lite_component(launcher EXCEPT ^main)
 target_link_libraries(gprof_lite_launcher
   PUBLIC gprof_lite_reporters
-  PRIVATE gprof_lite_cli11 gprof_lite_json Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE gprof_lite_cli11 gprof_lite_json gprof_lite_libdw Threads::Threads ${CMAKE_DL_LIBS})
 # For the whole target: a file with definitions of its own is left out of a unity build.
 target_compile_definitions(gprof_lite_launcher PRIVATE "GPROF_LITE_VERSION=\"${PROJECT_VERSION}\"")
 

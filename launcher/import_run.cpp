@@ -14,7 +14,7 @@
 #include "launcher/output/private_folder.h"
 #include "launcher/output/regression_check.h"
 #include "launcher/output/run_builder.h"
-#include "launcher/output/timeline_files.h"
+#include "launcher/output/report_files.h"
 #include "trace/profile/reader.h"
 
 namespace gprof_lite::launcher {
@@ -44,7 +44,7 @@ class ImportRun {
       : options_(options),
         printer_(options, inputs_of(options)),
         regression_check_(options),
-        timelines_(options, inputs_of(options)),
+        report_files_(options, inputs_of(options)),
         builder_(options, options.imports.size(), std::bind_front(&ImportRun::cannot_read, this)) {}
 
   void read() {
@@ -69,7 +69,7 @@ class ImportRun {
     bool written = true;
     if (!run_.processes.empty()) {
       regression_check_.compare(run_, printer_);
-      written = timelines_.write(run_, printer_);
+      written = report_files_.write(run_, printer_);
     }
     if (!run_.processes.empty()) printer_.document(run_, builder_.summaries());
     if (unreadable_) return static_cast<int>(Status::unreadable_profile);
@@ -108,7 +108,7 @@ class ImportRun {
   const Options& options_;
   Printer printer_;
   RegressionCheck regression_check_;
-  TimelineFiles timelines_;
+  ReportFiles report_files_;
   RunBuilder builder_;
   analysis::RunReport& run_ = builder_.run();
   bool unreadable_ = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/names.h"
+#include "analysis/stacks/sites.h"
 #include "trace/collectives.h"
 
 namespace gprof_lite::analysis::compare {
@@ -44,6 +45,24 @@ void add_ranges(const ProcessReport& report, const NvtxReport& block, Process& p
     add_gpu_rows(report.tables(range->inferred), process,
                  &process.rows[{Kind::range_inferred, row.name, domain}]);
   }
+}
+
+std::vector<Site> sites_of(const Section& section) {
+  std::vector<Site> sites;
+  for (const SectionRow& row : section.rows()) {
+    const auto text = [&](std::string_view key) { return std::string(row.cells[section.column(key)].text()); };
+    const auto number = [&](std::string_view key) {
+      const auto* value = std::get_if<std::uint64_t>(&row.cells[section.column(key)].value);
+      return value != nullptr ? *value : 0;
+    };
+    sites.push_back({{.function = text("function"),
+                      .file = text("file"),
+                      .line = static_cast<std::uint32_t>(number("line")),
+                      .source = text("source")},
+                     saturating_add(number("kernel_ns"), number("copy_ns")),
+                     number("idle_ns")});
+  }
+  return sites;
 }
 
 }  // namespace
@@ -89,6 +108,8 @@ ComparedRun to_compared_run(const RunReport& run) {
     if (const auto& paging = report.unified_memory) process.page_faults = page_fault_time(*paging);
     add_gpu_rows(report, process, nullptr);
     if (const auto& block = report.nvtx) add_ranges(report, *block, process);
+    if (const Section* sites = find_section(report.sections, stacks::kCallSites))
+      process.sites = sites_of(*sites);
   }
   return result;
 }

@@ -11,6 +11,7 @@
 
 #include "analysis/compare/noise.h"
 #include "analysis/report.h"
+#include "analysis/stacks/tree.h"
 
 namespace gprof_lite::analysis::compare {
 
@@ -29,12 +30,19 @@ struct Key {
 
 using Rows = std::map<Key, RowStatistics>;
 
+struct Site {
+  stacks::Place place;
+  trace::Nanoseconds gpu_time = 0;
+  trace::Nanoseconds idle_time = 0;
+};
+
 struct Process {
   std::optional<std::uint32_t> rank;
   trace::Nanoseconds page_faults = 0;  // to be set before any row is added
   Rows rows;
   std::map<std::string, std::string> symbols;  // of the kernels, by name
   std::set<Kind> trimmed;                      // kinds that lost rows to --top or --filter
+  std::vector<Site> sites;                     // none without call stacks, or if they were trimmed
 
   // Each adds to `range_work` if that is not null, and else to the row of that name.
   void add_kernel(const std::string& symbol, const ReportedRow& row, RowStatistics* range_work);

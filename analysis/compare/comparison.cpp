@@ -106,6 +106,12 @@ void add_warnings(const ComparedRun& base, const ComparedRun& now, const Selecti
        fmt::format("Only {} read counters. A replayed kernel's time is about 1 us longer, and its "
                    "run has no ranges. Give both the same options.",
                    base.replayed ? "the baseline" : "this run"));
+  const auto has_sites = [](const ComparedRun& run) {
+    return std::ranges::any_of(run.processes, [](const Process& each) { return !each.sites.empty(); });
+  };
+  warn("one_side_has_stacks", has_sites(base) != has_sites(now),
+       fmt::format("Only {} has all its call sites, so no lines are compared. Give both --stacks.",
+                   has_sites(base) ? "the baseline" : "this run"));
   const bool scaled = rank_ratio(base, now) != 1;
   warn("processes_differ",
        comparison.comparable && (gpu_process_count(base) != gpu_process_count(now) || scaled),
@@ -163,6 +169,7 @@ Comparison compare(const std::string& baseline, const ComparedRun& base, const C
   comparison.comparable = have_work_in_common(comparison.rows);
   add_slow_ranks(base, now, selection, comparison);
   std::ranges::sort(comparison.rows, {}, sort_key);
+  comparison.lines = slower_lines(base, now, rank_ratio(base, now), comparison.threshold / 100);
   add_warnings(base, now, selection, comparison);
   return comparison;
 }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "analysis/compare/entries.h"
+#include "analysis/compare/lines.h"
 
 namespace gprof_lite::analysis::compare {
 
@@ -22,6 +23,7 @@ struct Comparison {
   // Regressions, then other changes, then the rest; each from the largest difference in time down.
   std::vector<Entry> rows;
   std::vector<Entry> totals;
+  std::vector<SlowerLine> lines;
   std::vector<Warning> warnings;
 
   [[nodiscard]] std::size_t regressions() const;

@@ -128,6 +128,15 @@ void read_gpu_rows(const Node& tables, RowStatistics* range_work, ComparedRun& r
   }
 }
 
+Site read_site(const Node& node) {
+  return {{.function = node["function"].text_or_empty(),
+           .file = node["file"].text_or_empty(),
+           .line = static_cast<std::uint32_t>(node["line"].number_or_zero()),
+           .source = node["source"].text_or_empty()},
+          saturating_add(node["kernel_ns"].number_or_zero(), node["copy_ns"].number_or_zero()),
+          node["idle_ns"].number_or_zero()};
+}
+
 void read_process(const Node& node, ComparedRun& run) {
   for (const Node& device : node["devices"].items_if_any()) {
     if (!device["name"].is_null()) run.gpu_models.insert(device["name"].text());
@@ -140,6 +149,8 @@ void read_process(const Node& node, ComparedRun& run) {
   }
   for (const char* key : {"rank", "unified_memory"}) lacks(node, key, run);
   read_gpu_rows(node, nullptr, run);
+  if (!was_trimmed(node, "call_sites"))
+    std::ranges::transform(node["call_sites"].items_if_any(), std::back_inserter(process.sites), read_site);
   // Trimming may keep a range on one thread and drop it on another, so none is reliable.
   if (lacks(node, "nvtx_ranges", run) || was_trimmed(node, "nvtx_ranges")) {
     process.trimmed.insert({Kind::range, Kind::range_work, Kind::range_inferred});

@@ -26,13 +26,14 @@ struct Totals {
 // What a flame graph's widths can stand for.
 struct Weight {
   std::string_view key;
+  std::string_view label;
   trace::Nanoseconds (*of)(const Totals&);
 };
 inline constexpr Weight kWeights[] = {
-    {"gpu", [](const Totals& totals) { return totals.gpu_time(); }},
-    {"wait", [](const Totals& totals) { return totals.wait_time; }},
-    {"idle", [](const Totals& totals) { return totals.idle_time; }},
-    {"cpu", [](const Totals& totals) { return totals.sampled_time; }},
+    {"gpu", "GPU time", [](const Totals& totals) { return totals.gpu_time(); }},
+    {"wait", "host waits", [](const Totals& totals) { return totals.wait_time; }},
+    {"idle", "GPU idle time", [](const Totals& totals) { return totals.idle_time; }},
+    {"cpu", "sampled host time", [](const Totals& totals) { return totals.sampled_time; }},
 };
 
 struct Profile {

@@ -36,7 +36,7 @@ void LiveReport::print(const EndedProcesses& processes, const trace::RunEnd& end
   printer_.merged(run);
   printer_.warn(std::nullopt, run.warnings);
   regression_check_.compare(run, printer_);
-  if (!timelines_.write(run, printer_)) failed_ = true;
+  if (!report_files_.write(run, printer_)) failed_ = true;
   printer_.ending(ending);
   printer_.document(run, builder.summaries());
   complete_ = run.complete();

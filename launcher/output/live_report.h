@@ -10,7 +10,7 @@
 #include "launcher/output/printer.h"
 #include "launcher/output/profile_files.h"
 #include "launcher/output/regression_check.h"
-#include "launcher/output/timeline_files.h"
+#include "launcher/output/report_files.h"
 
 namespace gprof_lite::launcher {
 
@@ -25,7 +25,7 @@ class LiveReport {
         files_(files),
         printer_(printer),
         regression_check_(options),
-        timelines_(options, protected_paths) {}
+        report_files_(options, protected_paths) {}
 
   // For a warning about the run as a whole.
   void warn(analysis::Warning warning) { warnings_.push_back(std::move(warning)); }
@@ -45,7 +45,7 @@ class LiveReport {
   const ProfileFiles& files_;
   Printer& printer_;
   RegressionCheck regression_check_;
-  TimelineFiles timelines_;
+  ReportFiles report_files_;
   std::vector<analysis::Warning> warnings_;
   bool failed_ = false;
   bool complete_ = false;

@@ -1,15 +1,12 @@
 #include "reporters/json/parts.h"
 
 namespace gprof_lite::reporters::json {
-namespace {
 
 void add_site(JsonWriter& json, const stacks::Place& place) {
   json.member("file", or_null(place.file));
   json.member("line", place.line != 0 ? std::optional(place.line) : std::nullopt);
   json.member("function", or_null(place.name()));
 }
-
-}  // namespace
 
 void write_advice(JsonWriter& json, const advice::Advice* advice) {
   if (advice == nullptr) return json.value(nullptr);

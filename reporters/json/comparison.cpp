@@ -50,6 +50,14 @@ void write_comparison(JsonWriter& json, const compare::Comparison& comparison, c
     json.member("left_out", listing.left_out);
     json.key("totals").objects(comparison.totals, [&](const auto& row) { add_entry(json, row); });
     json.key("rows").objects(listing.rows, [&](const auto* row) { add_entry(json, *row); });
+    json.key("slower_lines").objects(comparison.lines, [&](const compare::SlowerLine& line) {
+      add_site(json, line.now.place);
+      json.member("source", or_null(line.now.place.source));
+      json.member("base_gpu_ns", line.base_gpu_time);
+      json.member("gpu_ns", line.now.gpu_time);
+      json.member("base_idle_ns", line.base_idle_time);
+      json.member("idle_ns", line.now.idle_time);
+    });
   });
 }
 

@@ -107,6 +107,10 @@ std::string to_markdown(const Comparison& comparison, const Style& style) {
     out += fmt::format("\n> **Warning:** {}\n", as_prose(truncated(warning.message)));
   }
 
+  if (!comparison.lines.empty()) out += "\nLines that took longer:\n\n";
+  for (const SlowerLine& line : comparison.lines)
+    out += fmt::format("- {}: {}\n", as_code(truncated(line.now.place.label())), line.change());
+
   const Listing listing = list_rows(comparison, style.trim, false);
   if (listing.rows.empty() && comparison.totals.empty()) return out;
   out +=

@@ -117,6 +117,9 @@ void print_comparison(const Comparison& comparison, const Style& style, const Wr
   }
   if (listing.left_out > 0)
     print_message(fmt::format("Left out by --top: {}.", counted(listing.left_out, "row")));
+  if (!comparison.lines.empty()) print_message("Lines that took longer:");
+  for (const SlowerLine& line : comparison.lines)
+    print_message(fmt::format("  {}: {}", line.change(), line.now.place.label()));
   print_message(verdict_counts(comparison));
   // A failed --fail-above check prints its conclusion as an error instead.
   if (comparison.passed() || !comparison.fails_on_regression) print_message(conclusion(comparison));

@@ -1,4 +1,4 @@
-#include "launcher/output/timeline_files.h"
+#include "launcher/output/report_files.h"
 
 #include <unistd.h>
 
@@ -8,33 +8,44 @@
 #include "launcher/process/paths.h"
 #include "reporters/gzip.h"
 #include "reporters/html/page.h"
+#include "reporters/stacks/export.h"
 #include "reporters/trace_event/trace_event.h"
 #include "trace/profile/error.h"
 
 namespace gprof_lite::launcher {
 
-struct TimelineFormat {
+struct FileFormat {
   std::string_view option;
   std::optional<std::string> Options::* name;
   std::string_view noun;
   std::string_view signature;
   std::string_view hint;
-  void (*write)(const analysis::RunReport& run, const analysis::timeline::Timeline& timeline,
+  void (*write)(const analysis::RunReport& run, const analysis::timeline::Timeline* timeline,
                 const Options& options, const Write& out);
+  bool needs_timeline = true;
+  std::string_view ending;  // of the name; of an option's formats, the first that fits is written
 };
 
 namespace {
 
-constexpr TimelineFormat kTimelineFormats[] = {
+constexpr FileFormat kFileFormats[] = {
     {"--html", &Options::html_file, "page", reporters::html::kOpening, "",
      [](const auto& run, const auto& timeline, const Options& options, const auto& out) {
-       reporters::html::write_page(run, timeline, options.style, options.html_events, out);
+       reporters::html::write_page(run, *timeline, options.style, options.html_events, out);
      }},
     {"--export-trace", &Options::trace_file, "trace", reporters::trace_event::kOpening,
      " (open it at ui.perfetto.dev)",
      [](const auto& run, const auto& timeline, const Options& options, const auto& out) {
-       reporters::trace_event::write_trace(run, timeline, options.style, out);
+       reporters::trace_event::write_trace(run, *timeline, options.style, out);
      }},
+    {"--export-stacks", &Options::stacks_file, "stacks", reporters::stack_export::kPprofOpening, " (open it with pprof)",
+     [](const auto& run, const auto&, const Options& options, const auto& out) {
+       reporters::stack_export::write_pprof(run, analysis::stacks::kWeights[options.stacks_weight], out);
+     }, false, ".pb.gz"},
+    {"--export-stacks", &Options::stacks_file, "stacks", reporters::stack_export::kFoldedOpening, " (open it at speedscope.app)",
+     [](const auto& run, const auto&, const Options& options, const auto& out) {
+       reporters::stack_export::write_folded(run, analysis::stacks::kWeights[options.stacks_weight], options.merge, out);
+     }, false},
 };
 
 // With 0 for %p, as `protected_paths` has it.
@@ -60,13 +71,14 @@ std::string write_compressed_or_not(AtomicFile& file, std::uint32_t pid, const a
 
 }  // namespace
 
-TimelineFiles::TimelineFiles(const Options& options, std::span<const std::string> protected_paths)
+ReportFiles::ReportFiles(const Options& options, std::span<const std::string> protected_paths)
     : options_(options) {
-  if (!options.html_file && !options.trace_file) return;
+  if (!options.html_file && !options.trace_file && !options.stacks_file) return;
   std::vector<std::string> in_use = names_in_use(options, protected_paths);
-  for (const TimelineFormat& format : kTimelineFormats) {
+  for (const FileFormat& format : kFileFormats) {
     const std::optional<std::string>& given = options.*format.name;
-    if (!given) continue;
+    if (!given || !given->ends_with(format.ending)) continue;
+    if (!wanted_.empty() && wanted_.back().format->name == format.name) continue;
     const NamePattern pattern(*given, format.option);
     for (const std::string& other : in_use) {
       if (!same_path(pattern.for_pid(0), other)) continue;
@@ -82,21 +94,26 @@ TimelineFiles::TimelineFiles(const Options& options, std::span<const std::string
   }
 }
 
-bool TimelineFiles::write(const analysis::RunReport& run, Printer& printer) {
+bool ReportFiles::write(const analysis::RunReport& run, Printer& printer) {
   const auto pid =
       run.processes.empty() ? static_cast<std::uint32_t>(getpid()) : run.processes.front().pid;
   std::optional<analysis::timeline::Timeline> timeline;
   bool all_written = true;
   for (Wanted& wanted : wanted_) {
-    const TimelineFormat& format = *wanted.format;
+    const FileFormat& format = *wanted.format;
     const std::string name = wanted.pattern.for_pid(pid);
+    if (!format.needs_timeline && std::ranges::none_of(run.processes, [](const auto& process) { return process.stacks != nullptr; })) {
+      printer.error(fmt::format("cannot write {}: no process has call stacks.", name));
+      all_written = false;
+      continue;
+    }
     try {
       // -f does not apply to a name with %p, which could not be checked against the inputs.
       AtomicFile& file =
           wanted.file ? *wanted.file : wanted.file.emplace(name, format.signature, false);
-      if (!timeline) timeline = analysis::timeline::build_timeline(run);
+      if (!timeline && format.needs_timeline) timeline = analysis::timeline::build_timeline(run);
       const std::string written = write_compressed_or_not(
-          file, pid, [&](const Write& out) { format.write(run, *timeline, options_, out); });
+          file, pid, [&](const Write& out) { format.write(run, timeline ? &*timeline : nullptr, options_, out); });
       if (written != name) {
         printer.say(
             std::nullopt,

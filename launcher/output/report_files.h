@@ -1,4 +1,4 @@
-// The files of --html and --export-trace.
+// The files of --html, --export-trace and --export-stacks.
 #pragma once
 
 #include <optional>
@@ -14,19 +14,19 @@
 
 namespace gprof_lite::launcher {
 
-struct TimelineFormat;
+struct FileFormat;
 
-class TimelineFiles {
+class ReportFiles {
  public:
   // Before the program runs: throws Failure if a file cannot be written or is a protected path.
-  TimelineFiles(const Options& options, std::span<const std::string> protected_paths);
+  ReportFiles(const Options& options, std::span<const std::string> protected_paths);
 
   // False, after an error line, if one could not be written.
   bool write(const analysis::RunReport& run, Printer& printer);
 
  private:
   struct Wanted {
-    const TimelineFormat* format;
+    const FileFormat* format;
     NamePattern pattern;
     std::optional<AtomicFile> file;  // none yet if its name has the pid
   };
