@@ -30,20 +30,20 @@ namespace {
 
 constexpr FileFormat kFileFormats[] = {
     {"--html", &Options::html_file, "page", reporters::html::kOpening, "",
-     [](const auto& run, const auto& timeline, const Options& options, const auto& out) {
+     [](const auto& run, const auto* timeline, const Options& options, const auto& out) {
        reporters::html::write_page(run, *timeline, options.style, options.html_events, out);
      }},
     {"--export-trace", &Options::trace_file, "trace", reporters::trace_event::kOpening,
      " (open it at ui.perfetto.dev)",
-     [](const auto& run, const auto& timeline, const Options& options, const auto& out) {
+     [](const auto& run, const auto* timeline, const Options& options, const auto& out) {
        reporters::trace_event::write_trace(run, *timeline, options.style, out);
      }},
     {"--export-stacks", &Options::stacks_file, "stacks", reporters::stack_export::kPprofOpening, " (open it with pprof)",
-     [](const auto& run, const auto&, const Options& options, const auto& out) {
+     [](const auto& run, const auto*, const Options& options, const auto& out) {
        reporters::stack_export::write_pprof(run, analysis::stacks::kWeights[options.stacks_weight], out);
      }, false, ".pb.gz"},
     {"--export-stacks", &Options::stacks_file, "stacks", reporters::stack_export::kFoldedOpening, " (open it at speedscope.app)",
-     [](const auto& run, const auto&, const Options& options, const auto& out) {
+     [](const auto& run, const auto*, const Options& options, const auto& out) {
        reporters::stack_export::write_folded(run, analysis::stacks::kWeights[options.stacks_weight], options.merge, out);
      }, false},
 };

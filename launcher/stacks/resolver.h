@@ -6,6 +6,7 @@
 #include "launcher/stacks/frames.h"
 #include "launcher/stacks/source_lines.h"
 #include "launcher/stacks/symbols.h"
+#include "trace/event_types.h"
 
 namespace gprof_lite::launcher::stacks {
 

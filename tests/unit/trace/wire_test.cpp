@@ -55,7 +55,7 @@ struct Inspector {
   void add(const Event& event) {
     if constexpr (requires { event.kind; }) check_kind(event.kind);
     if constexpr (requires { event.memory; }) check_kind(event.memory);
-    if constexpr (requires { event.function; }) check_kind(event.function.layer);
+    if constexpr (requires { event.function.layer; }) check_kind(event.function.layer);
     if constexpr (requires { last_of(event.source); }) check_kind(event.source);
     if constexpr (requires { last_of(event.destination); }) check_kind(event.destination);
     if constexpr (requires { event.name; }) check_name(event.name);
@@ -245,7 +245,7 @@ TEST(ApiNames, LoseTheirVersionAndStreamSuffixes) {
 
 TEST(Settings, SurviveTheEnvironment) {
   const Settings changed{false, false, false, false, false, false, false,      false, true,
-                         true,  true,  true,  64,    4095,  7,     UINT64_MAX, 1000};
+                         true,  true,  true, true, true, 250, 64,    4095,  7,     UINT64_MAX, 1000};
   EXPECT_EQ(settings_from_text(to_text(changed)), changed);
   EXPECT_EQ(settings_from_text(to_text(Settings{})), Settings{});
   EXPECT_EQ(settings_from_text(""), Settings{});
