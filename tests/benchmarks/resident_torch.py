@@ -1,4 +1,4 @@
-"""PyTorch's counterpart of resident.cpp: resident_torch.py IN OUT [torch.profiler|proton]
+"""PyTorch's counterpart of resident.cpp: resident_torch.py IN OUT [PROFILER]
 
 With no arguments, it does each workload once and ends.
 """
@@ -66,6 +66,10 @@ def start_profiler(name):
     """Only their cost while the loop runs is measured, and not that of their reports."""
     if name == "torch.profiler":
         profiler = torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA])
+        profiler.start()
+        return profiler
+    if name == "torch.profiler with stacks":
+        profiler = torch.profiler.profile(with_stack=True)
         profiler.start()
         return profiler
     if name == "proton":

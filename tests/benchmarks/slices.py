@@ -75,7 +75,7 @@ class Resident:
 
     def wait(self):
         # Under --strict this also shows that no speed came from losing records.
-        if self.process.wait() != 0 and self.tool != "nsys":
+        if self.process.wait() != 0 and not self.tool.startswith("nsys"):
             self.fail()
         os.close(self.answers)
 
@@ -96,7 +96,7 @@ def one_generation(program, workloads, rounds, chance):
                 ][1:]
                 for name, each in workloads.items()
             }
-            if "nsys" in tools:
+            if any(tool.startswith("nsys") for tool in tools):
                 cancel_nsys()
         finally:
             for resident in residents.values():

@@ -20,8 +20,9 @@ def find_nsys():
     return found
 
 
-def nsys(output, *options):
-    like_for_like = ["-t", "cuda", "-s", "none", "--cpuctxsw=none", "--cuda-graph-trace=node"]
+def nsys(output, *options, samples=False):
+    like_for_like = ["-t", "cuda", "--cpuctxsw=none", "--cuda-graph-trace=node"]
+    like_for_like += ["-s", "process-tree" if samples else "none"]
     return [find_nsys(), "profile", *like_for_like, "-f", "true", "-o", output, *options]
 
 
@@ -45,15 +46,20 @@ def ours(*options):
 
 def command(tool, program, folder):
     """The program under that tool, which may write into the folder."""
-    if tool in ("torch.profiler", "proton"):
+    if tool in ("torch.profiler", "torch.profiler with stacks", "proton"):
         return [*program, tool]
     if tool == "baseline":
         return [os.environ["GPROF_LITE_BASELINE"], "--strict", *program]
     if tool == "nsys":
         return [*nsys(folder / "nsys", f"--session-new={SESSION}"), *program]
+    if tool == "nsys backtraces":
+        options = ["--cudabacktrace=kernel:0", f"--session-new={SESSION}"]
+        return [*nsys(folder / "nsys", *options, samples=True), *program]
     before = {
         "bare": [],
         "gprof-lite": ours("--strict"),
+        "stacks": ours("--strict", "--stacks"),
+        "advise": ours("--strict", "--advise"),
         "api none": ours("--strict", "--profile-api-trace", "none"),
         "whole graphs": ours("--strict", "--graph-trace", "graph"),
         "before Start": ours("--profile-from-start", "off"),

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <bit>
 #include <csignal>
 #include <cstdlib>
 #include <fstream>
@@ -41,6 +42,32 @@ void named(Words& words) {
 void repeat(Words& words) {
   std::uint64_t left = next(words);
   for (const std::string step = rest(words); left > 0; --left) run_step(step);
+}
+
+// Each bit of `path` chooses one of two calls. What follows them keeps them apart.
+[[gnu::noinline]] void descend(std::uint64_t path, std::uint64_t depth, const std::string& step) {
+  if (depth == 0) return run_step(step);
+  if (path % 2 == 0) {
+    descend(path / 2, depth - 1, step);
+    asm volatile("nop");
+  } else {
+    descend(path / 2, depth - 1, step);
+    asm volatile("nop; nop");
+  }
+}
+
+// from-stacks COUNT STEP: once from each of that many call stacks
+void from_stacks(Words& words) {
+  const std::uint64_t count = next(words);
+  const std::string step = rest(words);
+  for (std::uint64_t path = 0; path < count; ++path)
+    descend(path, static_cast<std::uint64_t>(std::bit_width(count)), step);
+}
+
+// deep FRAMES STEP
+void deep(Words& words) {
+  const std::uint64_t depth = next(words);
+  descend(0, depth, rest(words));
 }
 
 // fork STEP;STEP...: waits for a child that does the steps and exits normally
@@ -97,6 +124,9 @@ Steps all_steps() {
       {"named", named},
       {"each", [](Words& words) { run_steps(rest(words)); }},
       {"repeat", repeat},
+      {"from-stacks", from_stacks},
+      {"deep", deep},
+      {"pid", [](Words&) { std::cout << getpid() << '\n' << std::flush; }},
       {"fork", fork_step},
       {"at-exit", at_exit},
       {"peak-memory", peak_memory},

@@ -34,3 +34,7 @@ add_subdirectory(counters)
 # For scripts/benchmark.
 add_executable(resident ../../benchmarks/resident.cpp)
 target_link_libraries(resident PRIVATE test_kernels)
+
+add_executable(lines lines.cu)
+target_compile_options(lines PRIVATE -g)
+target_link_libraries(lines PRIVATE CUDA::cudart_static gprof_lite_portable)
