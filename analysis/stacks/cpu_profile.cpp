@@ -27,10 +27,11 @@ constexpr SectionInfo kCpuInfo{.key = kCpuProfile,
 std::string sampled_name(const Place& place, const CpuProfileOptions& options) {
   const bool is_python = place.library.empty() && !place.file.empty();
   std::string name = place.function.empty() ? "???" : place.function;
-  if (is_python && !options.shows_library && !options.by_instruction)
-    name += fmt::format(" ({})", std::string_view(place.file).substr(place.file.rfind('/') + 1));
+  const std::string_view path = is_python ? place.file : place.library;
+  if (!options.shows_library && (is_python ? !options.by_instruction : place.function.empty()))
+    name += fmt::format(" ({})", path.substr(path.rfind('/') + 1));
   if (options.shows_library && place.kind != FrameKind::note)
-    name += ' ' + (is_python ? place.file : place.library);
+    name += fmt::format(" {}", path);
   if (!options.by_instruction || place.kind == FrameKind::note) return name;
   if (is_python) return fmt::format("{} ({})", name, place.position());
   return place.line != 0 ? fmt::format("{} ({} {:#x})", name, place.position(), place.address)

@@ -46,7 +46,7 @@ constexpr Column<SiteRow> kSiteColumns[] = {
     {"kernel_calls", "Launches", Unit::count, total<&Totals::kernels>, Merge::none, 8},
     {"copy_ns", "Copies", Unit::time, total<&Totals::copy_time>, Merge::none, 8},
     {"idle_ns", "GPU idle", Unit::time, total<&Totals::idle_time>, Merge::none, 8},
-    {"wait_ns", "Host wait", Unit::time, total<&Totals::wait_time>, Merge::none, 9},
+    {"wait_ns", "CPU wait", Unit::time, total<&Totals::wait_time>, Merge::none, 8},
 };
 
 constexpr Column<SiteRow> kOperatorColumns[] = {

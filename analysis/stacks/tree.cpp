@@ -29,7 +29,10 @@ std::string Place::position() const {
 
 std::string Place::label() const {
   if (line == 0) return name();
-  return fmt::format("{}  {}", position(), source.empty() ? "in " + name() : source);
+  std::string text = source.empty() ? "in " + name() : source;
+  const auto both_spaces = [](char left, char right) { return left == ' ' && right == ' '; };
+  text.erase(std::unique(text.begin(), text.end(), both_spaces), text.end());
+  return fmt::format("{}  {}", position(), text);
 }
 
 void Tree::add(const trace::Frame& frame, const NameTable& names) {

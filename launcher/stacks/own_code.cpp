@@ -24,7 +24,7 @@ constexpr std::string_view kInstalledParts[] = {
 constexpr std::string_view kLibraryNames[] = {
     "libcuda.so",  "libcudart",   "libcupti",    "libcublas", "libcudnn", "libcufft", "libcurand",
     "libcusolver", "libcusparse", "libcutensor", "libnccl",   "libnv",    "libtorch", "libc10",
-    "libpython",   "libgomp",     "libstdc++",   "libmpi.",   "libc.so",  "libc-2."};
+    "libpython",   "libgomp",     "libstdc++",   "libmpi.",   "libc.so",  "libc-2.", "libgprof-lite-"};
 
 constexpr std::string_view kLibraryPrefixes[] = {
     "__device_stub_", "__wrapper__device_stub_", "__cuda", "cudart::", "libcudart_static_",

@@ -39,7 +39,7 @@ def test_the_devices_heap_is_not_replayed():
     assert (report.output, report.complete) == (["count 5"], False)
     assert launches_counted(report) == {"take": 0, "make": 0, "drop": 0, "plain": 1}
     report = count(*ONE_PASS, DEVICE_CALLS)
-    assert (report.output, report.complete) == (["count 5"], True)
+    assert (report.output, report.complete) == (["count 5"], True), report.stderr
     assert launches_counted(report) == {"take": 4, "make": 1, "drop": 1, "plain": 1}
 
 
