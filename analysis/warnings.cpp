@@ -227,13 +227,6 @@ Warning for_problem(trace::ProblemKind kind, std::string_view detail, std::uint6
               false};
     case trace::ProblemKind::stacks_limited:
       return {"stacks_limited", fmt::format("Some call stacks are incomplete: {}.", detail), false};
-    case trace::ProblemKind::graph_crash_risk:
-      return {"graph_crash_risk",
-              fmt::format("{} is older than the driver, and can crash the program after about "
-                          "300,000 kernels in CUDA graphs. Use --graph-trace graph, or the CUPTI "
-                          "of CUDA 13.",
-                          detail),
-              false};
     case trace::ProblemKind::flush_timed_out:
       break;
   }

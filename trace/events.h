@@ -932,9 +932,8 @@ enum class ProblemKind : std::uint8_t {
   unknown_interpreter,  // the text is its version
   sampling_limited,     // for this and the next, the text is a clause that gives the cause
   stacks_limited,
-  graph_crash_risk,  // the text is CUPTI's path
 };
-constexpr auto last_of(ProblemKind /*type*/) { return ProblemKind::graph_crash_risk; }
+constexpr auto last_of(ProblemKind /*type*/) { return ProblemKind::stacks_limited; }
 
 // A reason why the stream does not cover the whole run.
 struct Problem {

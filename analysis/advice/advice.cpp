@@ -124,7 +124,7 @@ std::vector<std::string> notes_for(const ProcessReport& process, const Breakdown
 
 }  // namespace
 
-std::shared_ptr<const Advice> advise(const ProcessReport& process) {
+std::shared_ptr<const Advice> advise(const ProcessReport& process, const std::vector<Warning>& site_notes) {
   if (!process.events) return nullptr;
   AdviceRules rules;
   for (const NamedRule& rule : kRules) rules.push_back(rule.make());
@@ -134,6 +134,7 @@ std::shared_ptr<const Advice> advise(const ProcessReport& process) {
   const Breakdown time = builder.finish();
 
   Advice advice{0, parts_of(time), findings_of(rules, time, tree.get()), notes_for(process, time)};
+  for (const Warning& note : site_notes) advice.notes.push_back(note.message);
   if (!tree && !advice.findings.empty()) {
     advice.notes.emplace_back("No call stacks were taken, so findings name no line. --stacks takes them while the program runs.");
   }

@@ -40,7 +40,7 @@ struct Advice {
   std::vector<std::string> notes;  // what could not be analysed, and why
 };
 
-// Replays the report's `events`.
-std::shared_ptr<const Advice> advise(const ProcessReport& process);
+// Replays the report's `events`. `site_notes` say how far its sites can be trusted.
+std::shared_ptr<const Advice> advise(const ProcessReport& process, const std::vector<Warning>& site_notes = {});
 
 }  // namespace gprof_lite::analysis::advice

@@ -12,9 +12,8 @@ namespace {
 
 constexpr Example kExamples[] = {
     {"./app.out", "Kernels, copies, API calls"},
-    {"python train.py", "Anything that uses CUDA"},
-    {"--advise ./app.out", "Advice on what to change"},
     {"--stacks python train.py", "GPU time by line of your code"},
+    {"--advise ./app.out", "Advice on what to change"},
     {"--html run.html ./app.out", "A page with a timeline"},
     {"-m achieved_occupancy ./app.out", "Hardware counters"},
     {"-o run.nvvp ./app.out", "Save the profile"},

@@ -31,33 +31,36 @@ bool has_counters(const analysis::ProcessReport& process) {
          find_section(process.sections, analysis::counters::kEventCounts) != nullptr;
 }
 
-void analyse_stacks(const Options& options, analysis::ProcessReport& process) {
+// Returns the notes on the sites that are left for the advice to give.
+std::vector<analysis::Warning> analyse_stacks(const Options& options, analysis::ProcessReport& process) {
   namespace stacks = analysis::stacks;
   const bool has_all_threads = process.stack_settings && process.stack_settings->samples_all_threads != 0;
-  if (!process.traced || !process.events) return;
+  if (!process.traced || !process.events) return {};
   if (options.asks_for_sites() && !process.stack_settings)
     process.warnings.push_back(stacks::no_stacks("--stacks"));
   if (options.cpu_profiling && !has_all_threads)
     process.warnings.push_back(stacks::no_stacks("--cpu-profiling on"));
   const bool shows_sites = options.asks_for_sites() || options.needs_advice() || options.json || options.baseline;
-  if (!process.stack_settings || !(shows_sites || has_all_threads)) return;
+  if (!process.stack_settings || !(shows_sites || has_all_threads)) return {};
   const auto profile = stacks::profile_stacks(process, options.style.demangle);
   if (has_all_threads) process.sections.push_back(cpu_profile(*profile, options.views.cpu_profile));
-  if (!shows_sites) return;
+  if (!shows_sites) return {};
   std::ranges::copy(site_sections(*profile), std::back_inserter(process.sections));
-  std::ranges::copy(site_notes(*profile), std::back_inserter(process.warnings));
   if (options.html_file || options.stacks_file) process.stacks = profile;
+  if (options.needs_advice() && !options.asks_for_sites()) return site_notes(*profile);
+  std::ranges::copy(site_notes(*profile), std::back_inserter(process.warnings));
+  return {};
 }
 
 }  // namespace
 
 void run_analyses(const Options& options, analysis::ProcessReport& process) {
-  analyse_stacks(options, process);
+  const std::vector<analysis::Warning> site_notes = analyse_stacks(options, process);
   if (options.needs_advice() && process.traced && process.events && !process.replayed) {
     if (!process.run && has_counters(process)) {
       process.warnings.push_back(analysis::counters::no_advice_after_replay());
     } else {
-      process.advice = analysis::advice::advise(process);
+      process.advice = analysis::advice::advise(process, site_notes);
     }
   }
   if (process.replayed && shows_host_times(options)) {

@@ -36,7 +36,7 @@ def test_the_examples_work_in_their_order(tmp_path):
     (tmp_path / "app.out").write_text(f"#!/bin/sh\nexec {APP} init 'launch k 10 1'\n")
     (tmp_path / "app.out").chmod(0o755)
     examples = re.findall(r"(?m)^  gprof-lite (.*?)  ", run("--help").stdout)
-    ours = [words for words in examples if words not in ("python train.py", "--doctor")]
+    ours = [words for words in examples if words not in ("--stacks python train.py", "--doctor")]
     assert len(ours) == len(examples) - 2 > 5
     for words in ours:
         result = run(*words.split(), cwd=tmp_path)

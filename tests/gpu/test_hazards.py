@@ -41,6 +41,9 @@ def test_the_devices_heap_is_not_replayed():
     report = count(*ONE_PASS, DEVICE_CALLS)
     assert (report.output, report.complete) == (["count 5"], True), report.stderr
     assert launches_counted(report) == {"take": 4, "make": 1, "drop": 1, "plain": 1}
+    take = report.row("kernels", "take")["metrics"]["inst_executed"]
+    print(take)
+    assert 500 < take["min"] <= take["max"] < 20 * take["min"]
 
 
 def test_a_small_stack_is_enough_or_is_named():

@@ -45,6 +45,8 @@ void FakeCuda::call(std::span<const Function> functions, const Work& work, const
   std::vector<std::uint32_t> ids;
   ids.reserve(functions.size());
   std::uint32_t shared = 0;
+  static const bool is_real = std::getenv("REAL_CLOCK") != nullptr;
+  if (is_real) clock_ = std::max(clock_.load(), real_time());
   const std::uint64_t start = advance(kCallNanoseconds);
   for (const Function function : functions) {
     ids.push_back(shared != 0 ? shared : ++correlations_);

@@ -97,7 +97,7 @@ class RandomRun {
   std::uint8_t flag() { return static_cast<std::uint8_t>(below(2)); }
 
   std::uint64_t number(Constraint constraint) {
-    if (constraint.max != 0) return below(constraint.max + 1);
+    if (constraint.max != 0) return below(std::size_t{constraint.max} + 1);
     switch (constraint.meaning) {
       case Constraint::Meaning::amount:
         return wide() / 2;

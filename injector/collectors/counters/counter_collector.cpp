@@ -209,7 +209,8 @@ bool CounterCollector::start_replay(Device& device, const CUpti_CallbackData& da
   if (!device.chip) device.chip = std::make_unique<Chip>(cupti_, context, launch.queue.device);
   const Plan& plan = plan_for(device, chosen);
   const std::size_t passes = plan.schedule().passes;
-  if (passes > 1 && heap_kernels_.contains(data))
+  const bool uses_heap = heap_kernels_.contains(data);
+  if (passes > 1 && uses_heap)
     return skip(launch, SkipKind::uses_heap, std::to_string(passes));
   if (passes > 1 && stack_bytes < kReplayStackBytes)
     return skip(launch, SkipKind::small_stack, std::to_string(passes));
@@ -225,7 +226,7 @@ bool CounterCollector::start_replay(Device& device, const CUpti_CallbackData& da
   // Without a replay, the counters would include the instructions that time the kernel, and
   // CUPTI's own kernels would get records.
   if (passes == 1) context_.pause_kernels(true);
-  replay_ = {launch, &device, cupti_.now()};
+  replay_ = {launch, &device, cupti_.now(), uses_heap};
   sender_.post([this, launch, saved](EventQueue& events) { log_.begin(launch, saved, events); });
   if (context_.first_replay > replay_.start) {
     context_.first_replay = replay_.start;
@@ -264,7 +265,7 @@ void CounterCollector::finish_replay(const Replay& replay, const CUpti_CallbackD
   trace::Span time{};
   std::vector<Reading> readings;
   try {
-    const std::vector<double> values = replay.device->profiler->stop();
+    const std::vector<double> values = replay.device->profiler->stop(replay.uses_heap);
     time = {replay.start, replay.start + Plan::duration(values)};
     readings = replay.device->plan->readings(values);
   } catch (const CounterError& error) {

@@ -52,6 +52,7 @@ class CounterCollector final : public Collector {
     Launch launch;
     Device* device;
     trace::Nanoseconds start;
+    bool uses_heap;
   };
   struct Locks {
     std::unique_lock<std::mutex> profiler;

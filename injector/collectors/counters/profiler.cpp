@@ -23,8 +23,8 @@
 namespace gprof_lite::injector::counters {
 namespace {
 
-// One more than a launch needs, so that we can detect another kernel in the data.
-constexpr std::uint32_t kRanges = 2;
+// More than a launch needs, so that we can detect other kernels in the data.
+constexpr std::uint32_t kRanges = 4;
 
 template <class Parameters>
 CUptiResult call(const Cupti& cupti, const char* name, Parameters* parameters, std::size_t size,
@@ -219,7 +219,7 @@ void RangeProfiler::start() {
   }
 }
 
-std::vector<double> RangeProfiler::stop() {
+std::vector<double> RangeProfiler::stop(bool uses_heap) {
   if (needs_own_range(cupti_)) {
     // It must be stopped even if this fails.
     CUpti_RangeProfiler_PopRange_Params pop{.pRangeProfilerObject = object_.get()};
@@ -232,7 +232,7 @@ std::vector<double> RangeProfiler::stop() {
   CUpti_RangeProfiler_GetCounterDataInfo_Params ranges{.pCounterDataImage = data_.data(),
                                                        .counterDataImageSize = data_.size()};
   GPROF_LITE_CALL(cuptiRangeProfilerGetCounterDataInfo, ranges, numTotalRanges);
-  if (ranges.numTotalRanges != 1) {
+  if (ranges.numTotalRanges == 0 || ranges.numTotalRanges > (uses_heap ? kRanges - 1 : 1)) {
     throw CounterError(ranges.numTotalRanges == 0 ? "CUPTI counted nothing"
                                                   : "CUPTI counted another thread's work with it");
   }
@@ -240,6 +240,7 @@ std::vector<double> RangeProfiler::stop() {
   CUpti_Profiler_Host_EvaluateToGpuValues_Params evaluate{.pHostObject = schedule_.host.get(),
                                                           .pCounterDataImage = data_.data(),
                                                           .counterDataImageSize = data_.size(),
+                                                          .rangeIndex = ranges.numTotalRanges - 1,
                                                           .ppMetricNames = names_.data(),
                                                           .numMetrics = names_.size(),
                                                           .pMetricValues = values.data()};
@@ -266,7 +267,7 @@ std::optional<Schedule> Chip::schedule(std::vector<std::string>) const { return 
 RangeProfiler::RangeProfiler(const Cupti& cupti, CUcontext, const Schedule& schedule)
     : cupti_(cupti), schedule_(schedule) {}
 void RangeProfiler::start() {}
-std::vector<double> RangeProfiler::stop() { return {}; }
+std::vector<double> RangeProfiler::stop(bool) { return {}; }
 
 }  // namespace gprof_lite::injector::counters
 #endif

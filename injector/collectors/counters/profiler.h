@@ -64,8 +64,9 @@ class RangeProfiler {
   // A launch comes between these two, and must have finished before the second. One of several
   // passes does not return until they have all run.
   void start();
-  // The values, in the order of the schedule's names.
-  std::vector<double> stop();
+  // The values, in the order of the schedule's names. In the first launch that `uses_heap`, the
+  // driver sets the heap up with kernels of its own, which are left out.
+  std::vector<double> stop(bool uses_heap);
 
  private:
   const Cupti& cupti_;

@@ -88,7 +88,7 @@ class Profiles : public testing::Test {
 
   void save(const Script& script = small_run) const {
     put("");
-    const std::unique_ptr<ProfileWriter> writer = start_profile(path);
+    const std::unique_ptr<ProfileWriter> writer = start_profile(path, true);
     script(*writer);
     writer->finish();
   }
