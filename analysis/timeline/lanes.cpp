@@ -7,6 +7,10 @@
 namespace gprof_lite::analysis::timeline {
 namespace {
 
+bool has_thread(const LaneKey& key) {
+  return key.kind == LaneKind::ranges || key.kind == LaneKind::calls;
+}
+
 std::string thread_label(const LaneKey& key, const ObjectNames& objects) {
   if (key.owner == LaneKey::kOthers) return "Other threads";
   return objects.thread_label(static_cast<std::uint32_t>(key.owner));
@@ -93,8 +97,7 @@ Layout Lanes::layout(const ObjectNames& objects,
   for (std::uint32_t id = 0; id < lanes_.size(); ++id) {
     const LaneKey& key = lanes_[id].key;
     std::size_t position = key.kind == LaneKind::pauses ? 0 : SIZE_MAX;
-    const bool has_thread = key.kind == LaneKind::ranges || key.kind == LaneKind::calls;
-    if (has_thread) position = thread_positions.try_emplace(key.owner, id).first->second;
+    if (has_thread(key)) position = thread_positions.try_emplace(key.owner, id).first->second;
     sorted[{key.device, position, key}] = id;
   }
   Layout layout{.left_out = left_out_};
@@ -107,6 +110,8 @@ Layout Lanes::layout(const ObjectNames& objects,
     const std::string domain = key.kind == LaneKind::ranges ? name_of_domain(key.scope) : "";
     layout.lanes.push_back(
         {id, std::move(device), lane_label(key, objects, domain), lanes_[id].overflow_rows});
+    if (has_thread(key) && key.owner != LaneKey::kOthers)
+      layout.lanes.back().thread = static_cast<std::uint32_t>(key.owner);
   }
   return layout;
 }

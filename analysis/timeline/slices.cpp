@@ -6,6 +6,7 @@
 #include <array>
 #include <unordered_map>
 
+#include "analysis/attribution/origins.h"
 #include "analysis/names.h"
 #include "analysis/timeline/lanes.h"
 #include "base/json_writer.h"
@@ -25,10 +26,15 @@ bool can_queue_work(std::string_view function) {
 
 class Slicer final : public NameTable {
  public:
-  Slicer(Detail detail, const std::function<void(const Slice&)>& on_slice)
-      : detail_(detail), on_slice_(on_slice) {}
+  Slicer(Detail detail, const std::function<void(const Slice&)>& on_slice, stacks::Tree* tree)
+      : detail_(detail), on_slice_(on_slice) {
+    if (tree != nullptr) origins_.emplace(*tree, *this);
+  }
 
   using NameTable::add;
+
+  void add(const trace::Frame& frame) override { track_origin(frame); }
+  void add(const trace::GraphNode& node) override { track_origin(node); }
 
   void add(const trace::Kernel& kernel) override { add(trace::DetailedKernel{kernel}); }
 
@@ -64,13 +70,14 @@ class Slicer final : public NameTable {
   }
 
   void add(const trace::ApiCall& call) override {
+    track_origin(call);
     if (!is_timed(call)) return;
     const auto [entry, is_new] = call_categories_.try_emplace(Operation::call(call.function));
     const std::string& name = function_name(call.function);
     if (is_new) entry->second = can_queue_work(name) ? Category::launch : Category::call;
     describe_nonzero("result", call.result);
     emit({.kind = LaneKind::calls, .owner = call.thread},
-         {call.time, entry->second, name, details_.text(), call.correlation});
+         {call.time, entry->second, name, details_.text(), call.correlation}, stack_of(call));
   }
 
   void add(const trace::UnifiedMemory& event) override {
@@ -90,6 +97,7 @@ class Slicer final : public NameTable {
   }
 
   void add(const trace::Marker& marker) override {
+    track_origin(marker);
     if (marker.time == 0) return;
     const LaneKey key{.kind = LaneKind::ranges, .owner = marker.thread, .scope = marker.domain};
     const std::string_view name = or_unnamed(first_bytes(marker.text, kMaxRangeNameBytes));
@@ -134,6 +142,14 @@ class Slicer final : public NameTable {
     std::uint64_t number;  // ranges are numbered in the order in which they start
   };
 
+  void track_origin(const auto& event) {
+    if (origins_) origins_->add(event);
+  }
+
+  trace::StackId stack_of(const auto& event) {
+    return origins_ ? origins_->stack_of(event) : trace::kNoStack;
+  }
+
   // Adds to the details of the next slice.
   void describe(std::string_view key, const auto& value) {
     if (detail_ != Detail::times_only) details_.member(key, value);
@@ -156,10 +172,11 @@ class Slicer final : public NameTable {
     std::string& name = work_names_[sample_of(work).operation];
     if (name.empty() && detail_ != Detail::times_only) name = make_name();
     emit({LaneKind::stream, work.queue.device, work.queue.stream, work.queue.context},
-         {work.time, category, name, details_.text(), work.correlation});
+         {work.time, category, name, details_.text(), work.correlation}, stack_of(work));
   }
 
-  void emit(LaneKey key, Slice slice) {
+  void emit(LaneKey key, Slice slice, trace::StackId stack = trace::kNoStack) {
+    slice.stack = stack;
     latest_time_ = std::max(latest_time_, slice.time.end);
     if (lanes_.place(key, slice)) on_slice_(slice);
     details_.finish();
@@ -182,6 +199,7 @@ class Slicer final : public NameTable {
   Detail detail_;
   const std::function<void(const Slice&)>& on_slice_;
   Lanes lanes_;
+  std::optional<attribution::Origins> origins_;
   JsonWriter details_{JsonWriter::Layout::compact};
   std::unordered_map<Operation, std::string, Operation::Hash> work_names_;
   std::unordered_map<Operation, Category, Operation::Hash> call_categories_;
@@ -202,8 +220,8 @@ std::string_view category_name(Category category) {
 }
 
 Layout lay_out(const ProcessReport& process, Detail detail,
-               const std::function<void(const Slice&)>& on_slice) {
-  Slicer slicer(detail, on_slice);
+               const std::function<void(const Slice&)>& on_slice, stacks::Tree* tree) {
+  Slicer slicer(detail, on_slice, tree);
   if (process.events) process.events->replay(slicer);
   return slicer.finish();
 }

@@ -10,12 +10,14 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "analysis/report.h"
+#include "analysis/stacks/tree.h"
 
 namespace gprof_lite::analysis::timeline {
 
@@ -46,6 +48,9 @@ struct Slice {
   // The slices of a lane that have this set nest properly: if two overlap, one contains the other.
   // For GPU work, they do not overlap at all.
   bool nests = true;
+  // Of a call, or of the call that queued GPU work. Work that seems to start before its call has
+  // none.
+  trace::StackId stack = trace::kNoStack;
 };
 
 struct Lane {
@@ -53,6 +58,7 @@ struct Lane {
   std::string device;  // empty on the host
   std::string name;
   std::set<std::uint32_t> overflow_rows;  // those with a slice that does not nest
+  std::optional<std::uint32_t> thread;    // if it has the calls or the ranges of just one
 };
 
 struct Layout {
@@ -65,7 +71,8 @@ enum class Detail : std::uint8_t { times_only, mangled, demangled };
 inline Detail detail_for(bool demangle) { return demangle ? Detail::demangled : Detail::mangled; }
 
 // Replays the process's events, if it has any. A slice's strings are valid only during the call.
+// With a `tree`, which must be new or the process's own, slices have their stacks in it.
 Layout lay_out(const ProcessReport& process, Detail detail,
-               const std::function<void(const Slice&)>& on_slice);
+               const std::function<void(const Slice&)>& on_slice, stacks::Tree* tree = nullptr);
 
 }  // namespace gprof_lite::analysis::timeline
