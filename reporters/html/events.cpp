@@ -9,12 +9,16 @@
 //   details        their index    | for a group: how many slices it has
 //   correlation    the change from the row's last, zigzag-encoded | their total duration
 //
-// The lanes, names and details that these indexes refer to follow as JSON.
+// The lanes, names and details that these indexes refer to follow as JSON. Details have a `stack`,
+// an index into the FrameTable, if the slice has one.
+
+#include <fmt/format.h>
 
 #include <map>
 #include <unordered_map>
 #include <utility>
 
+#include "analysis/stacks/profile.h"
 #include "analysis/timeline/slices.h"
 #include "base/buffered_output.h"
 #include "base/json_writer.h"
@@ -56,13 +60,16 @@ class StringTable {
 
 class EventWriter {
  public:
-  EventWriter(trace::Nanoseconds origin, trace::Nanoseconds resolution, const Write& write)
-      : origin_(origin), resolution_(resolution), out_(write) {}
+  EventWriter(trace::Nanoseconds origin, trace::Nanoseconds resolution, FrameTable& frames,
+              const Write& write)
+      : origin_(origin), resolution_(resolution), frames_(frames), out_(write) {}
 
   // Writes the process's records, and adds its lanes to `json`.
   void add(const timeline::Process& process, const Style& style, JsonWriter& json) {
-    lay_out(*process.report, timeline::detail_for(style.demangle),
-            [this](const Slice& slice) { add(slice); });
+    tree_ = process.report->stacks ? process.report->stacks->tree.get() : nullptr;
+    lay_out(
+        *process.report, timeline::detail_for(style.demangle),
+        [this](const Slice& slice) { add(slice); }, tree_);
     left_out_ += process.layout.left_out;
     json.member("name", process.name);
     json.key("lanes").objects(process.layout.lanes, [&](auto& lane) { finish_lane(lane, json); });
@@ -73,6 +80,11 @@ class EventWriter {
     out_.flush();
     json.key("notes").array([&] {
       if (left_out_ > 0) json.value(timeline::left_out_message(left_out_));
+      if (frames_overflowed_) {
+        json.value(
+            "The run has too many different call stacks for one page, so later ones keep only "
+            "their line of your own code.");
+      }
       if (!table_overflowed_) return;
       json.value(
           "The run has too many different names or details for one page, so later ones are left "
@@ -83,6 +95,9 @@ class EventWriter {
   }
 
  private:
+  // Of the whole page, with those of its flame graphs.
+  static constexpr std::size_t kMaxFrames = 250'000;
+
   struct Group {
     trace::Span time{};
     std::uint64_t slices = 0;
@@ -93,6 +108,7 @@ class EventWriter {
     std::string details;
     timeline::Category category{};
     trace::CorrelationId correlation = 0;
+    trace::StackId stack = trace::kNoStack;
   };
 
   struct Row {
@@ -121,12 +137,14 @@ class EventWriter {
       group.details = slice.details;
       group.category = slice.category;
       group.correlation = slice.correlation;
+      group.stack = slice.stack;
     }
   }
 
   void finish_lane(const timeline::Lane& lane, JsonWriter& json) {
     json.member("device", lane.device);
     json.member("name", lane.name);
+    json.member("thread", lane.thread);
     for (auto& [number, row] : rows_[lane.id]) write_group(row);
     json.key("rows").objects(rows_[lane.id], [&](const auto& entry) {
       json.member("index", entry.second.index);
@@ -166,10 +184,23 @@ class EventWriter {
     return names_.index(prefix + "(name left out)");
   }
 
-  std::uint64_t details_index(const Group& group) {
+  std::uint64_t details_index(Group& group) {
+    if (group.stack != trace::kNoStack) {
+      fmt::format_to(std::back_inserter(group.details), R"({}"stack":{})",
+                     group.details.empty() ? "" : ",", frame_index(group.stack));
+    }
     if (details_.has_room_for(group.details)) return details_.index(group.details);
     table_overflowed_ = true;
     return details_.index("");
+  }
+
+  std::uint32_t frame_index(trace::StackId stack) {
+    if (frames_.size() < kMaxFrames || frames_.contains(*tree_, stack))
+      return frames_.add(*tree_, stack);
+    frames_overflowed_ = true;
+    const std::uint32_t gap = frames_.add_note(FrameTable::kRoot, "[frames left out]");
+    const trace::StackId site = (*tree_)[stack].site;
+    return site != trace::kNoStack ? frames_.add_callee(gap, *(*tree_)[site].place) : gap;
   }
 
   void write_leb128(std::uint64_t number) {
@@ -180,6 +211,8 @@ class EventWriter {
 
   trace::Nanoseconds origin_;
   trace::Nanoseconds resolution_;
+  FrameTable& frames_;
+  stacks::Tree* tree_ = nullptr;  // the current process's
   BufferedOutput out_;
   StringTable names_;  // each after its category and a space
   StringTable details_;
@@ -187,14 +220,15 @@ class EventWriter {
   std::uint32_t row_count_ = 0;
   std::uint64_t left_out_ = 0;
   bool table_overflowed_ = false;
+  bool frames_overflowed_ = false;
 };
 
 }  // namespace
 
 std::string write_events(const timeline::Timeline& timeline, std::uint64_t max_records,
-                         const Style& style, const Write& write) {
+                         const Style& style, FrameTable& frames, const Write& write) {
   const trace::Nanoseconds resolution = choose_resolution(timeline, max_records);
-  EventWriter writer(timeline.origin, resolution, write);
+  EventWriter writer(timeline.origin, resolution, frames, write);
   JsonWriter json(JsonWriter::Layout::compact);
   json.object([&] {
     json.member("events", timeline.slices);

@@ -76,10 +76,15 @@ void write_page(const RunReport& run, const timeline::Timeline& timeline, const 
   write_up_to("<!-- data -->");
   write_data("summary-data", write,
              [&](const Write& out) { write_summary(run, timeline, style, out); });
+  FrameTable frames;
+  write_data("flame-data", write,
+             [&](const Write& out) { write_flame_graphs(timeline, frames, out); });
   std::string lanes;
-  write_data("event-data", write,
-             [&](const Write& out) { lanes = write_events(timeline, max_events, style, out); });
+  write_data("event-data", write, [&](const Write& out) {
+    lanes = write_events(timeline, max_events, style, frames, out);
+  });
   write_data("lane-data", write, [&](const Write& out) { out(lanes); });
+  write_data("frame-data", write, [&](const Write& out) { frames.write(out); });
   write(rest);
 }
 

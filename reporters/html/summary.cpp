@@ -1,12 +1,19 @@
-// The page's data except its timeline, as page/types.d.ts describes it.
+// The page's data except its timeline and call stacks, as page/types.d.ts describes it.
 #include "reporters/html/page.h"
 
+#include "analysis/stacks/cpu_profile.h"
+#include "analysis/stacks/sites.h"
+#include "reporters/html/largest.h"
 #include "reporters/json/parts.h"
 
 namespace gprof_lite::reporters::html {
 namespace {
 
 constexpr std::size_t kBins = 32;
+// These sections grow with the number of call stacks.
+constexpr std::array kLimitedSections = {stacks::kCallSites, stacks::kOtherSites,
+                                         stacks::kLaunchedBy, stacks::kCpuProfile};
+constexpr std::size_t kMaxLimitedRows = 10'000;
 
 void write_warnings(JsonWriter& json, const std::vector<Warning>& warnings) {
   json.objects(warnings, [&](const Warning& warning) {
@@ -72,6 +79,22 @@ void add_range(JsonWriter& json, const ProcessReport& process, const NvtxReport&
   add_histogram(json, row.durations);
 }
 
+// Returns how many it removed. In a tree, no row is larger than its parent, so none is orphaned.
+std::size_t keep_largest_rows(const Section& section, std::vector<SectionRow>& rows) {
+  if (std::ranges::count(kLimitedSections, section.info().key) == 0) return 0;
+  const std::size_t column = section.column(section.info().order_by);
+  std::vector<double> sizes;
+  sizes.reserve(rows.size());
+  for (const SectionRow& row : rows) sizes.push_back(row.cells[column].number());
+  const std::vector<bool> is_kept = choose_largest(sizes, kMaxLimitedRows);
+  std::vector<SectionRow> kept;
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    if (is_kept[index]) kept.push_back(std::move(rows[index]));
+  }
+  rows = std::move(kept);
+  return sizes.size() - rows.size();
+}
+
 void add_section(JsonWriter& json, const Section& section, const ObjectNames& objects,
                  const Style& style) {
   // In the order of Shape.
@@ -83,8 +106,13 @@ void add_section(JsonWriter& json, const Section& section, const ObjectNames& ob
   json.key("titles").array([&] {
     for (const ColumnInfo& column : section.columns()) json.value(column.title);
   });
+  json.key("keys").array([&] {
+    for (const ColumnInfo& column : section.columns()) json.value(column.key);
+  });
+  std::vector<SectionRow> rows = section.visible_rows();
+  json.member("left_out", keep_largest_rows(section, rows));
   const KernelName* last = nullptr;
-  json.key("rows").objects(section.visible_rows(), [&](const SectionRow& row) {
+  json.key("rows").objects(rows, [&](const SectionRow& row) {
     // A name can be long, so it is given only where it changes.
     const KernelName* kernel = row.scope.kernel.get();
     if (std::exchange(last, kernel) != kernel && kernel != nullptr)
@@ -95,6 +123,26 @@ void add_section(JsonWriter& json, const Section& section, const ObjectNames& ob
       json::write_cell(json.key("value"), cell);
       json.member("unit", unit_word(cell.unit));
     });
+  });
+}
+
+void write_examples(JsonWriter& json, const advice::Advice* advice, trace::Nanoseconds origin) {
+  const auto since_origin = [origin](trace::Nanoseconds time) {
+    return std::max(time, origin) - origin;
+  };
+  json.array([&] {
+    if (advice == nullptr) return;
+    for (const advice::Finding& finding : advice->findings) {
+      if (!finding.example) {
+        json.value(nullptr);
+        continue;
+      }
+      const trace::Span span = *finding.example;
+      json.object([&] {
+        json.member("start", since_origin(span.start));
+        json.member("end", since_origin(span.end));
+      });
+    }
   });
 }
 
@@ -129,12 +177,14 @@ void write_summary(const RunReport& run, const timeline::Timeline& timeline, con
   JsonWriter json(JsonWriter::Layout::compact, write);
   json.object([&] {
     json.member("complete", run.complete());
+    json.member("merged", run.merged != nullptr);
     json.member("exit_status", run.exit_status);
     json.member("origin_ns", std::to_string(timeline.origin));
     write_warnings(json.key("warnings"), timeline.warnings);
     json.key("processes").objects(timeline.processes, [&](const timeline::Process& process) {
       json.member("name", process.name);
       add_process(json, *process.report, style);
+      write_examples(json.key("examples"), process.report->advice.get(), timeline.origin);
     });
   });
   json.finish();

@@ -99,12 +99,13 @@ class Browser:
             self.receive()
 
     def open(self, path, **window):
-        """Waits until the page has drawn itself. Expressions can then use its `timeline`."""
+        """Waits until the page has drawn itself. Expressions then have `timeline` and `flame`."""
         self.visit(path.as_uri(), **window)
         self.evaluate(
             """import("page/main.js").then(async (main) => {
               await main.opened;
               window.timeline = main.timeline;
+              window.flame = main.flame;
             })"""
         )
         self.settle()

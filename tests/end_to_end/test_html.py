@@ -7,7 +7,8 @@ from collections import Counter
 import pytest
 
 import counting
-from browser import CHROMIUM, CTRL, SHIFT, Browser
+from browser import CTRL, SHIFT
+from pages import NEEDS_BROWSER, names, point, selection, view
 from random_profile import PID, STREAM, THREAD, object_id, write_profile
 from stand_in import APP, checked, run
 from timelines import (
@@ -20,35 +21,12 @@ from timelines import (
     reported_events,
 )
 
-pytestmark = [
-    pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium"),
-    pytest.mark.unsanitized("the browser is slow to start, and test_html_files writes pages"),
-]
+pytest_plugins = ["pages"]
+pytestmark = NEEDS_BROWSER
 
 RECORDS = """timeline.run.rows.flatMap((row) => [...row.starts].map((start, at) => ({
   ...timeline.run.names[row.names[at]], start, duration: row.ends[at] - start,
   count: row.counts[at], busy: row.busyBefore[at + 1] - row.busyBefore[at] })))"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with Browser() as browser:
-        yield browser
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens the page of a run, which must then log no error and ask for nothing."""
-
-    def show(*words, **window):
-        page = tmp_path / "page.html"
-        assert f"Generated page: {page}" in run("--html", page, *words).stderr
-        browser.open(page, **window)
-        return browser
-
-    yield show
-    assert browser.errors == []
-    assert len([url for url in browser.requests if not url.startswith("data:")]) == 1
 
 
 @pytest.fixture(scope="module")
@@ -70,17 +48,6 @@ def steps(tmp_path_factory):
     return plan.saved(tmp_path_factory.mktemp("steps") / "run")
 
 
-def point(page, lane, time):
-    """Where that time is in the window, in the lane's first row."""
-    return page.evaluate(
-        f"""{{
-          const box = timeline.canvas.getBoundingClientRect();
-          const line = timeline.scene.lines.find((line) => line.label === {json.dumps(lane)});
-          [box.x + timeline.view.xOf({time}), box.y + line.top + line.height / 2];
-        }}"""
-    )
-
-
 def colour(page, lane, time):
     x, y = point(page, lane, time)
     return page.evaluate(
@@ -90,19 +57,6 @@ def colour(page, lane, time):
           [...pen.getImageData({x} - box.x, {y + 8} - box.y, 1, 1).data].slice(0, 3);
         }}"""
     )
-
-
-def view(page):
-    return page.evaluate("[timeline.view.start, timeline.view.end]")
-
-
-def selection(page):
-    facts = dict(zip(page.texts("#details dt"), page.texts("#details dd")))
-    return {"name": "".join(page.texts("#details .name")), **facts}
-
-
-def names(page):
-    return page.texts("tbody td:first-child")
 
 
 @pytest.mark.parametrize("seed", [2, 3])
@@ -371,10 +325,8 @@ def test_a_series_gets_a_chart_and_a_tree_keeps_its_order(show, steps):
 
 def test_a_range_shows_the_work_of_backward_as_inferred_and_threads_have_names(show):
     step = "in-range backward each ticks 1;named pt_autograd_0 launch gradient 1000 20"
-    page = show(APP, "init", step, "call cudaGetDevice 10001")
-    page.evaluate(
-        "[...document.querySelectorAll('button')].find((b) => /NVTX ranges/.test(b.textContent)).click()"
-    )
+    page = show("--no-stacks", APP, "init", step, "call cudaGetDevice 10001")
+    page.click("#tab-nvtx_ranges")
     text = page.evaluate("document.body.textContent")
     assert re.search(r"21[.0]*\s*µs \(20[.0]*\s*µs inferred\)", text)
     assert "pt_autograd_0" in text

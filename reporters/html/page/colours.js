@@ -27,6 +27,16 @@ const CATEGORIES = { copy: AMBER, memset: "#e3cf68", unified_memory: RED, pause:
 /** @type {Record<string, string>} */
 const PARTS = { start_up: VIOLET, kernels: TEAL, copies: AMBER, idle: "var(--idle)" };
 
+/** @type {Record<Place["kind"], string>} */
+const FRAMES = {
+  user: "#9db8fa",
+  library: "#c3cad8",
+  operator: "#cbb7f7",
+  note: "#e9dfb4",
+  kernel: TEAL,
+  copy: AMBER,
+};
+
 /**
  * Assigns the colours in turn, so that the first names to be shown all differ.
  * @param {string[]} palette
@@ -55,6 +65,11 @@ export function colourOf({ category, text }) {
 /** @param {string} key */
 export function colourOfPart(key) {
   return PARTS[key] ?? BLUE;
+}
+
+/** @param {Place["kind"]} kind */
+export function colourOfFrame(kind) {
+  return FRAMES[kind];
 }
 
 /** The stylesheet's colours and font, for a canvas. */

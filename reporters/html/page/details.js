@@ -1,11 +1,12 @@
 import { colourOf } from "page/colours.js";
-import { button, byId, html, placeholder, swatch } from "page/dom.js";
-import { isOnGpu, nameOf, spanOf } from "page/events.js";
-import { count, counted, exactTime, shortName, size, time } from "page/format.js";
+import { button, byId, factList, html, placeholder, swatch } from "page/dom.js";
+import { detailsOf, isOnGpu, nameOf, spanOf } from "page/events.js";
+import { capitalised, count, counted, exactTime, shortName, size, time } from "page/format.js";
+import { originOf } from "page/origin.js";
 
 /** @param {string} key such as "source_memory" */
 function labelOf(key) {
-  return key[0].toUpperCase() + key.slice(1).replaceAll("_", " ");
+  return capitalised(key.replaceAll("_", " "));
 }
 
 /**
@@ -35,10 +36,10 @@ function factsOf(run, slice, linked) {
     const busy = row.busyBefore[index + 1] - row.busyBefore[index];
     return [...facts, ["Events", count(row.counts[index])], ["Their total", exactTime(busy)]];
   }
-  const details = JSON.parse(`{${run.data.details[row.details[index]]}}`);
+  const { stack: _, ...details } = detailsOf(run, slice);
   for (const [key, value] of Object.entries(details))
     facts.push([labelOf(key), textOf(key, value)]);
-  if (details.bytes > 0 && end > start) {
+  if (details.bytes && end > start) {
     facts.push(["Throughput", `${size((details.bytes * 1e9) / (end - start))}/s`]);
   }
   if (linked.length === 0) return facts;
@@ -72,9 +73,7 @@ export function showDetails(run, { selected, linked }, actions) {
   }
   const name = nameOf(run, selected);
   const way = isOnGpu(selected.row) ? "Go to launch" : "Go to GPU work";
-  const facts = factsOf(run, selected, linked).map(([label, text]) =>
-    html("div", {}, html("dt", { class: "faint" }, label), html("dd", {}, text)),
-  );
+  const origin = originOf(run, selected, linked);
   byId("details").replaceChildren(
     html("div", { class: "name code" }, swatch(colourOf(name)), titleOf(selected, name.text)),
     html(
@@ -83,8 +82,9 @@ export function showDetails(run, { selected, linked }, actions) {
       linked.length > 0 ? button({ id: "follow" }, actions.follow, way) : null,
       button({}, actions.focus, "Zoom to it"),
     ),
-    html("dl", {}, ...facts),
+    factList([...factsOf(run, selected, linked), ...origin.facts]),
   );
+  if (origin.stack) byId("details").append(origin.stack);
 }
 
 /**
@@ -92,13 +92,19 @@ export function showDetails(run, { selected, linked }, actions) {
  * @param {Slice} slice
  * @param {MouseEvent} pointer
  */
-export function showTooltip(run, slice, { clientX, clientY }) {
-  const tooltip = byId("tooltip");
+export function showTooltip(run, slice, pointer) {
   const { start, end } = spanOf(slice);
-  tooltip.replaceChildren(
-    html("b", {}, time(end - start)),
-    html("div", { class: "code" }, titleOf(slice, shortName(nameOf(run, slice)))),
-  );
+  placeTooltip(pointer, time(end - start), titleOf(slice, shortName(nameOf(run, slice))));
+}
+
+/**
+ * @param {MouseEvent} pointer
+ * @param {string} figure
+ * @param {string} name
+ */
+export function placeTooltip({ clientX, clientY }, figure, name) {
+  const tooltip = byId("tooltip");
+  tooltip.replaceChildren(html("b", {}, figure), html("div", { class: "code" }, name));
   tooltip.hidden = false;
   const { offsetWidth, offsetHeight } = tooltip;
   const fitsBelow = clientY + 18 + offsetHeight < innerHeight;

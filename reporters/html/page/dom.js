@@ -54,6 +54,14 @@ export function captioned(chart, labels) {
   return html("figure", {}, chart, html("figcaption", { class: "faint" }, ...spans));
 }
 
+/** @param {string[][]} facts labels with their texts */
+export function factList(facts) {
+  const items = facts.map(([label, text]) =>
+    html("div", {}, html("dt", { class: "faint" }, label), html("dd", {}, text)),
+  );
+  return html("dl", {}, ...items);
+}
+
 /** @param {string} colour */
 export function swatch(colour) {
   return html("span", { class: "swatch", style: `background: ${colour}` });

@@ -62,10 +62,11 @@ function fillRows(bytes, rows) {
 
 /**
  * @param {LaneData} data
+ * @param {FrameData} frames
  * @param {Uint8Array} bytes
  * @returns {Run}
  */
-export function readRun(data, bytes) {
+export function readRun(data, frames, bytes) {
   /** @type {Row[]} */
   const rows = [];
   /** @type {Row[]} */
@@ -73,11 +74,11 @@ export function readRun(data, bytes) {
   const groups = data.processes.map((process) => {
     /** @type {LaneGroup} */
     const group = { name: process.name, lanes: [], folded: false };
-    for (const given of process.lanes) {
+    for (const { device, name, thread, rows: given } of process.lanes) {
       /** @type {Lane} */
-      const lane = { group, device: given.device, name: given.name, rows: [], folded: true };
+      const lane = { group, device, name, thread, rows: [], folded: true };
       group.lanes.push(lane);
-      for (const { index, records } of given.rows) {
+      for (const { index, records } of given) {
         byIndex[index] = emptyRow(lane, rows.length, records);
         rows.push(byIndex[index]);
         lane.rows.push(byIndex[index]);
@@ -90,7 +91,7 @@ export function readRun(data, bytes) {
     const space = entry.indexOf(" ");
     return { category: entry.slice(0, space), text: entry.slice(space + 1) };
   });
-  return { data, names, groups, rows };
+  return { data, frames, names, groups, rows };
 }
 
 /**
@@ -133,6 +134,16 @@ export function extentOf(rows) {
  */
 export function nameOf(run, { row, index }) {
   return run.names[row.names[index]];
+}
+
+/**
+ * A group of events has none.
+ * @param {Run} run
+ * @param {Slice} slice
+ * @returns {{stack?: number, bytes?: number}}
+ */
+export function detailsOf(run, { row, index }) {
+  return row.counts[index] > 1 ? {} : JSON.parse(`{${run.data.details[row.details[index]]}}`);
 }
 
 /** @param {Row} row */

@@ -70,6 +70,11 @@ export function percent(part, whole) {
   return `${(whole > 0 ? (100 * part) / whole : 0).toFixed(1)}%`;
 }
 
+/** @param {string} text */
+export function capitalised(text) {
+  return text[0].toUpperCase() + text.slice(1);
+}
+
 /**
  * A name for one line. A kernel's namespaces are dropped, as many kernels share them.
  * @param {Name} name

@@ -3,13 +3,17 @@ import { showBreakdown } from "page/breakdown.js";
 import { unpack } from "page/data.js";
 import { byId, html } from "page/dom.js";
 import { readRun } from "page/events.js";
+import { showFlameCard } from "page/flame_card.js";
 import { showHeading, showWarnings } from "page/heading.js";
 import { Tables } from "page/tables.js";
 import { handleTheme } from "page/theme.js";
-import { goToLongest, showTimeline } from "page/timeline_card.js";
+import { goToExample, goToLongest, showTimeline } from "page/timeline_card.js";
+import { showTopSites } from "page/top_sites.js";
 
 /** @type {ReturnType<typeof showTimeline>} */
 export let timeline = null;
+/** @type {ReturnType<typeof showFlameCard>} */
+export let flame = null;
 
 /**
  * All but the timeline is about one process, which a list in the header chooses.
@@ -32,7 +36,12 @@ function showProcesses(summary) {
     const process = processes[list.selectedIndex];
     showHeading(summary, process);
     showBreakdown(process);
-    showAdvice(process);
+    showAdvice(process, (span) => timeline && goToExample(timeline, list.selectedIndex, span));
+    showTopSites(process, {
+      findInGraph: (query, weight) => flame?.find(query, weight),
+      showTable: (key) => tables.goTo(key),
+    });
+    flame?.show(list.selectedIndex);
     tables.show(process);
   };
   list.addEventListener("change", showChosen);
@@ -40,20 +49,23 @@ function showProcesses(summary) {
 }
 
 async function open() {
-  /** @type {[Summary, LaneData, ArrayBuffer]} */
-  const [summary, lanes, records] = await Promise.all([
+  /** @type {[Summary, LaneData, FlameData, FrameData, ArrayBuffer]} */
+  const [summary, lanes, graphs, frames, records] = await Promise.all([
     unpack("summary-data").json(),
     unpack("lane-data").json(),
+    unpack("flame-data").json(),
+    unpack("frame-data").json(),
     unpack("event-data").arrayBuffer(),
   ]);
   showWarnings(summary);
+  flame = showFlameCard(graphs, frames, summary);
   if (summary.processes.length > 0) {
     showProcesses(summary);
   } else {
     showHeading(summary, undefined);
     for (const id of ["overview", "tables"]) byId(id).remove();
   }
-  timeline = showTimeline(readRun(lanes, new Uint8Array(records)));
+  timeline = showTimeline(readRun(lanes, frames, new Uint8Array(records)));
   document.querySelector("main")?.removeAttribute("hidden");
   byId("status").remove();
 }
@@ -68,7 +80,10 @@ function keepLinksInFrame() {
   }
 }
 
-handleTheme(() => timeline?.repaint());
+handleTheme(() => {
+  timeline?.repaint();
+  flame?.graph.paint();
+});
 if (location.href === "about:srcdoc") keepLinksInFrame();
 
 export const opened = open().catch((error) => {

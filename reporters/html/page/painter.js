@@ -57,7 +57,8 @@ export class Painter {
     ctx.restore();
 
     this.paintRuler(ruler);
-    if (this.scene.band) this.paintBand(this.scene.band, height);
+    const band = this.scene.band ?? this.scene.example;
+    if (band && band.end > this.view.start) this.paintBand(band, height);
   }
 
   /** @param {Line} line */

@@ -2,7 +2,7 @@
 
 import { PLACE } from "page/columns.js";
 import { captioned, html, svg } from "page/dom.js";
-import { count, size, time } from "page/format.js";
+import { count, counted, size, time } from "page/format.js";
 
 const FOUR_DIGITS = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 4 });
 
@@ -20,6 +20,31 @@ const FORMATS = {
   time,
   giga: (value) => decimal(value / 1e9),
 };
+
+/** The tables of call stacks, in their order, with the titles of their tabs. */
+const STACK_TABLES = new Map([
+  ["call_sites", "Call sites"],
+  ["other_sites", "Library call sites"],
+  ["operators", "Operators"],
+  ["launched_by", "Kernels by operator"],
+]);
+
+/** @param {Section[]} sections */
+export function inTabOrder(sections) {
+  const first = [...STACK_TABLES.keys()].flatMap((key) =>
+    sections.filter((one) => one.key === key),
+  );
+  return [...first, ...sections.filter(({ key }) => !STACK_TABLES.has(key))];
+}
+
+/**
+ * A row's values by the keys of their columns.
+ * @param {Section} section
+ * @param {Section["rows"][number]} row
+ */
+export function recordOf({ keys }, { cells }) {
+  return Object.fromEntries(keys.map((key, index) => [key, cells[index].value]));
+}
 
 /** @param {Cell} cell */
 function cellText({ value, unit }) {
@@ -62,30 +87,38 @@ function chart({ rows, titles }, column) {
  * @returns {import("page/columns.js").Table}
  */
 export function sectionTable(section) {
-  const { key, title, titles, shape, note } = section;
+  const { key, title, titles, shape, left_out } = section;
+  const omission =
+    left_out > 0 ? ` The page leaves out the smallest ${counted(left_out, "row")}.` : "";
+  const note = section.note + omission;
+  // Most lines of code have only some of the kinds of time.
+  /** @param {Cell} cell */
+  const isNothing = ({ value }) => value === null || (value === 0 && STACK_TABLES.has(key));
   const ofKernels = section.rows[0]?.kernel !== undefined;
   let kernel = "";
   const rows = section.rows.map((row) => {
     kernel = row.kernel ?? kernel;
-    return { ...row, name: ofKernels ? kernel : cellText(row.cells[0]), calls: 0 };
+    const code = key.endsWith("_sites") ? /** @type {Code} */ (recordOf(section, row)) : undefined;
+    return { ...row, code, name: ofKernels ? kernel : cellText(row.cells[0]), calls: 0 };
   });
   const shown = [...titles.keys()].filter(
     (index) =>
       titles[index] &&
       (ofKernels || index > 0) &&
-      rows.some(({ cells }) => (cells[index].value ?? "") !== ""),
+      rows.some(({ cells }) => !isNothing(cells[index]) && cells[index].value !== ""),
   );
   /** @type {import("page/columns.js").Column[]} */
   const columns = shown.map((index) => ({
     title: titles[index],
     key: ({ cells }) => cells?.[index].value ?? -1,
-    cell: ({ cells }) => (cells ? wrappedIfLong(cellText(cells[index])) : ""),
+    cell: ({ cells }) =>
+      cells && !isNothing(cells[index]) ? wrappedIfLong(cellText(cells[index])) : "–",
   }));
   if (new Set(rows.map(({ place }) => place)).size > 1) columns.unshift(PLACE);
   const charts = shape === "series" ? shown.map((index) => chart(section, index)) : [];
   return {
     key,
-    title,
+    title: STACK_TABLES.get(key) ?? title,
     category: ofKernels ? "kernel" : "range",
     nameTitle: ofKernels ? "Kernel" : titles[0],
     columns,

@@ -2,9 +2,10 @@ import { colourOf } from "page/colours.js";
 import { TABLES, TOTAL } from "page/columns.js";
 import { button, byId, html, inputById, placeholder, swatch } from "page/dom.js";
 import { count, shortName } from "page/format.js";
+import { siteOf } from "page/frames.js";
 import { labelledHistogram } from "page/histogram.js";
 import { matcher } from "page/search.js";
-import { sectionTable } from "page/sections.js";
+import { inTabOrder, sectionTable } from "page/sections.js";
 
 /** @typedef {import("page/columns.js").Column} Column */
 /** @typedef {import("page/columns.js").Table} Table */
@@ -40,12 +41,19 @@ export class Tables {
   show(process) {
     this.tables = [
       ...TABLES.map((table) => ({ ...table, rows: process[table.key] })),
-      ...process.sections.map(sectionTable),
+      ...inTabOrder(process.sections).map(sectionTable),
     ].filter(({ rows }) => rows.length > 0);
     const same = this.tables.find(({ key }) => key === this.table.key);
     if (same && this.table.columns === same.columns) this.table = same;
     else this.choose(same ?? this.tables[0] ?? { ...TABLES[0], rows: [] });
     this.render();
+  }
+
+  /** @param {string} key of a table that has rows */
+  goTo(key) {
+    this.filter.value = "";
+    byId(`tab-${key}`).click();
+    byId("tables").scrollIntoView();
   }
 
   /** @param {Table} table */
@@ -152,6 +160,7 @@ export class Tables {
   /** @param {TableRow} row */
   nameCell(row) {
     const name = this.nameOf(row);
+    if (row.code) return siteOf(row.code);
     if (row.cells && name.category !== "kernel") {
       return html("span", { style: `padding-left: ${Math.min(row.depth ?? 0, 40)}em` }, row.name);
     }

@@ -14,7 +14,7 @@ export class Timeline {
   canvas = /** @type {HTMLCanvasElement} */ (byId("canvas"));
   scroller = byId("scroller");
   /** @type {Scene} */
-  scene = { lines: [], selected: null, linked: [], matches: null, band: null };
+  scene = { lines: [], selected: null, linked: [], matches: null, band: null, example: null };
   paintPending = false;
 
   /** @param {Run} run with at least one row */
@@ -75,6 +75,7 @@ export class Timeline {
   /** @param {Slice | null} slice */
   select(slice) {
     this.scene.selected = slice;
+    this.scene.example = null;
     this.scene.linked = slice ? linkedTo(slice) : [];
     // The buttons that are about to be replaced may have the focus.
     if (byId("details").contains(document.activeElement))

@@ -1,6 +1,7 @@
 // The notes, buttons and search box around the timeline's canvas.
 
 import { byId, html, inputById, placeholder } from "page/dom.js";
+import { firstAtLeast, isOnGpu, spanOf } from "page/events.js";
 import { count, counted, exactTime } from "page/format.js";
 import { handleGestures } from "page/gestures.js";
 import { busyPart, busyUntil } from "page/load.js";
@@ -93,4 +94,27 @@ export function goToLongest(timeline, process, wanted) {
   byId("timeline").scrollIntoView();
   timeline.canvas.focus({ preventScroll: true });
   return true;
+}
+
+/**
+ * Marks the span, and selects the process's GPU work that fills it, if any.
+ * @param {Timeline} timeline
+ * @param {number} process
+ * @param {Span} span
+ */
+export function goToExample(timeline, process, span) {
+  const rows = timeline.run.groups[process].lanes.flatMap((lane) => lane.rows).filter(isOnGpu);
+  /** @param {number} start */
+  const startingAt = (start) =>
+    rows
+      .map((row) => ({ row, index: firstAtLeast(row.starts, start) }))
+      .filter((slice) => spanOf(slice).start === start);
+  const work = startingAt(span.start).find((slice) => spanOf(slice).end === span.end);
+  timeline.select(work ?? startingAt(span.end)[0] ?? null);
+  // The work after a gap has brought its lane into view, but its line is not the cause.
+  if (!work) timeline.select(null);
+  timeline.scene.example = span;
+  timeline.view.show(span, 1);
+  byId("timeline").scrollIntoView();
+  timeline.canvas.focus({ preventScroll: true });
 }

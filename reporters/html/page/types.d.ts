@@ -2,6 +2,7 @@
 
 interface Summary {
   complete: boolean;
+  merged: boolean;
   exit_status: number | null;
   origin_ns: string;
   warnings: Warning[];
@@ -22,6 +23,8 @@ interface Process extends Record<TableKey, TableRow[]> {
   devices: { id: number; name: string | null }[];
   warnings: Warning[];
   advice: Advice | null;
+  /** For each finding, its place on the timeline. */
+  examples: (Span | null)[];
   sections: Section[];
 }
 
@@ -32,6 +35,9 @@ interface Section {
   note: string;
   /** Of the columns. One without a title is not shown. */
   titles: string[];
+  keys: string[];
+  /** How many of the smallest rows. */
+  left_out: number;
   /** A row without a kernel has that of the row before it, if any. */
   rows: { kernel?: string; place?: string; depth: number; cells: Cell[] }[];
 }
@@ -44,8 +50,25 @@ interface Cell {
 interface Advice {
   wall_ns: number;
   parts: { key: string; label: string; time_ns: number; detail: string | null }[];
-  findings: { title: string; estimated_saving_ns: number; evidence: string[]; fix: string }[];
+  findings: Finding[];
   notes: string[];
+}
+
+interface Finding {
+  title: string;
+  estimated_saving_ns: number;
+  evidence: string[];
+  fix: string;
+  sites: (Code & { estimated_saving_ns: number })[];
+}
+
+/** A line or a function, with as much as is known of it. */
+interface Code {
+  function?: string | null;
+  file?: string | null;
+  line?: number | null;
+  source?: string | null;
+  library?: string | null;
 }
 
 type NumberKey =
@@ -69,6 +92,7 @@ interface TableRow extends Partial<Record<NumberKey, number | null>> {
   histogram?: Bin[];
   cells?: Cell[];
   depth?: number;
+  code?: Code;
 }
 
 // What events.cpp writes.
@@ -82,14 +106,40 @@ interface LaneData {
   details: string[];
   processes: {
     name: string;
-    lanes: { device: string; name: string; rows: { index: number; records: number }[] }[];
+    lanes: {
+      device: string;
+      name: string;
+      thread: number | null;
+      rows: { index: number; records: number }[];
+    }[];
   }[];
+}
+
+// What frame_table.cpp and flame_graphs.cpp write.
+
+interface Place extends Code {
+  kind: "user" | "library" | "operator" | "note" | "kernel" | "copy";
+  function: string;
+}
+
+/** A stack is the index of its innermost frame. Frame 0 is the root, and callers come first. */
+interface FrameData {
+  places: Place[];
+  frame_places: number[];
+  frame_callers: number[];
+}
+
+/** Its arrays of times have one for each weight. */
+interface FlameData {
+  weights: { key: string; label: string }[];
+  processes: ({ pruned_ns: number[]; stacks: { frame: number; times_ns: number[] }[] } | null)[];
 }
 
 // What the page builds from that. Times are nanoseconds from the origin.
 
 interface Run {
   data: LaneData;
+  frames: FrameData;
   names: Name[];
   groups: LaneGroup[];
   rows: Row[];
@@ -111,6 +161,7 @@ interface Lane {
   group: LaneGroup;
   device: string;
   name: string;
+  thread: number | null;
   rows: Row[];
   folded: boolean;
 }
@@ -161,4 +212,28 @@ interface Scene {
   matches: number[][] | null;
   /** The span that is being dragged out. */
   band: Span | null;
+  /** The span that a finding points to, until something is selected. */
+  example: Span | null;
+}
+
+/** A node of the tree of calls, which runs from callers to callees. */
+interface Call {
+  place: Place;
+  caller: Call | null;
+  callees: Map<Place | string, Call>;
+  /** The other places that it stands for. */
+  folded: Set<Place>;
+  self: number;
+  total: number;
+}
+
+/** A rectangle of the flame graph. */
+interface Box {
+  place: Place;
+  time: number;
+  parent: Box | null;
+  depth: number;
+  /** Its time by call. Only an inverted graph has several in a box, and the root has none. */
+  parts: Map<Call, number>;
+  children?: Box[];
 }
