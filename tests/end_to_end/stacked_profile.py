@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from timelines import LAUNCH, Plan
 
-LIBRARY, USER, OPERATOR = range(3)
+LIBRARY, USER, OPERATOR, NOTE = range(4)
 COLUMNS = {
     "STACK_SETTINGS": "frequency samplesAllThreads",
     "FRAME": "id callerId kind function file line source library address",

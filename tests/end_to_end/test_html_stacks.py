@@ -7,7 +7,7 @@ import pytest
 from browser import SHIFT
 from pages import NEEDS_BROWSER, names, point, selection, view
 from random_profile import PID, THREAD, object_id
-from stacked_profile import LIBRARY, OPERATOR, USER, Frame, StackedPlan
+from stacked_profile import LIBRARY, NOTE, OPERATOR, USER, Frame, StackedPlan
 from stand_in import APP, run
 from timelines import HOSTILE, SYNCHRONISE, Plan
 
@@ -99,9 +99,12 @@ def test_library_frames_are_folded_until_they_are_asked_for(show, trained):
 def test_stacks_without_the_users_code_show_their_libraries(show, tmp_path):
     plan = training()
     start = Frame(LIBRARY, "", library="/lib/libc.so.6", address=1)
-    plan.gpu("tune", MS, 2 * MS, plan.call_at([start, start, CALL, HOOKS, BLAS], 990 * US, MS))
+    unknown = Frame(NOTE, "[unknown callers]")
+    plan.gpu(
+        "tune", MS, 2 * MS, plan.call_at([unknown, start, start, CALL, HOOKS, BLAS], 990 * US, MS)
+    )
     page = show("-i", plan.saved(tmp_path / "run"))
-    assert [row[0][0] for row in boxes(page)[:4]] == ["libc.so.6", "torch", "libcublas.so", "tune"]
+    assert [row[0][0] for row in boxes(page)[1:5]] == ["libc.so.6", "torch", "libcublas.so", "tune"]
 
 
 def test_inverted_it_adds_up_a_kernel_over_its_callers(show, trained):

@@ -46,7 +46,7 @@ function mergeCalls({ places, frame_places, frame_callers }, times, folds) {
       const key = keyOf(named, folds);
       call = caller.callees.get(key) ?? newCall(named, caller);
       if (call.total === 0) calls.push(call);
-      if (isAbove) aboveOthers.add(call);
+      if (isAbove || (place.kind === "note" && aboveOthers.has(caller))) aboveOthers.add(call);
       caller.callees.set(key, call);
       call.total += totals[frame];
     }
