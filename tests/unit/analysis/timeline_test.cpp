@@ -9,6 +9,8 @@
 
 #include "analysis/timeline/lanes.h"
 #include "reporters/html/coarsen.h"
+#include "reporters/html/frame_table.h"
+#include "reporters/html/largest.h"
 #include "reporters/trace_event/trace_event.h"
 #include "simulated_program.h"
 
@@ -46,6 +48,48 @@ TEST(TimelineRows, TheLowestFreeRowIsReused) {
   EXPECT_EQ(rows.acquire(30), 0U);
   EXPECT_EQ(rows.acquire(30), 2U);
   EXPECT_EQ(rows.acquire(30), 3U);
+}
+
+TEST(TimelineStacks, WorkHasItsCallsStackAndInAGraphThatOfItsCaptureToo) {
+  Program program;
+  for (const std::uint32_t id : {1U, 2U})
+    program.add(kStart, trace::Frame{.id = id, .line = 10 * id, .kind = trace::FrameKind::user});
+  program.add(kStart, trace::GraphNode{.time = kStart, .id = 9, .stack = 2});
+  program.add(kStart + 1, trace::ApiCall{span(1, 2), kCudaLaunchKernel, 1, 5, 0, 1});
+  trace::DetailedKernel kernel{{span(3, 4), {0, 1, 7}, 5}};
+  program.add(kernel.time.start, kernel);
+  kernel.time = span(5, 6);
+  kernel.graph = 1;
+  kernel.graph_node = 9;
+  program.add(kernel.time.start, kernel);
+
+  using Lines = std::vector<std::uint32_t>;
+  std::vector<Lines> lines;
+  stacks::Tree tree;
+  const auto add_lines = [&](const Slice& slice) {
+    Lines& own = lines.emplace_back();
+    for (const trace::StackId frame : tree.path(slice.stack))
+      own.push_back(tree[frame].place->line);
+  };
+  lay_out(program.report(), timeline::Detail::mangled, add_lines, &tree);
+  EXPECT_EQ(lines, (std::vector<Lines>{{10}, {10}, {10, 0, 20}}));
+}
+
+TEST(PageFrames, StacksThatDifferOnlyInAddressOrProcessAreOne) {
+  stacks::Tree first;
+  stacks::Tree second;
+  const trace::StackId one = first.child(trace::kNoStack, {.function = "f", .address = 1});
+  const trace::StackId other = second.child(trace::kNoStack, {.function = "g"});
+  const trace::StackId same = second.child(trace::kNoStack, {.function = "f", .address = 2});
+  reporters::html::FrameTable frames;
+  const std::uint32_t index = frames.add(first, one);
+  EXPECT_EQ(frames.add(second, same), index);
+  EXPECT_NE(frames.add(second, other), index);
+}
+
+TEST(PagePruning, OfEqualSizesTheEarlierAreKept) {
+  EXPECT_EQ(reporters::html::choose_largest({2, 1, 2, 3, 2}, 3),
+            (std::vector{true, false, true, true, false}));
 }
 
 TEST(TimelineLayout, SlicesOfARowNeverOverlapAndThoseThatNestNeverCross) {
