@@ -13,8 +13,8 @@
 #include "launcher/output/printer.h"
 #include "launcher/output/private_folder.h"
 #include "launcher/output/regression_check.h"
-#include "launcher/output/run_builder.h"
 #include "launcher/output/report_files.h"
+#include "launcher/output/run_builder.h"
 #include "trace/profile/reader.h"
 
 namespace gprof_lite::launcher {

@@ -927,8 +927,8 @@ enum class ProblemKind : std::uint8_t {
   large_replay,   // the count is the bytes that may be saved
   child_kernels,  // the text is the parent's symbol
   kernel_names_uncertain,
-  clock_stepped,  // the count is nanoseconds
-  proton_loaded,  // the text is the value of kProtonVariable
+  clock_stepped,        // the count is nanoseconds
+  proton_loaded,        // the text is the value of kProtonVariable
   unknown_interpreter,  // the text is its version
   sampling_limited,     // for this and the next, the text is a clause that gives the cause
   stacks_limited,

@@ -71,7 +71,8 @@ std::vector<Part> parts_of(const Breakdown& time) {
           {"idle", "GPU idle", time.idle, idle_detail(time)}};
 }
 
-std::vector<Finding> findings_of(const AdviceRules& rules, const Breakdown& time, const stacks::Tree* tree) {
+std::vector<Finding> findings_of(const AdviceRules& rules, const Breakdown& time,
+                                 const stacks::Tree* tree) {
   const Nanoseconds threshold = min_saving(time);
   // Work on several GPUs is only estimated to overlap, so the claims could exceed the wall time.
   Nanoseconds unclaimed = time.after_start_up();
@@ -124,7 +125,8 @@ std::vector<std::string> notes_for(const ProcessReport& process, const Breakdown
 
 }  // namespace
 
-std::shared_ptr<const Advice> advise(const ProcessReport& process, const std::vector<Warning>& site_notes) {
+std::shared_ptr<const Advice> advise(const ProcessReport& process,
+                                     const std::vector<Warning>& site_notes) {
   if (!process.events) return nullptr;
   AdviceRules rules;
   for (const NamedRule& rule : kRules) rules.push_back(rule.make());
@@ -136,7 +138,9 @@ std::shared_ptr<const Advice> advise(const ProcessReport& process, const std::ve
   Advice advice{0, parts_of(time), findings_of(rules, time, tree.get()), notes_for(process, time)};
   for (const Warning& note : site_notes) advice.notes.push_back(note.message);
   if (!tree && !advice.findings.empty()) {
-    advice.notes.emplace_back("No call stacks were taken, so findings name no line. --stacks takes them while the program runs.");
+    advice.notes.emplace_back(
+        "No call stacks were taken, so findings name no line. --stacks takes them while the "
+        "program runs.");
   }
   for (const Part& part : advice.parts) advice.wall_time += part.time;
   return std::make_shared<const Advice>(std::move(advice));

@@ -41,6 +41,7 @@ struct Advice {
 };
 
 // Replays the report's `events`. `site_notes` say how far its sites can be trusted.
-std::shared_ptr<const Advice> advise(const ProcessReport& process, const std::vector<Warning>& site_notes = {});
+std::shared_ptr<const Advice> advise(const ProcessReport& process,
+                                     const std::vector<Warning>& site_notes = {});
 
 }  // namespace gprof_lite::analysis::advice

@@ -33,8 +33,13 @@ bool is_slow_launch(const Row& calls) {
 
 }  // namespace
 
-BreakdownBuilder::BreakdownBuilder(const ProcessReport& process, const AdviceRules& rules, stacks::Tree* tree)
-    : process_(process), rules_(rules), wall_share_(busiest_share(process)), start_up_(process), tree_(tree) {
+BreakdownBuilder::BreakdownBuilder(const ProcessReport& process, const AdviceRules& rules,
+                                   stacks::Tree* tree)
+    : process_(process),
+      rules_(rules),
+      wall_share_(busiest_share(process)),
+      start_up_(process),
+      tree_(tree) {
   breakdown_.claims.resize(rules.size());
   if (tree != nullptr) origins_ = std::make_unique<attribution::Origins>(*tree, *this);
   if (std::ranges::any_of(process.api_calls, is_slow_launch))
@@ -186,7 +191,8 @@ void BreakdownBuilder::add_idle(Nanoseconds length, const Host::State& host) {
   }
   const auto activity = static_cast<std::size_t>(host.activity);
   gap_.unclaimed[activity] += length;
-  if (length > gap_.longest[activity].length) gap_.longest[activity] = {length, host.call, host.stack};
+  if (length > gap_.longest[activity].length)
+    gap_.longest[activity] = {length, host.call, host.stack};
   // Only long gaps are reported with their NVTX range, and most gaps are short.
   if (length > std::max(gap_.longest_of_all, kLongGap / 20)) {
     gap_.longest_of_all = length;
@@ -204,8 +210,13 @@ void BreakdownBuilder::add_work(const auto& event, std::string_view symbol) {
   advance(start);
   end_ = std::max(end_, end);
   const auto limits = device_limits_.find(event.queue.device);
-  const Work work{event, event.time, event.graph != 0, symbol,
-                  limits != device_limits_.end() ? &limits->second : nullptr, 0, origins_ ? origins_->stack_of(event) : trace::kNoStack};
+  const Work work{event,
+                  event.time,
+                  event.graph != 0,
+                  symbol,
+                  limits != device_limits_.end() ? &limits->second : nullptr,
+                  0,
+                  origins_ ? origins_->stack_of(event) : trace::kNoStack};
   close_gap(work, origins_ ? origins_->find(event.correlation) : nullptr);
 
   Gpu& gpu = gpus_[event.queue.device];
@@ -231,8 +242,9 @@ void BreakdownBuilder::close_gap(const Work& after, const attribution::Origins::
   if (origin != nullptr) queueing_thread_ = origin->thread;
   for (std::size_t index = 0; index < rules_.size(); ++index)
     offer_gap(*rules_[index], breakdown_.claims[index]);
-  gap_stacks_.close(after.stack, queueing_thread_,
-                    origin != nullptr && origin->time.end <= saturating_sub(after.time.start, gap_.length));
+  gap_stacks_.close(
+      after.stack, queueing_thread_,
+      origin != nullptr && origin->time.end <= saturating_sub(after.time.start, gap_.length));
   gap_ = {};
   if (!before_ || after.time.end > before_->time.end) before_ = after;
 }
@@ -252,7 +264,8 @@ void BreakdownBuilder::offer_gap(AdviceRule& rule, Claims& claims) {
     if (stack != trace::kNoStack) {
       claims.by_stack.add(stack, time);
     } else {
-      claims.by_stack.add_between_calls(after.stack, time, gap_stacks_.samples_of(queueing_thread_));
+      claims.by_stack.add_between_calls(after.stack, time,
+                                        gap_stacks_.samples_of(queueing_thread_));
     }
   }
 }

@@ -40,8 +40,8 @@ class Host {
  public:
   struct State {
     Activity activity;
-    std::string_view call;     // in the program's own code, the previous call
-    trace::Nanoseconds until;  // unless another call begins first
+    std::string_view call;                   // in the program's own code, the previous call
+    trace::Nanoseconds until;                // unless another call begins first
     trace::StackId stack = trace::kNoStack;  // of the call that it is in
   };
 

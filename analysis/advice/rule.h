@@ -107,7 +107,9 @@ class AdviceRule {
   virtual void on_unified_memory(const trace::UnifiedMemory& /*event*/) {}
 
   // The stack to change, for what it has just claimed of a gap. By default, wherever the host was.
-  [[nodiscard]] virtual trace::StackId cause_of(const Gap& /*gap*/) const { return trace::kNoStack; }
+  [[nodiscard]] virtual trace::StackId cause_of(const Gap& /*gap*/) const {
+    return trace::kNoStack;
+  }
 
   // Without the rule's name. None if the run does not have the problem.
   [[nodiscard]] virtual std::optional<Finding> finding() const = 0;

@@ -46,7 +46,8 @@ void Origins::add(const trace::GraphNode& node) {
     // If one call of a library's made both the graph and the node, as in JAX, the user's line
     // there is only the first that happened to run the graph.
     const StackId shared = tree_.common_caller(stack, tree_.find(node.graph_stack));
-    const bool by_library = shared > tree_[stack].site && tree_[shared].place->kind != trace::FrameKind::user;
+    const bool by_library =
+        shared > tree_[stack].site && tree_[shared].place->kind != trace::FrameKind::user;
     nodes_[node.id] = {with_label(stack, node.thread), by_library ? shared : trace::kNoStack};
   } else if (const auto original = nodes_.find(node.original); original != nodes_.end()) {
     nodes_[node.id] = {original->second.stack, original->second.from, node.kernel};

@@ -1,5 +1,5 @@
-// Gives each piece of GPU work in a replay the stack that it came from: its call's, then that of its
-// capture if it is in a graph, then XLA's label.
+// Gives each piece of GPU work in a replay the stack that it came from: its call's, then that of
+// its capture if it is in a graph, then XLA's label.
 #pragma once
 
 #include <cstdint>

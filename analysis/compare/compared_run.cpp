@@ -50,7 +50,9 @@ void add_ranges(const ProcessReport& report, const NvtxReport& block, Process& p
 std::vector<Site> sites_of(const Section& section) {
   std::vector<Site> sites;
   for (const SectionRow& row : section.rows()) {
-    const auto text = [&](std::string_view key) { return std::string(row.cells[section.column(key)].text()); };
+    const auto text = [&](std::string_view key) {
+      return std::string(row.cells[section.column(key)].text());
+    };
     const auto number = [&](std::string_view key) {
       const auto* value = std::get_if<std::uint64_t>(&row.cells[section.column(key)].value);
       return value != nullptr ? *value : 0;

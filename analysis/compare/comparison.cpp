@@ -107,7 +107,8 @@ void add_warnings(const ComparedRun& base, const ComparedRun& now, const Selecti
                    "run has no ranges. Give both the same options.",
                    base.replayed ? "the baseline" : "this run"));
   const auto has_sites = [](const ComparedRun& run) {
-    return std::ranges::any_of(run.processes, [](const Process& each) { return !each.sites.empty(); });
+    return std::ranges::any_of(run.processes,
+                               [](const Process& each) { return !each.sites.empty(); });
   };
   warn("one_side_has_stacks", has_sites(base) != has_sites(now),
        fmt::format("Only {} has all its call sites, so no lines are compared. Give both --stacks.",

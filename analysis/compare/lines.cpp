@@ -38,8 +38,10 @@ std::map<LineKey, Site> by_text(const ComparedRun& run) {
 
 std::string SlowerLine::change() const {
   using advice::format_time;
-  const std::string gpu = fmt::format("GPU time {} -> {}", format_time(base_gpu_time), format_time(now.gpu_time));
-  const std::string idle = fmt::format("GPU idle {} -> {}", format_time(base_idle_time), format_time(now.idle_time));
+  const std::string gpu =
+      fmt::format("GPU time {} -> {}", format_time(base_gpu_time), format_time(now.gpu_time));
+  const std::string idle =
+      fmt::format("GPU idle {} -> {}", format_time(base_idle_time), format_time(now.idle_time));
   return !has_more_idle_time ? gpu : !has_more_gpu_time ? idle : gpu + ", " + idle;
 }
 
@@ -66,10 +68,13 @@ std::vector<SlowerLine> slower_lines(const ComparedRun& base, const ComparedRun&
   std::vector<SlowerLine> lines;
   for (const auto& [key, site] : after) {
     const Site* old = before.contains(key) ? &before.at(key) : edited[site.place.position()];
-    SlowerLine line{site, scaled(old != nullptr ? old->gpu_time : 0), scaled(old != nullptr ? old->idle_time : 0)};
-    line.has_more_gpu_time = grew(line.base_gpu_time, site.gpu_time, threshold, gpu_time * kLeastGpuShare);
-    line.has_more_idle_time = grew(line.base_idle_time, site.idle_time, std::max(threshold, kLeastIdleGrowth),
-                                   (gpu_time + idle_time) * kLeastIdleShare);
+    SlowerLine line{site, scaled(old != nullptr ? old->gpu_time : 0),
+                    scaled(old != nullptr ? old->idle_time : 0)};
+    line.has_more_gpu_time =
+        grew(line.base_gpu_time, site.gpu_time, threshold, gpu_time * kLeastGpuShare);
+    line.has_more_idle_time =
+        grew(line.base_idle_time, site.idle_time, std::max(threshold, kLeastIdleGrowth),
+             (gpu_time + idle_time) * kLeastIdleShare);
     if (line.has_more_gpu_time || line.has_more_idle_time) lines.push_back(std::move(line));
   }
   std::ranges::stable_sort(lines, std::greater(), [](const SlowerLine& line) {

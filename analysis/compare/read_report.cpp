@@ -150,7 +150,8 @@ void read_process(const Node& node, ComparedRun& run) {
   for (const char* key : {"rank", "unified_memory"}) lacks(node, key, run);
   read_gpu_rows(node, nullptr, run);
   if (!was_trimmed(node, "call_sites"))
-    std::ranges::transform(node["call_sites"].items_if_any(), std::back_inserter(process.sites), read_site);
+    std::ranges::transform(node["call_sites"].items_if_any(), std::back_inserter(process.sites),
+                           read_site);
   // Trimming may keep a range on one thread and drop it on another, so none is reliable.
   if (lacks(node, "nvtx_ranges", run) || was_trimmed(node, "nvtx_ranges")) {
     process.trimmed.insert({Kind::range, Kind::range_work, Kind::range_inferred});

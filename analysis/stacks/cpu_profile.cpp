@@ -30,8 +30,7 @@ std::string sampled_name(const Place& place, const CpuProfileOptions& options) {
   const std::string_view path = is_python ? place.file : place.library;
   if (!options.shows_library && (is_python ? !options.by_instruction : place.function.empty()))
     name += fmt::format(" ({})", path.substr(path.rfind('/') + 1));
-  if (options.shows_library && place.kind != FrameKind::note)
-    name += fmt::format(" {}", path);
+  if (options.shows_library && place.kind != FrameKind::note) name += fmt::format(" {}", path);
   if (!options.by_instruction || place.kind == FrameKind::note) return name;
   if (is_python) return fmt::format("{} ({})", name, place.position());
   return place.line != 0 ? fmt::format("{} ({} {:#x})", name, place.position(), place.address)
@@ -40,7 +39,8 @@ std::string sampled_name(const Place& place, const CpuProfileOptions& options) {
 
 }  // namespace
 
-std::shared_ptr<const Section> cpu_profile(const Profile& profile, const CpuProfileOptions& options) {
+std::shared_ptr<const Section> cpu_profile(const Profile& profile,
+                                           const CpuProfileOptions& options) {
   using Mode = CpuProfileOptions::Mode;
   const auto section = std::make_shared<SectionOf<SampledRow>>(kCpuInfo, kSampledColumns);
   const Tree& tree = *profile.tree;

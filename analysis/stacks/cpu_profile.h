@@ -20,6 +20,7 @@ struct CpuProfileOptions {
 };
 
 // A tree. With `by_thread` its roots are the threads, whose names start with "Thread ".
-std::shared_ptr<const Section> cpu_profile(const Profile& profile, const CpuProfileOptions& options);
+std::shared_ptr<const Section> cpu_profile(const Profile& profile,
+                                           const CpuProfileOptions& options);
 
 }  // namespace gprof_lite::analysis::stacks

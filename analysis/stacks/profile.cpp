@@ -22,7 +22,9 @@ bool always_waits(std::string_view function) {
 class ProfileBuilder final : public advice::BreakdownBuilder {
  public:
   ProfileBuilder(const ProcessReport& process, Profile& profile, bool demangle)
-      : BreakdownBuilder(process, kNoRules, profile.tree.get()), profile_(profile), demangle_(demangle) {}
+      : BreakdownBuilder(process, kNoRules, profile.tree.get()),
+        profile_(profile),
+        demangle_(demangle) {}
 
   using BreakdownBuilder::add;
   void add(const trace::DetailedKernel& kernel) override { add_work(kernel); }
@@ -113,9 +115,9 @@ class ProfileBuilder final : public advice::BreakdownBuilder {
 }  // namespace
 
 void Totals::add(const Totals& more) {
-  for (const auto field : {&Totals::kernel_time, &Totals::backward_time, &Totals::kernels,
-                           &Totals::copy_time, &Totals::wait_time, &Totals::idle_time,
-                           &Totals::sampled_time}) {
+  for (const auto field :
+       {&Totals::kernel_time, &Totals::backward_time, &Totals::kernels, &Totals::copy_time,
+        &Totals::wait_time, &Totals::idle_time, &Totals::sampled_time}) {
     this->*field = saturating_add(this->*field, more.*field);
   }
 }

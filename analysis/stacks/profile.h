@@ -20,7 +20,9 @@ struct Totals {
   trace::Nanoseconds sampled_time = 0;
 
   void add(const Totals& more);
-  [[nodiscard]] trace::Nanoseconds gpu_time() const { return saturating_add(kernel_time, copy_time); }
+  [[nodiscard]] trace::Nanoseconds gpu_time() const {
+    return saturating_add(kernel_time, copy_time);
+  }
 };
 
 // What a flame graph's widths can stand for.

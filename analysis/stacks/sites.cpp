@@ -31,7 +31,9 @@ SectionCell total(const SiteRow& row) {
   return {row.*Field};
 }
 SectionCell gpu_time(const SiteRow& row) { return {row.gpu_time()}; }
-SectionCell gpu_and_idle_time(const SiteRow& row) { return {saturating_add(row.gpu_time(), row.idle_time)}; }
+SectionCell gpu_and_idle_time(const SiteRow& row) {
+  return {saturating_add(row.gpu_time(), row.idle_time)};
+}
 
 constexpr Column<SiteRow> kSiteColumns[] = {
     {"", "Line", Unit::text, &SiteRow::label},
@@ -65,15 +67,19 @@ constexpr Column<SiteRow> kLaunchColumns[] = {
 };
 
 constexpr SectionInfo table(std::string_view key, std::string_view title, std::string_view note) {
-  return {.key = key, .title = title, .order_by = "total_ns", .note = note, .on_request = true,
+  return {.key = key,
+          .title = title,
+          .order_by = "total_ns",
+          .note = note,
+          .on_request = true,
           .is_named = true};
 }
 
-constexpr SectionInfo kSitesInfo = table(
-    kCallSites, "Call site",
-    "Total is kernels, copies and idle time. Idle time between CUDA calls is estimated from samples.");
-constexpr SectionInfo kOthersInfo = table(kOtherSites, "Library call site",
-                                          "These stacks have no frame of your own code.");
+constexpr SectionInfo kSitesInfo = table(kCallSites, "Call site",
+                                         "Total is kernels, copies and idle time. Idle time "
+                                         "between CUDA calls is estimated from samples.");
+constexpr SectionInfo kOthersInfo =
+    table(kOtherSites, "Library call site", "These stacks have no frame of your own code.");
 constexpr SectionInfo kOperatorsInfo = table(kOperators, "Operator", "");
 constexpr SectionInfo kLaunchInfo{.key = kLaunchedBy,
                                   .title = "Kernel by operator",
@@ -91,8 +97,10 @@ SiteRow row_outside(const Tree& tree, StackId stack, const Totals& totals) {
   for (; stack != kNoStack; stack = tree[stack].caller) {
     const Place& place = *tree[stack].place;
     if (place.line != 0 && place.library.empty()) return row_at(place, totals);
-    const std::string_view name = std::string_view(place.library).substr(place.library.rfind('/') + 1);
-    if (library.empty() && !name.starts_with("libcuda") && !name.starts_with("libcupti")) library = name;
+    const std::string_view name =
+        std::string_view(place.library).substr(place.library.rfind('/') + 1);
+    if (library.empty() && !name.starts_with("libcuda") && !name.starts_with("libcupti"))
+      library = name;
   }
   return {totals, library.empty() ? "[no stack]" : library, "", 0, library};
 }
@@ -155,20 +163,22 @@ std::vector<Warning> site_notes(const Profile& profile) {
                      false});
   }
   if (unmatched > 0) {
-    notes.push_back({"backward_unmatched",
-                     fmt::format("{} of the {} in backward kernels could not be matched to a forward "
-                                 "operator, and is charged to the call of backward().",
-                                 advice::format_time(unmatched), advice::format_time(backward)),
-                     false});
+    notes.push_back(
+        {"backward_unmatched",
+         fmt::format("{} of the {} in backward kernels could not be matched to a forward "
+                     "operator, and is charged to the call of backward().",
+                     advice::format_time(unmatched), advice::format_time(backward)),
+         false});
   }
   return notes;
 }
 
 Warning no_stacks(std::string_view option) {
-  return {"no_stacks",
-          fmt::format("The profile was saved without {0}. Give {0} with -o, when running the program.",
-                      option),
-          false};
+  return {
+      "no_stacks",
+      fmt::format("The profile was saved without {0}. Give {0} with -o, when running the program.",
+                  option),
+      false};
 }
 
 }  // namespace gprof_lite::analysis::stacks

@@ -52,15 +52,18 @@ StackId Tree::child(StackId caller, const Place& place) {
 }
 
 StackId Tree::child(StackId caller, const Place* place) {
-  if (const auto known = children_.find({caller, place}); known != children_.end()) return known->second;
+  if (const auto known = children_.find({caller, place}); known != children_.end())
+    return known->second;
   Node node = nodes_[caller];
   if (nodes_.size() == kMaxNodes || node.depth == kMaxTreeDepth) return caller;
   const auto id = static_cast<StackId>(nodes_.size());
   // A comprehension or a lambda belongs to the line that it is written in.
   const Place& site = *nodes_[node.site].place;
-  const bool is_same_line = place->line != 0 && place->line == site.line && place->file == site.file;
+  const bool is_same_line =
+      place->line != 0 && place->line == site.line && place->file == site.file;
   if (place->kind == FrameKind::user && !is_same_line) node.site = id;
-  if (place->kind == FrameKind::operation || place->kind >= FrameKind::backward) node.operation = id;
+  if (place->kind == FrameKind::operation || place->kind >= FrameKind::backward)
+    node.operation = id;
   if (place->kind >= FrameKind::backward) node.pass = place->kind;
   nodes_.push_back({place, caller, node.depth + 1, node.site, node.operation, node.pass});
   return children_[{caller, place}] = id;

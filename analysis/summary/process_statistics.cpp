@@ -85,7 +85,7 @@ ProcessReport ProcessStatistics::make_report(bool snapshot) const {
                        .objects = objects(),
                        .replayed = is(trace::StateKind::replayed),
                        .run = run_,
-.stack_settings = stack_settings_};
+                       .stack_settings = stack_settings_};
   if (start_) {
     report.start = start_->time;
     report.job_size = job_size_;

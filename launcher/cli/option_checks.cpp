@@ -16,7 +16,8 @@ void add_notice(Options& options, std::string_view option, std::string_view why)
 }
 
 bool is_for_live_runs(const OptionSpec& option) {
-  return option.group == OptionGroup::collection || option.long_name() == "--cpu-profiling-frequency" ||
+  return option.group == OptionGroup::collection ||
+         option.long_name() == "--cpu-profiling-frequency" ||
          (option.group == OptionGroup::counters && option.long_name() != "--roofline");
 }
 
@@ -50,8 +51,9 @@ void add_notices(Options& options, std::span<const OptionSpec* const> given) {
       add_notice(options, option->long_name(), fmt::format("is not supported. {}", option->help));
     } else if (option->long_name() == "--stacks-weight" && !options.stacks_file) {
       add_notice(options, option->long_name(), "has no effect without --export-stacks.");
-    } else if (option->group == OptionGroup::cpu && !options.cpu_profiling && options.imports.empty() &&
-               option->long_name() != "--cpu-profiling" && option->long_name() != "--cpu-profiling-frequency") {
+    } else if (option->group == OptionGroup::cpu && !options.cpu_profiling &&
+               options.imports.empty() && option->long_name() != "--cpu-profiling" &&
+               option->long_name() != "--cpu-profiling-frequency") {
       add_notice(options, option->long_name(), "has no effect without --cpu-profiling on.");
     } else if (is_for_live_runs(*option) && !options.imports.empty()) {
       add_notice(options, option->long_name(),
@@ -91,9 +93,10 @@ void choose_stacks(Options& options) {
   refuse_if(are_asked_for && tracing.counters,
             "--stacks, --export-stacks and --cpu-profiling on cannot be combined with counters, "
             "whose replays stop the host. Run them apart.");
-  refuse_if(options.asks_for_sites() && !has_calls,
-            "--stacks and --export-stacks need both runtime and driver calls. Leave out --trace gpu "
-            "and --profile-api-trace.");
+  refuse_if(
+      options.asks_for_sites() && !has_calls,
+      "--stacks and --export-stacks need both runtime and driver calls. Leave out --trace gpu "
+      "and --profile-api-trace.");
   tracing.stacks = are_asked_for || (options.needs_advice() && has_calls && !tracing.counters &&
                                      !options.refuses_stacks);
   tracing.samples_all_threads = options.cpu_profiling;

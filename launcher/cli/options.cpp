@@ -69,7 +69,8 @@ double percentage(Value text, double max) {
 
 void set_stacks_weight(Options& options, Value value) {
   options.stacks_weight = static_cast<std::size_t>(
-      std::ranges::find(analysis::stacks::kWeights, value, &analysis::stacks::Weight::key) - std::begin(analysis::stacks::kWeights));
+      std::ranges::find(analysis::stacks::kWeights, value, &analysis::stacks::Weight::key) -
+      std::begin(analysis::stacks::kWeights));
 }
 
 void set_summary_signal(Options& options, Value value) {

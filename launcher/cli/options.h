@@ -72,7 +72,9 @@ struct Options {
     return views.any_trace() || needs_advice() || trace_file || asks_for_sites() || cpu_profiling;
   }
   // Whether something is made from the reports of all processes together.
-  [[nodiscard]] bool needs_whole_run() const { return html_file || trace_file || stacks_file || baseline; }
+  [[nodiscard]] bool needs_whole_run() const {
+    return html_file || trace_file || stacks_file || baseline;
+  }
 };
 
 enum class OptionGroup : std::uint8_t {

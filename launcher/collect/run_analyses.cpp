@@ -32,15 +32,18 @@ bool has_counters(const analysis::ProcessReport& process) {
 }
 
 // Returns the notes on the sites that are left for the advice to give.
-std::vector<analysis::Warning> analyse_stacks(const Options& options, analysis::ProcessReport& process) {
+std::vector<analysis::Warning> analyse_stacks(const Options& options,
+                                              analysis::ProcessReport& process) {
   namespace stacks = analysis::stacks;
-  const bool has_all_threads = process.stack_settings && process.stack_settings->samples_all_threads != 0;
+  const bool has_all_threads =
+      process.stack_settings && process.stack_settings->samples_all_threads != 0;
   if (!process.traced || !process.events) return {};
   if (options.asks_for_sites() && !process.stack_settings)
     process.warnings.push_back(stacks::no_stacks("--stacks"));
   if (options.cpu_profiling && !has_all_threads)
     process.warnings.push_back(stacks::no_stacks("--cpu-profiling on"));
-  const bool shows_sites = options.asks_for_sites() || options.needs_advice() || options.json || options.baseline;
+  const bool shows_sites =
+      options.asks_for_sites() || options.needs_advice() || options.json || options.baseline;
   if (!process.stack_settings || !(shows_sites || has_all_threads)) return {};
   const auto profile = stacks::profile_stacks(process, options.style.demangle);
   if (has_all_threads) process.sections.push_back(cpu_profile(*profile, options.views.cpu_profile));

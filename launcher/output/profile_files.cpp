@@ -24,7 +24,8 @@ bool is_special(const std::string& name) {
 
 }  // namespace
 
-PartialProfile::PartialProfile(const std::string& name, std::uint32_t pid, bool is_kept, bool with_stacks)
+PartialProfile::PartialProfile(const std::string& name, std::uint32_t pid, bool is_kept,
+                               bool with_stacks)
     : file_(name, pid, PidBefore::last_extension), is_kept_(is_kept) {
   if (file_.fd() < 0) throw system_error();
   file_.close();

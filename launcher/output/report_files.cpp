@@ -38,14 +38,20 @@ constexpr FileFormat kFileFormats[] = {
      [](const auto& run, const auto* timeline, const Options& options, const auto& out) {
        reporters::trace_event::write_trace(run, *timeline, options.style, out);
      }},
-    {"--export-stacks", &Options::stacks_file, "stacks", reporters::stack_export::kPprofOpening, " (open it with pprof)",
+    {"--export-stacks", &Options::stacks_file, "stacks", reporters::stack_export::kPprofOpening,
+     " (open it with pprof)",
      [](const auto& run, const auto*, const Options& options, const auto& out) {
-       reporters::stack_export::write_pprof(run, analysis::stacks::kWeights[options.stacks_weight], out);
-     }, false, ".pb.gz"},
-    {"--export-stacks", &Options::stacks_file, "stacks", reporters::stack_export::kFoldedOpening, " (open it at speedscope.app)",
+       reporters::stack_export::write_pprof(run, analysis::stacks::kWeights[options.stacks_weight],
+                                            out);
+     },
+     false, ".pb.gz"},
+    {"--export-stacks", &Options::stacks_file, "stacks", reporters::stack_export::kFoldedOpening,
+     " (open it at speedscope.app)",
      [](const auto& run, const auto*, const Options& options, const auto& out) {
-       reporters::stack_export::write_folded(run, analysis::stacks::kWeights[options.stacks_weight], options.merge, out);
-     }, false},
+       reporters::stack_export::write_folded(run, analysis::stacks::kWeights[options.stacks_weight],
+                                             options.merge, out);
+     },
+     false},
 };
 
 // With 0 for %p, as `protected_paths` has it.
@@ -102,7 +108,9 @@ bool ReportFiles::write(const analysis::RunReport& run, Printer& printer) {
   for (Wanted& wanted : wanted_) {
     const FileFormat& format = *wanted.format;
     const std::string name = wanted.pattern.for_pid(pid);
-    if (!format.needs_timeline && std::ranges::none_of(run.processes, [](const auto& process) { return process.stacks != nullptr; })) {
+    if (!format.needs_timeline && std::ranges::none_of(run.processes, [](const auto& process) {
+          return process.stacks != nullptr;
+        })) {
       printer.error(fmt::format("cannot write {}: no process has call stacks.", name));
       all_written = false;
       continue;
@@ -112,8 +120,9 @@ bool ReportFiles::write(const analysis::RunReport& run, Printer& printer) {
       AtomicFile& file =
           wanted.file ? *wanted.file : wanted.file.emplace(name, format.signature, false);
       if (!timeline && format.needs_timeline) timeline = analysis::timeline::build_timeline(run);
-      const std::string written = write_compressed_or_not(
-          file, pid, [&](const Write& out) { format.write(run, timeline ? &*timeline : nullptr, options_, out); });
+      const std::string written = write_compressed_or_not(file, pid, [&](const Write& out) {
+        format.write(run, timeline ? &*timeline : nullptr, options_, out);
+      });
       if (written != name) {
         printer.say(
             std::nullopt,

@@ -15,7 +15,8 @@ constexpr int kMaxNesting = 512;
 
 void for_each_child(Dwarf_Die& parent, const auto& visit) {
   Dwarf_Die child;
-  for (int result = dwarf_child(&parent, &child); result == 0; result = dwarf_siblingof(&child, &child))
+  for (int result = dwarf_child(&parent, &child); result == 0;
+       result = dwarf_siblingof(&child, &child))
     visit(child);
 }
 
@@ -42,16 +43,19 @@ void list_functions(Dwarf_Die& parent, std::vector<Binary::Function>& functions,
   });
 }
 
-const Binary::Function* function_in(const std::vector<Binary::Function>& functions, Dwarf_Addr address) {
+const Binary::Function* function_in(const std::vector<Binary::Function>& functions,
+                                    Dwarf_Addr address) {
   const auto after = std::ranges::upper_bound(functions, address, {}, &Binary::Function::start);
-  return after != functions.begin() && address < std::prev(after)->end ? &*std::prev(after) : nullptr;
+  return after != functions.begin() && address < std::prev(after)->end ? &*std::prev(after)
+                                                                       : nullptr;
 }
 
 // Clang writes no index of the units' addresses, and a large program has too many to read them all.
 bool find_function(Dwarf* dwarf, Binary& binary, Dwarf_Addr address, Dwarf_Die& found) {
   if (binary.units.empty()) {
     Dwarf_Die unit;
-    for (Dwarf_CU* at = nullptr; dwarf_get_units(dwarf, at, &at, nullptr, nullptr, &unit, nullptr) == 0;) {
+    for (Dwarf_CU* at = nullptr;
+         dwarf_get_units(dwarf, at, &at, nullptr, nullptr, &unit, nullptr) == 0;) {
       for_each_range(unit, [&](Dwarf_Addr start, Dwarf_Addr end) {
         binary.units.push_back({start, end, dwarf_dieoffset(&unit)});
       });
@@ -100,7 +104,8 @@ Dwarf_Word number_of(Dwarf_Die& entry, unsigned name) {
 }
 
 std::string symbol_of(Dwarf_Die& function) {
-  if (dwarf_tag(&function) != DW_TAG_subprogram && dwarf_tag(&function) != DW_TAG_inlined_subroutine)
+  if (dwarf_tag(&function) != DW_TAG_subprogram &&
+      dwarf_tag(&function) != DW_TAG_inlined_subroutine)
     return {};
   const std::string_view mangled = text_of(function, DW_AT_linkage_name);
   return std::string(mangled.starts_with("_Z") ? mangled : text_of(function, DW_AT_name));
@@ -119,7 +124,9 @@ std::vector<CodeLocation> locate_by_debug_info(Binary& binary, std::uint64_t add
   }
   const auto full_path = [&unit](const char* file) {
     if (file == nullptr) return std::string();
-    return (std::filesystem::path(text_of(unit, DW_AT_comp_dir)) / file).lexically_normal().string();
+    return (std::filesystem::path(text_of(unit, DW_AT_comp_dir)) / file)
+        .lexically_normal()
+        .string();
   };
   Dwarf_Files* files = nullptr;
   dwarf_getsrcfiles(&unit, &files, nullptr);
@@ -134,7 +141,8 @@ std::vector<CodeLocation> locate_by_debug_info(Binary& binary, std::uint64_t add
     locations.push_back({symbol_of(each)});
   }
   int number = 0;
-  if (Dwarf_Line* line = dwarf_getsrc_die(&unit, address - bias); dwarf_lineno(line, &number) == 0) {
+  if (Dwarf_Line* line = dwarf_getsrc_die(&unit, address - bias);
+      dwarf_lineno(line, &number) == 0) {
     locations.back().file = full_path(dwarf_linesrc(line, nullptr, nullptr));
     locations.back().line = static_cast<std::uint32_t>(number);
   }

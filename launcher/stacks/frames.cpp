@@ -22,7 +22,8 @@ NameId Frames::name(std::string_view text) {
 }
 
 Frames::PlaceId Frames::place(const trace::Frame& frame) {
-  const PlaceKey key{frame.address, frame.function, frame.file, frame.line, frame.library, frame.kind};
+  const PlaceKey key{frame.address, frame.function, frame.file,
+                     frame.line,    frame.library,  frame.kind};
   if (const auto known = place_ids_.find(key); known != place_ids_.end()) return known->second;
   // The tree is full by then.
   if (places_.size() > trace::Frame::kMaxId) return 0;
@@ -39,9 +40,10 @@ StackId Frames::append(StackId caller, std::span<const PlaceId> places, bool is_
       continue;
     }
     if (nodes_.size() > limit) {
-      report_limit(fmt::format("they have more than {} different frames, so later {} lack their "
-                               "inner ones and may name a caller's line",
-                               limit, is_sample ? "samples" : "calls"));
+      report_limit(
+          fmt::format("they have more than {} different frames, so later {} lack their "
+                      "inner ones and may name a caller's line",
+                      limit, is_sample ? "samples" : "calls"));
       break;
     }
     trace::Frame frame = places_[place];

@@ -44,7 +44,9 @@ class Frames {
   // ends early.
   StackId append(StackId caller, std::span<const PlaceId> places, bool is_sample = false);
   [[nodiscard]] StackId caller_of(StackId stack) const { return nodes_[stack].caller; }
-  [[nodiscard]] const trace::Frame& innermost(StackId stack) const { return places_[nodes_[stack].place]; }
+  [[nodiscard]] const trace::Frame& innermost(StackId stack) const {
+    return places_[nodes_[stack].place];
+  }
 
   // Each cause is reported once.
   void report_limit(const std::string& cause);
@@ -54,7 +56,8 @@ class Frames {
     StackId caller;
     PlaceId place;
   };
-  using PlaceKey = std::tuple<std::uint64_t, NameId, NameId, std::uint32_t, NameId, trace::FrameKind>;
+  using PlaceKey =
+      std::tuple<std::uint64_t, NameId, NameId, std::uint32_t, NameId, trace::FrameKind>;
 
   trace::EventSink& out_;
   const analysis::NameTable& names_;

@@ -43,7 +43,8 @@ std::string node_name(std::string_view type) {
 }
 
 bool makes_node(std::string_view function, std::string_view file, std::string_view node) {
-  if (node == "PyNode") return file.ends_with("/torch/autograd/function.py") && function.ends_with("apply");
+  if (node == "PyNode")
+    return file.ends_with("/torch/autograd/function.py") && function.ends_with("apply");
   return function.starts_with(kAten) &&
          stem(function.substr(kAten.size()), "forward") == stem(node, "backward");
 }

@@ -10,29 +10,64 @@
 namespace gprof_lite::launcher::stacks {
 namespace {
 
-constexpr std::string_view kSystemFolders[] = {
-    "/lib/",           "/lib64/",       "/usr/lib",          "/usr/include/",
-    "/usr/share/",     "/usr/local/lib", "/usr/local/include/", "/usr/local/cuda",
-    "/usr/local/nvidia/", "/opt/cuda/", "/opt/nvidia/",      "/nix/store/",
-    "[vdso]"};
+constexpr std::string_view kSystemFolders[] = {"/lib/",
+                                               "/lib64/",
+                                               "/usr/lib",
+                                               "/usr/include/",
+                                               "/usr/share/",
+                                               "/usr/local/lib",
+                                               "/usr/local/include/",
+                                               "/usr/local/cuda",
+                                               "/usr/local/nvidia/",
+                                               "/opt/cuda/",
+                                               "/opt/nvidia/",
+                                               "/nix/store/",
+                                               "[vdso]"};
 
-constexpr std::string_view kInstalledParts[] = {
-    "/site-packages/", "/dist-packages/", "/lib/python3", "/lib64/python3", "/torchinductor_",
-    "/.triton/", "/include/c++/", "-linux/include/", "/include/cuda_runtime", "/include/crt/",
-    "/sysroot/", "/opt/spack/", ".cudafe1.", "/tmpxft_"};
+constexpr std::string_view kInstalledParts[] = {"/site-packages/",
+                                                "/dist-packages/",
+                                                "/lib/python3",
+                                                "/lib64/python3",
+                                                "/torchinductor_",
+                                                "/.triton/",
+                                                "/bin/python",
+                                                "/bin/pypy",
+                                                "/include/c++/",
+                                                "-linux/include/",
+                                                "/include/cuda_runtime",
+                                                "/include/crt/",
+                                                "/sysroot/",
+                                                "/opt/spack/",
+                                                ".cudafe1.",
+                                                "/tmpxft_"};
 
 constexpr std::string_view kLibraryNames[] = {
-    "libcuda.so",  "libcudart",   "libcupti",    "libcublas", "libcudnn", "libcufft", "libcurand",
-    "libcusolver", "libcusparse", "libcutensor", "libnccl",   "libnv",    "libtorch", "libc10",
-    "libpython",   "libgomp",     "libstdc++",   "libmpi.",   "libc.so",  "libc-2.", "libgprof-lite-"};
+    "libcuda.so", "libcudart",   "libcupti",      "libcublas",   "libcudnn",  "libcufft",
+    "libcurand",  "libcusolver", "libcusparse",   "libcutensor", "libnccl",   "libnv",
+    "libtorch",   "libc10",      "libpython",     "libgomp",     "libstdc++", "libmpi.",
+    "libc.so",    "libc-2.",     "libgprof-lite-"};
 
-constexpr std::string_view kLibraryPrefixes[] = {
-    "__device_stub_", "__wrapper__device_stub_", "__cuda", "cudart::", "libcudart_static_",
-    "std::", "__gnu_cxx::", "thrust::", "cub::", "cuda::", "Kokkos::", "RAJA::", "at::", "c10::",
-    "torch::", "pybind11::", "__interceptor_", "___interceptor_"};
+constexpr std::string_view kLibraryPrefixes[] = {"__device_stub_",
+                                                 "__wrapper__device_stub_",
+                                                 "__cuda",
+                                                 "cudart::",
+                                                 "libcudart_static_",
+                                                 "std::",
+                                                 "__gnu_cxx::",
+                                                 "thrust::",
+                                                 "cub::",
+                                                 "cuda::",
+                                                 "Kokkos::",
+                                                 "RAJA::",
+                                                 "at::",
+                                                 "c10::",
+                                                 "torch::",
+                                                 "pybind11::",
+                                                 "__interceptor_",
+                                                 "___interceptor_"};
 
 // Of functions that a static library of NVIDIA's exports, as in cudaMemcpy or cublasSgemm.
-constexpr std::string_view kApiPrefixes[] = {"cuda",   "cu",       "cublas",   "cufft", "curand",
+constexpr std::string_view kApiPrefixes[] = {"cuda",  "cu",       "cublas",   "cufft", "curand",
                                              "cudnn", "cusparse", "cusolver", "nccl"};
 
 bool starts_with_any(std::string_view text, std::span<const std::string_view> prefixes) {
@@ -50,8 +85,10 @@ bool is_in_conda_environment(std::string_view path) {
 
 bool is_installed(std::string_view path) {
   return starts_with_any(path, kSystemFolders) ||
-         std::ranges::any_of(kInstalledParts, [path](auto part) { return path.find(part) != path.npos; }) ||
-         (path.find(".so") != path.npos && starts_with_any(path.substr(path.rfind('/') + 1), kLibraryNames)) ||
+         std::ranges::any_of(kInstalledParts,
+                             [path](auto part) { return path.find(part) != path.npos; }) ||
+         (path.find(".so") != path.npos &&
+          starts_with_any(path.substr(path.rfind('/') + 1), kLibraryNames)) ||
          is_in_conda_environment(path);
 }
 

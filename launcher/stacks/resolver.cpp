@@ -48,7 +48,8 @@ void Resolver::add(const trace::PythonStack& stack) {
   Places places;
   bool is_own = true;
   for (const auto& entry : entries_in<trace::PythonStack::Entry>(stack.text)) {
-    if (stack.left_out != 0 && places.size() == trace::kMaxFrames / 2) places.push_back(gap(stack.left_out));
+    if (stack.left_out != 0 && places.size() == trace::kMaxFrames / 2)
+      places.push_back(gap(stack.left_out));
     if (python_places_.size() == kMaxCachedPlaces) python_places_.clear();
     Frames::PlaceId& place = python_places_[{entry.file, entry.function, entry.line, is_own}];
     if (place == 0) {
@@ -116,14 +117,15 @@ const Resolver::Places& Resolver::places_at(std::uint64_t address) {
   Binary* binary = symbols_.binary_at(address);
   Places& places = by_address_[binary != nullptr ? address : 0];
   if (!places.empty()) return places;
-  if (binary == nullptr) return places = {frames_.place({.function = frames_.name("[generated code]")})};
+  if (binary == nullptr)
+    return places = {frames_.place({.function = frames_.name("[generated code]")})};
   for (const CodeLocation& location : Symbols::locate(*binary, address))
     places.push_back(place_of(*binary, address, location));
   if (!Symbols::is_supported()) {
     frames_.report_limit("this gprof-lite was built without libdw, so native frames have no names");
   } else if (binary->is_unreadable && !binary->is_installed) {
-    frames_.report_limit(fmt::format("{} was deleted, replaced or unreadable, so its frames have only offsets",
-                                     binary->path));
+    frames_.report_limit(fmt::format(
+        "{} was deleted, replaced or unreadable, so its frames have only offsets", binary->path));
   }
   return places;
 }
@@ -144,7 +146,8 @@ Frames::PlaceId Resolver::place_of(Binary& binary, std::uint64_t address,
     function = Symbols::operators_of(binary).name_of(function);
   } else if (!is_library) {
     frame.kind = FrameKind::user;
-    frame.source = frames_.name(sources_.line(location.file, location.line, binary.module.file_modified));
+    frame.source =
+        frames_.name(sources_.line(location.file, location.line, binary.module.file_modified));
   }
   frame.function = frames_.name(function);
   return frames_.place(frame);
@@ -185,7 +188,8 @@ StackId Resolver::backward_prefix(const trace::CallStack& stack) {
       break;
     }
   }
-  const FrameKind kind = outer != trace::kNoStack ? FrameKind::backward : FrameKind::unmatched_backward;
+  const FrameKind kind =
+      outer != trace::kNoStack ? FrameKind::backward : FrameKind::unmatched_backward;
   if (outer == trace::kNoStack) outer = frames_.append(outer, raw(stack.caller).places);
   return frames_.append(outer, std::array{frames_.note("[backward] " + node, kind)});
 }

@@ -10,9 +10,9 @@
 
 namespace gprof_lite::launcher::stacks {
 
-// Turns one process's raw stacks and samples into Frames and StackSamples, with function names, lines
-// and their text. It does so as they arrive, while the files are still those that the process runs.
-// It throws trace::WireError for what no injector would send.
+// Turns one process's raw stacks and samples into Frames and StackSamples, with function names,
+// lines and their text. It does so as they arrive, while the files are still those that the process
+// runs. It throws trace::WireError for what no injector would send.
 class Resolver {
  public:
   // `names` must get what `out` does.
@@ -24,7 +24,8 @@ class Resolver {
   void translate(Event& event) {
     if constexpr (std::is_same_v<Event, trace::Name>) frames_.count_injectors_name();
     if constexpr (std::is_same_v<Event, trace::ProcessStart>) started_ = event.time;
-    trace::for_each_id<trace::Constraint::Meaning::name>(event, [this](NameId& id) { id = frames_.shifted(id); });
+    trace::for_each_id<trace::Constraint::Meaning::name>(
+        event, [this](NameId& id) { id = frames_.shifted(id); });
     if constexpr (requires { event.stack; }) event.stack = raw(event.stack).stack;
     if constexpr (requires { event.graph_stack; }) event.graph_stack = raw(event.graph_stack).stack;
   }

@@ -36,8 +36,9 @@ SourceLines::File SourceLines::read(const std::string& path) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   File file{path};
   // A script may have come from a pipe or a device, which opening could disturb.
-  struct stat status {};
-  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > kMaxSourceBytes)
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
+      status.st_size > kMaxSourceBytes)
     return file;
   const Descriptor source(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   file.text.resize(static_cast<std::size_t>(status.st_size));

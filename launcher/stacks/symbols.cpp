@@ -19,7 +19,8 @@ bool Symbols::set_binaries(std::vector<Binary> binaries) {
     while (old != binaries_.end() && (*old)->module.start < binary.module.start) ++old;
     // One that has been deleted since stays as it was read.
     if (old != binaries_.end() && identity(**old) == identity(binary) &&
-        (binary.module.file_bytes == 0 || binary.module.file_modified == (*old)->module.file_modified)) {
+        (binary.module.file_bytes == 0 ||
+         binary.module.file_modified == (*old)->module.file_modified)) {
       kept.push_back(std::move(*old++));
       ++still_loaded;
     } else {
@@ -88,9 +89,11 @@ std::string_view section_named(Binary& binary, std::string_view wanted) {
   if (elf == nullptr || elf_getshdrstrndx(elf, &names) != 0) return {};
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
     GElf_Shdr header{};
-    const char* name =
-        gelf_getshdr(section, &header) != nullptr ? elf_strptr(elf, names, header.sh_name) : nullptr;
-    const Elf_Data* data = name != nullptr && name == wanted ? elf_rawdata(section, nullptr) : nullptr;
+    const char* name = gelf_getshdr(section, &header) != nullptr
+                           ? elf_strptr(elf, names, header.sh_name)
+                           : nullptr;
+    const Elf_Data* data =
+        name != nullptr && name == wanted ? elf_rawdata(section, nullptr) : nullptr;
     if (data != nullptr && data->d_buf != nullptr)
       return {static_cast<const char*>(data->d_buf), data->d_size};
   }
@@ -161,7 +164,8 @@ std::vector<CodeLocation> Symbols::locate(Binary& binary, std::uint64_t address)
 
 std::uint64_t Symbols::address_in_file(Binary& binary, std::uint64_t address) {
   Dwarf_Addr bias = 0;
-  return address - (dwfl_module_getelf(binary.handle, &bias) != nullptr ? bias : binary.module.start);
+  return address -
+         (dwfl_module_getelf(binary.handle, &bias) != nullptr ? bias : binary.module.start);
 }
 
 const Operators& Symbols::operators_of(Binary& binary) {

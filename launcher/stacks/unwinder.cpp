@@ -58,7 +58,8 @@ Symbols::Unwound Symbols::Unwinder::unwind(Symbols& symbols, const trace::RawSam
        guesses < kMaxGuesses && read_word(nullptr, frame_pointer_, &caller, this) &&
        read_word(nullptr, frame_pointer_ + sizeof code, &code, this);
        frame_pointer_ += sizeof code) {
-    const bool points_up = caller > frame_pointer_ && caller - sample.stack_pointer < sample.text.size();
+    const bool points_up =
+        caller > frame_pointer_ && caller - sample.stack_pointer < sample.text.size();
     const Binary* binary = symbols.binary_at(code);
     if (binary == nullptr || (!points_up && guesses >= kMaxGuesses / 2)) continue;
     ++guesses;
@@ -69,7 +70,8 @@ Symbols::Unwound Symbols::Unwinder::unwind(Symbols& symbols, const trace::RawSam
 
 Symbols::Unwound Symbols::Unwinder::attempt() {
   result_ = {};
-  const int result = is_attached_ ? dwfl_getthread_frames(symbols_->session_, kAnyThread, add_frame, this) : -1;
+  const int result =
+      is_attached_ ? dwfl_getthread_frames(symbols_->session_, kAnyThread, add_frame, this) : -1;
   if (result_.addresses.empty() && !result_.is_whole) return {{sample_->program_counter}};
   if (result == 0 && result_.addresses.size() > 2) {
     Binary* binary = symbols_->binary_at(result_.addresses.back());
@@ -78,7 +80,8 @@ Symbols::Unwound Symbols::Unwinder::attempt() {
   return result_;
 }
 
-bool Symbols::Unwinder::read_word(Dwfl* /*session*/, Dwarf_Addr address, Dwarf_Word* word, void* self) {
+bool Symbols::Unwinder::read_word(Dwfl* /*session*/, Dwarf_Addr address, Dwarf_Word* word,
+                                  void* self) {
   const trace::RawSample& sample = *static_cast<Unwinder*>(self)->sample_;
   const std::uint64_t offset = address - sample.stack_pointer;
   if (sample.text.size() < sizeof *word || offset > sample.text.size() - sizeof *word) return false;
@@ -103,7 +106,8 @@ int Symbols::Unwinder::add_frame(Dwfl_Frame* frame, void* self) {
   if (!was_interrupted) --address;  // from the return address into the call
   const Binary* binary = unwinder.symbols_->binary_at(address);
   Unwound& result = unwinder.result_;
-  result.is_whole = unwinder.up_to_interpreter_ && binary != nullptr && binary->module.is_interpreter != 0;
+  result.is_whole =
+      unwinder.up_to_interpreter_ && binary != nullptr && binary->module.is_interpreter != 0;
   if (result.is_whole || result.addresses.size() == kMaxSampledFrames ||
       (binary == nullptr && !result.addresses.empty())) {
     return DWARF_CB_ABORT;

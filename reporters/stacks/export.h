@@ -11,7 +11,8 @@ inline constexpr std::string_view kPprofOpening{"\x32\x00\x32\x0agprof-lite", 14
 
 // A line for each stack: its frames, separated by semicolons, and its weight. Unless `merge`, the
 // stacks of several processes each start with their process.
-void write_folded(const RunReport& run, const stacks::Weight& weight, bool merge, const Write& write);
+void write_folded(const RunReport& run, const stacks::Weight& weight, bool merge,
+                  const Write& write);
 
 // Not yet compressed. It has all the weights, and `weight` is the one that pprof shows first.
 void write_pprof(const RunReport& run, const stacks::Weight& weight, const Write& write);

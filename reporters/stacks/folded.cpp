@@ -19,7 +19,8 @@ std::string folded_frame(const stacks::Place& place) {
 }  // namespace
 
 // The format allows a stack to come more than once, so none is kept.
-void write_folded(const RunReport& run, const stacks::Weight& weight, bool merge, const Write& write) {
+void write_folded(const RunReport& run, const stacks::Weight& weight, bool merge,
+                  const Write& write) {
   BufferedOutput out(write);
   for (const ProcessReport& process : run.processes) {
     if (!process.stacks) continue;
@@ -32,7 +33,8 @@ void write_folded(const RunReport& run, const stacks::Weight& weight, bool merge
     for (const auto& [stack, totals] : process.stacks->by_stack) {
       if (weight.of(totals) == 0) continue;
       out += root;
-      for (const trace::StackId frame : tree.path(stack)) out += ';' + folded_frame(*tree[frame].place);
+      for (const trace::StackId frame : tree.path(stack))
+        out += ';' + folded_frame(*tree[frame].place);
       out += fmt::format(" {}\n", weight.of(totals));
     }
   }

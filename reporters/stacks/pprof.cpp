@@ -25,7 +25,8 @@ std::string proto_field(std::uint64_t field, std::string_view bytes) {
   return (varint((field << 3) | 2) + varint(bytes.size())).append(bytes);
 }
 
-// A message's fields may come in any order, so each string and location is written at its first use.
+// A message's fields may come in any order, so each string and location is written at its first
+// use.
 class PprofWriter {
  public:
   PprofWriter(const stacks::Weight& first, const Write& write) : out_(write) {
@@ -80,7 +81,8 @@ class PprofWriter {
   std::uint64_t location_id(const stacks::Place& place) {
     const std::uint64_t name = string_id(place.name());
     const std::uint64_t file = string_id(place.file);
-    const auto [function, is_new_function] = functions_.try_emplace({name, file}, functions_.size() + 1);
+    const auto [function, is_new_function] =
+        functions_.try_emplace({name, file}, functions_.size() + 1);
     if (is_new_function) {
       out_ += proto_field(kFunction, proto_field(1, function->second) + proto_field(2, name) +
                                          proto_field(4, file));

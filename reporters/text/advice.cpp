@@ -39,7 +39,8 @@ class WrappedText {
   void add_unwrapped(const std::string& lead, const std::string& name) {
     constexpr std::size_t kMinName = 40;
     const std::size_t used = message_line(subject_, lead).size();
-    text_ += message_line(subject_, lead + shorten({printable(name)}, std::max(width_, used + kMinName) - used)[0]);
+    text_ += message_line(
+        subject_, lead + shorten({printable(name)}, std::max(width_, used + kMinName) - used)[0]);
   }
 
   [[nodiscard]] const std::string& text() const { return text_; }
@@ -76,7 +77,8 @@ void add_findings(WrappedText& out, const Advice& advice) {
                         finding.rule));
     for (const Finding::Site& site : finding.sites) {
       out.add_unwrapped(fmt::format("    {} {:>8}  ", &site == finding.sites.data() ? "At:" : "   ",
-                          format_time(site.saving)), site.place.label());
+                                    format_time(site.saving)),
+                        site.place.label());
     }
     for (const std::string& evidence : finding.evidence) out.add("    - ", evidence);
     out.add("    Fix: ", finding.fix);

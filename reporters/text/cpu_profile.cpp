@@ -15,7 +15,8 @@ std::string notice(std::string_view text) { return message_line(std::nullopt, te
 std::string sampled_tree(std::span<const SectionRow> rows, std::size_t top, std::size_t time_column,
                          double threshold) {
   double total = 0;
-  for (const SectionRow& row : rows) total += row.depth == top ? row.cells[time_column].number() : 0;
+  for (const SectionRow& row : rows)
+    total += row.depth == top ? row.cells[time_column].number() : 0;
   const auto percent_of = [&](const SectionRow& row) {
     return total > 0 ? 100 * row.cells[time_column].number() / total : 0;
   };
@@ -43,10 +44,12 @@ std::string cpu_profile_block(const Section& section, const std::vector<SectionR
                               const stacks::CpuProfileOptions& options, std::uint32_t frequency) {
   constexpr std::array kModes = {"bottom up", "top down", "flat"};
   const std::size_t time = section.column("time_ns");
-  std::string out = '\n' + notice(fmt::format("CPU profiling result ({}):", kModes.at(static_cast<std::size_t>(options.mode))));
+  std::string out = '\n' + notice(fmt::format("CPU profiling result ({}):",
+                                              kModes.at(static_cast<std::size_t>(options.mode))));
   if (!options.by_thread) out += sampled_tree(rows, 0, time, options.threshold);
   for (auto thread = rows.begin(); options.by_thread && thread != rows.end();) {
-    const auto next = std::find_if(thread + 1, rows.end(), [](const SectionRow& row) { return row.depth == 0; });
+    const auto next =
+        std::find_if(thread + 1, rows.end(), [](const SectionRow& row) { return row.depth == 0; });
     out += (thread == rows.begin() ? "" : "\n") + notice(thread->cells[0].text());
     out += sampled_tree({thread + 1, next}, 1, time, options.threshold);
     thread = next;
@@ -54,7 +57,8 @@ std::string cpu_profile_block(const Section& section, const std::vector<SectionR
   out += '\n';
   if (frequency != 0) out += notice(fmt::format("Data collected at {}Hz frequency", frequency));
   if (options.max_depth != 0) out += notice(fmt::format("Max stack depth: {}", options.max_depth));
-  if (options.threshold > 0) out += notice(fmt::format("Percentage threshold: {}%", options.threshold));
+  if (options.threshold > 0)
+    out += notice(fmt::format("Percentage threshold: {}%", options.threshold));
   return out;
 }
 

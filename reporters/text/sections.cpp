@@ -92,7 +92,8 @@ class SectionTable {
       }
       columns.push_back(column);
     }
-    columns.push_back({is_named ? section_.columns()[0].title : "Name", Content::words, 0, is_named || rows_.back().scope.kernel != nullptr});
+    columns.push_back({is_named ? section_.columns()[0].title : "Name", Content::words, 0,
+                       is_named || rows_.back().scope.kernel != nullptr});
     columns.push_back({section_.columns()[0].title, Content::words, 0, is_tree});
     return columns;
   }

@@ -136,7 +136,9 @@ def test_a_stripped_program_has_offsets(tmp_path):
 
 @loads_the_library
 def test_a_deleted_program_has_offsets_and_a_warning(tmp_path):
-    text = "#include <cstdio>\n" + CPP.replace("try_step(argc > 1", "remove(argv[0]); (void)(argc > 1")
+    text = "#include <cstdio>\n" + CPP.replace(
+        "try_step(argc > 1", "remove(argv[0]); (void)(argc > 1"
+    )
     report = profile_of(build(tmp_path, "cpp", text, "-g"))
     assert "stacks_limited" in report.warnings
     assert "was deleted" in report.stderr

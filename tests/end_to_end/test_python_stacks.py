@@ -114,6 +114,7 @@ def test_an_unknown_interpreter_gets_native_frames_and_a_warning(tmp_path):
     assert "a free-threaded build of Python 3." in report.stderr
     ((frames, _),) = folded(tmp_path / "out")
     assert "try_step" in frames
+    assert report.process["call_sites"] == []
     assert not any(".py" in frame for frame in frames)
 
 

@@ -105,7 +105,11 @@ def test_options_that_rule_stacks_out_are_refused(other):
 def test_folded_stacks_have_the_chosen_weight(saved, tmp_path):
     path, live = saved
     out = tmp_path / "out.txt"
-    for weight, keys in ("gpu", ["kernel_ns", "copy_ns"]), ("wait", ["wait_ns"]), ("idle", ["idle_ns"]):
+    for weight, keys in (
+        ("gpu", ["kernel_ns", "copy_ns"]),
+        ("wait", ["wait_ns"]),
+        ("idle", ["idle_ns"]),
+    ):
         assert run("--export-stacks", out, "--stacks-weight", weight, "-i", path).returncode == 0
         sites = live.process["call_sites"] + live.process["other_sites"]
         assert sum(time for _, time in folded(out)) == sum(s[key] for s in sites for key in keys)
@@ -160,7 +164,10 @@ def test_cpu_profiling_has_nvprofs_layout(saved):
     assert lines[:2] == ["======== CPU profiling result (bottom up):", "Time(%)      Time  Name"]
     assert lines[-2:] == ["", "======== Data collected at 100Hz frequency"]
     assert all(re.match(r"[ \d]{3}\.\d\d%  [ \w.]{8}  [| ]*\S", line) for line in lines[2:-2])
-    assert re.search(r"(?m)%  \S+  (clock_nanosleep|_*select)\n.*  [| ] <module> \(script.py\)$", "\n".join(lines))
+    assert re.search(
+        r"(?m)%  \S+  (clock_nanosleep|_*select)\n.*  [| ] <module> \(script.py\)$",
+        "\n".join(lines),
+    )
 
 
 def test_each_option_of_cpu_profiling_shapes_the_tree(saved):
@@ -174,7 +181,9 @@ def test_each_option_of_cpu_profiling_shapes_the_tree(saved):
     assert "<module> (script.py:6)" in names("mode=top-down", "scope=instruction")
     assert any(name.endswith("/libc.so.6") for name in names("show-library=on"))
     assert len(names("mode=flat", "percentage-threshold=50")) <= 1
-    assert re.search(r"(?m)^======== Thread \d+\nTime", cpu_profile(saved[0], "thread-mode=separated"))
+    assert re.search(
+        r"(?m)^======== Thread \d+\nTime", cpu_profile(saved[0], "thread-mode=separated")
+    )
 
 
 def test_nvprofs_profile_of_the_cpu_alone_is_named(tmp_path):

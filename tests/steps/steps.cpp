@@ -126,7 +126,8 @@ Steps all_steps() {
       {"repeat", repeat},
       {"from-stacks", from_stacks},
       {"deep", deep},
-      {"pid", [](Words&) { std::cout << getpid() << '\n' << std::flush; }},
+      {"pid", [](Words&) { std::cout << getpid() << '\n'
+                                     << std::flush; }},
       {"fork", fork_step},
       {"at-exit", at_exit},
       {"peak-memory", peak_memory},

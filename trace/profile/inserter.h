@@ -19,8 +19,8 @@ inline constexpr std::size_t kMaxBlobBytes = 56;
 class Inserter {
  public:
   // `given` is columns_of() that type. The table's other columns get their fillers.
-  Inserter(DatabaseBuilder& database, const std::string& table,
-           const std::vector<ColumnUse>& given, bool extended = false);
+  Inserter(DatabaseBuilder& database, const std::string& table, const std::vector<ColumnUse>& given,
+           bool extended = false);
 
   void add(auto row) {
     const std::size_t* index = indexes_.data();

@@ -30,8 +30,10 @@ std::uint32_t stored_number(StoredKind kind) {
 class Writer final : public ProfileWriter {
  public:
   Writer(const std::string& path, bool with_stacks)
-      : with_stacks_(with_stacks), database_(open_for_writing(path), schema_sql(with_stacks) + "INSERT INTO " + own_table("VERSION") +
-                                              " VALUES(1, " + std::to_string(kOwnVersion) + ")") {}
+      : with_stacks_(with_stacks),
+        database_(open_for_writing(path), schema_sql(with_stacks) + "INSERT INTO " +
+                                              own_table("VERSION") + " VALUES(1, " +
+                                              std::to_string(kOwnVersion) + ")") {}
 
 #define GPROF_LITE_ADD(Event, ...) \
   void add(const Event& event) override { save(event); }

@@ -127,7 +127,7 @@ void ApiCollector::enable_launch_callbacks() {
 }
 
 void ApiCollector::enter(trace::ApiFunction function, ApiRole role,
-const CUpti_CallbackData& data) {
+                         const CUpti_CallbackData& data) {
   const trace::CorrelationId correlation = data.correlationId;
   const std::uint32_t now_open = window();
   const bool traced = now_open != 0 && is_reported(role);
@@ -151,7 +151,8 @@ const CUpti_CallbackData& data) {
 trace::StackId ApiCollector::take_stack(trace::ApiFunction function, ApiRole role,
                                         const CUpti_CallbackData& data) noexcept {
   try {
-    return context_.stack_of_call(function, role == ApiRole::launches_kernel ? data.symbolName : nullptr);
+    return context_.stack_of_call(function,
+                                  role == ApiRole::launches_kernel ? data.symbolName : nullptr);
   } catch (const std::bad_alloc&) {
     context_.sender.count_failure();
     return trace::kNoStack;
@@ -172,7 +173,7 @@ void ApiCollector::leave(trace::ApiFunction function, ApiRole role,
                                                       .function = function,
                                                       .correlation = data.correlationId,
                                                       .result = result_of(data),
-.stack = call.stack});
+                                                      .stack = call.stack});
   }
 }
 

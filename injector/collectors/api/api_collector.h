@@ -34,7 +34,8 @@ class ApiCollector final : public Collector {
  private:
   // On the program's threads.
   void enter(trace::ApiFunction function, ApiRole role, const CUpti_CallbackData& data);
-  trace::StackId take_stack(trace::ApiFunction function, ApiRole role, const CUpti_CallbackData& data) noexcept;
+  trace::StackId take_stack(trace::ApiFunction function, ApiRole role,
+                            const CUpti_CallbackData& data) noexcept;
   void leave(trace::ApiFunction function, ApiRole role, const CUpti_CallbackData& data);
   void log_result(const ThreadLog::OpenCall& call, ApiRole role, const CUpti_CallbackData& data);
   void on_return(ApiRole role, const CUpti_CallbackData& data);

@@ -210,8 +210,7 @@ bool CounterCollector::start_replay(Device& device, const CUpti_CallbackData& da
   const Plan& plan = plan_for(device, chosen);
   const std::size_t passes = plan.schedule().passes;
   const bool uses_heap = heap_kernels_.contains(data);
-  if (passes > 1 && uses_heap)
-    return skip(launch, SkipKind::uses_heap, std::to_string(passes));
+  if (passes > 1 && uses_heap) return skip(launch, SkipKind::uses_heap, std::to_string(passes));
   if (passes > 1 && stack_bytes < kReplayStackBytes)
     return skip(launch, SkipKind::small_stack, std::to_string(passes));
   const std::uint64_t saved = passes > 1 ? saved_bytes() : 0;

@@ -34,7 +34,7 @@ std::optional<Autograd::Node> Autograd::current_node() {
   const int pass = current_pass_();
   if (pass < 0) return std::nullopt;
   alignas(NodePointer) std::array<Address, 2> words{};
-  const auto word = [](Address at) -> volatile Address& {
+  const auto word = [](Address at)->volatile Address& {
     return *static_cast<volatile Address*>(to_pointer(at));
   };
   word(to_address(&words[1])) = kUnwritten;

@@ -41,7 +41,8 @@ class Autograd {
   void* current_node_ = nullptr;
 };
 
-// The stack of the first call after each of a thread's latest nodes. One thread adds, and any finds.
+// The stack of the first call after each of a thread's latest nodes. One thread adds, and any
+// finds.
 class ForwardCalls {
  public:
   void add(std::uint64_t next_number, StackId stack) {

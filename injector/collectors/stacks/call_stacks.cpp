@@ -15,11 +15,13 @@ StackId CallStacks::own(const char* kernel) {
       above.stack,
       thread.native->own(above.stack != trace::kNoStack ? interpreter : Modules::Range{}, kernel)};
   if (!autograd_.is_found()) {
-    if (!modules.has_torch() || sought_autograd_.exchange(true)) return define(thread, stack, nullptr);
+    if (!modules.has_torch() || sought_autograd_.exchange(true))
+      return define(thread, stack, nullptr);
     autograd_.find();
     if (!autograd_.is_found()) {
-      raw.report_limit("this PyTorch does not say which backward node is running, so backward work "
-                       "has no site");
+      raw.report_limit(
+          "this PyTorch does not say which backward node is running, so backward work "
+          "has no site");
       return define(thread, stack, nullptr);
     }
   }

@@ -124,7 +124,7 @@ std::optional<trace::Nanoseconds> cpu_time_of(std::uint32_t thread) {
 std::string CpuTimer::install(const Interpreter& python, Modules::Range interpreter) {
   if (!delivers_in_user_code())
     return "this version of Linux could interrupt system calls to sample them";
-  struct sigaction action {};
+  struct sigaction action{};
   sigaction(kSignal, nullptr, &action);
   if (action.sa_handler != SIG_DFL) return "the program has its own action for SIGURG";
   sampled_python = &python;
@@ -136,14 +136,15 @@ std::string CpuTimer::install(const Interpreter& python, Modules::Range interpre
 }
 
 bool CpuTimer::is_installed() {
-  struct sigaction action {};
+  struct sigaction action{};
   return sigaction(kSignal, nullptr, &action) == 0 && action.sa_sigaction == on_timer;
 }
 
 // These are system calls, since glibc before 2.34 has its functions in another library.
 CpuTimer::CpuTimer(std::uint32_t thread, std::chrono::nanoseconds period) {
   std::size_t index = 0;
-  while (index < slots.size() && slots[index] != nullptr && slots[index].load()->owner != 0) ++index;
+  while (index < slots.size() && slots[index] != nullptr && slots[index].load()->owner != 0)
+    ++index;
   if (index == slots.size() || blocks_signal(thread)) return;
   if (slots[index] == nullptr) slots[index] = new Slot;
   sigevent event{};

@@ -60,8 +60,9 @@ class Interpreter {
         if (!Memory::read(at, copy.data(), fields.bytes)) return false;
         at = to_address(copy.data());
       }
-      const bool is_internal = fields.owner != 0 && load<std::uint8_t, DirectMemory>(
-          at + fields.owner) >= python_object::kFirstInternalOwner;
+      const bool is_internal =
+          fields.owner != 0 &&
+          load<std::uint8_t, DirectMemory>(at + fields.owner) >= python_object::kFirstInternalOwner;
       if (!is_internal && !visit(frame_at(at))) return false;
       at = load<Address, DirectMemory>(at + fields.caller);
     }
@@ -77,7 +78,8 @@ class Interpreter {
     const Address code = load<Address, DirectMemory>(frame + layout_->frame.code) & ~kTagBits;
     const Address position = frame + layout_->frame.instruction;
     if (const Address first = layout_->code.instructions; first != 0)
-      return {code, static_cast<std::int32_t>(load<Address, DirectMemory>(position) - code - first)};
+      return {code,
+              static_cast<std::int32_t>(load<Address, DirectMemory>(position) - code - first)};
     // 3.10 counts instructions, of two bytes each.
     const auto last = load<std::uint32_t, DirectMemory>(position);
     return {code, static_cast<std::int32_t>(layout_->minor_version == 10 ? 2 * last : last)};

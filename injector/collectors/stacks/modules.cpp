@@ -80,10 +80,10 @@ void Modules::update(std::span<const Address> addresses, Digest& contents) {
           modules, [](const Loaded& each) { return each.path.ends_with("/libtorch_cpu.so"); });
       stacks_.send_first([this, modules = std::move(modules)](EventQueue& events) {
         for (const Loaded& each : modules) {
-          events.add_essential(trace::Module{
-              each.range.start, each.range.end, each.file_bytes, each.file_modified,
-              events.intern_unless_empty(each.path), each.range.contains(in_interpreter_),
-              &each == &modules.back()});
+          events.add_essential(
+              trace::Module{each.range.start, each.range.end, each.file_bytes, each.file_modified,
+                            events.intern_unless_empty(each.path),
+                            each.range.contains(in_interpreter_), &each == &modules.back()});
         }
       });
     }

@@ -52,7 +52,8 @@ inline constexpr std::uint16_t kBytes = 32;
 inline constexpr std::uint16_t kStringState = 32;
 inline constexpr std::uint8_t kCompact = 0x20;  // in that state, whose bits 2 to 4 are the width
 inline constexpr std::uint8_t kAscii = 0x40;
-inline constexpr std::uint8_t kFirstInternalOwner = 3;  // from this on, a frame is the interpreter's
+inline constexpr std::uint8_t kFirstInternalOwner =
+    3;  // from this on, a frame is the interpreter's
 inline constexpr std::uint16_t kMaxFrameBytes = 112;
 }  // namespace python_object
 

@@ -25,7 +25,8 @@ template <class Memory>
 bool holds(std::pair<Address, std::size_t> range, std::string_view bytes) {
   if (range.second != bytes.size()) return false;
   if constexpr (std::is_same_v<Memory, DirectMemory>) {
-    return std::string_view(static_cast<const char*>(to_pointer(range.first)), range.second) == bytes;
+    return std::string_view(static_cast<const char*>(to_pointer(range.first)), range.second) ==
+           bytes;
   } else {
     return read_bytes<Memory>(range) == bytes;
   }

@@ -20,7 +20,8 @@ class PythonStacks {
  public:
   struct Found {
     StackId stack = trace::kNoStack;
-    bool is_in_backward_call = false;  // its innermost frame is waiting for PyTorch's autograd engine
+    bool is_in_backward_call =
+        false;  // its innermost frame is waiting for PyTorch's autograd engine
   };
 
   PythonStacks(const Interpreter& python, RawStacks& stacks) : python_(python), stacks_(stacks) {}

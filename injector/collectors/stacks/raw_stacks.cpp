@@ -11,7 +11,7 @@ StackId RawStacks::define(Digest contents, SenderThread::Job send) {
   if (ids_.size() == kMaxStacks) {
     if (std::exchange(is_full_, true)) return trace::kNoStack;
     report_limit("the process has more than " + std::to_string(kMaxStacks) +
-                       " different ones, and the later ones have no site");
+                 " different ones, and the later ones have no site");
     return trace::kNoStack;
   }
   // If memory runs out, it must do so before the id is taken.

@@ -39,7 +39,9 @@ class RawStacks {
   // For events that the stacks defined after this depend on.
   void send_first(SenderThread::Job send);
 
-  void report_limit(const std::string& cause) { sender_.report(trace::ProblemKind::stacks_limited, 1, cause); }
+  void report_limit(const std::string& cause) {
+    sender_.report(trace::ProblemKind::stacks_limited, 1, cause);
+  }
 
   // On the sender thread, before an event that refers to this stack.
   void send_up_to(StackId stack, EventQueue& events) {

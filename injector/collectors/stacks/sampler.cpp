@@ -64,7 +64,8 @@ void Sampler::run() {
   // Even intervals could keep step with a loop of the program's.
   std::minstd_rand random(static_cast<std::uint32_t>(getpid()));
   std::uniform_int_distribution<std::int64_t> jitter(0, period_.count() / 2);
-  for (auto next = Clock::now(); !stopped_; next = std::max(next + period_, Clock::now() - period_)) {
+  for (auto next = Clock::now(); !stopped_;
+       next = std::max(next + period_, Clock::now() - period_)) {
     std::this_thread::sleep_until(next + std::chrono::nanoseconds(jitter(random)));
     const std::scoped_lock lock(mutex_);
     tick();
@@ -104,7 +105,8 @@ void Sampler::update_targets() {
     return alive[id];
   };
   if (context_.settings.samples_all_threads) std::ranges::for_each(all_threads(), keep);
-  stacks_.threads.for_each([&](const auto& state) { keep(state->identity.linux_id).state = state; });
+  stacks_.threads.for_each(
+      [&](const auto& state) { keep(state->identity.linux_id).state = state; });
   targets_ = std::move(alive);
 }
 
@@ -139,7 +141,8 @@ void Sampler::take_blocked(Target& target) {
   if (!is_blocked && target.timer && target.timer->is_running()) return;
   if (!is_blocked && ++target.ticks_unsampled > kTicksBetweenRetries) {
     report("those of running threads lack native frames, since " +
-           (why_no_timers_.empty() ? "a thread blocks SIGURG or cannot have a timer" : why_no_timers_));
+           (why_no_timers_.empty() ? "a thread blocks SIGURG or cannot have a timer"
+                                   : why_no_timers_));
   }
 
   sample.kind = trace::SampleKind::blocked;

@@ -6,8 +6,9 @@ namespace gprof_lite::injector::stacks {
 namespace {
 
 constexpr std::string_view kWantedCalls[] = {
-    "Launch",    "Memcpy", "Memset",       "Prefetch",  "Synchronize", "Malloc",     "MemAlloc",
-    "HostAlloc", "Free",   "HostRegister", "MemCreate", "ModuleLoad",  "LibraryLoad", "Instantiate"};
+    "Launch",    "Memcpy",     "Memset",      "Prefetch",   "Synchronize",
+    "Malloc",    "MemAlloc",   "HostAlloc",   "Free",       "HostRegister",
+    "MemCreate", "ModuleLoad", "LibraryLoad", "Instantiate"};
 
 }  // namespace
 

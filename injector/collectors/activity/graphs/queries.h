@@ -20,7 +20,9 @@ class Queries {
   }
   // Null unless the node is a child graph.
   [[nodiscard]] CUgraph child_of(CUgraphNode node) const;
-  [[nodiscard]] bool is_kernel(CUgraphNode node) const { return type_of(node) == CU_GRAPH_NODE_TYPE_KERNEL; }
+  [[nodiscard]] bool is_kernel(CUgraphNode node) const {
+    return type_of(node) == CU_GRAPH_NODE_TYPE_KERNEL;
+  }
   [[nodiscard]] Kernels kernels_of(CUgraph graph) const;
   [[nodiscard]] std::string_view kernel_of(CUgraphNode node) const;
   [[nodiscard]] std::string_view kernel_of(const CUDA_KERNEL_NODE_PARAMS& parameters) const;
