@@ -106,8 +106,10 @@ void BreakdownBuilder::add(const trace::Marker& marker) {
 void BreakdownBuilder::add(const trace::StackSample& sample) {
   if (tree_ == nullptr || !begun_ || sample.time < std::max(kernels_until_, copies_until_)) return;
   const Host::State host = host_.at(sample.time);
-  if (host.stack == trace::kNoStack && host.activity != Activity::starting)
-    gap_stacks_.add_sample(sample.thread, tree_->find(sample.stack), sample.weight);
+  if (host.stack != trace::kNoStack || host.activity == Activity::starting) return;
+  const trace::StackId stack = tree_->find(sample.stack);
+  gap_stacks_.add_sample(sample.thread, stack, sample.weight,
+                         (*tree_)[stack].site != trace::kNoStack);
 }
 
 void BreakdownBuilder::add(const trace::UnifiedMemory& event) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "analysis/advice/time_by_stack.h"
 #include "analysis/attribution/origins.h"
@@ -13,10 +14,18 @@ class GapStacks {
   // Idle time inside a call with this stack, or with kNoStack between such calls.
   void add_idle(trace::StackId call, trace::Nanoseconds length) { in_calls_[call] += length; }
   // For one that was taken between calls.
-  void add_sample(std::uint32_t thread, trace::StackId stack, trace::Nanoseconds weight) {
+  void add_sample(std::uint32_t thread, trace::StackId stack, trace::Nanoseconds weight,
+                  bool has_site) {
     samples_[thread][stack] += weight;
+    if (!has_site) return;
+    with_site_[stack] += weight;
+    threads_with_site_.insert(thread);
   }
-  [[nodiscard]] const StackTimes& samples_of(std::uint32_t thread) { return samples_[thread]; }
+  // A framework's own thread, such as XLA's, waits for those that run the user's code.
+  [[nodiscard]] const StackTimes& samples_of(std::uint32_t thread) {
+    return with_site_.empty() || threads_with_site_.contains(thread) ? samples_[thread]
+                                                                     : with_site_;
+  }
 
   // `next` is the stack of the work that ends the gap, and `thread` is the one that queued it.
   void close(trace::StackId next, std::uint32_t thread, bool was_queued_before) {
@@ -26,11 +35,13 @@ class GapStacks {
       } else if (call != trace::kNoStack) {
         idle_.add(call, length);
       } else {
-        idle_.add_between_calls(next, length, samples_[thread]);
+        idle_.add_between_calls(next, length, samples_of(thread));
       }
     }
     in_calls_.clear();
     samples_.clear();
+    with_site_.clear();
+    threads_with_site_.clear();
   }
 
   [[nodiscard]] StackTimes idle() const { return idle_.totals(); }
@@ -38,6 +49,8 @@ class GapStacks {
  private:
   StackTimes in_calls_;
   std::map<std::uint32_t, StackTimes> samples_;
+  StackTimes with_site_;
+  std::set<std::uint32_t> threads_with_site_;
   TimeByStack idle_;
 };
 

@@ -72,6 +72,10 @@ void Resolver::add(const trace::NativeStack& stack) {
   std::vector addresses = entries_in<std::uint64_t>(stack.text);
   for (std::uint64_t& address : addresses) --address;  // from the return address into the call
   Places places = native_places(std::move(addresses), stack.left_out);
+  const auto is_callback = [this](Frames::PlaceId place) {
+    return frames_.text(frames_.details(place).library).find("/libcupti") != std::string::npos;
+  };
+  while (!places.empty() && is_callback(places.back())) places.pop_back();
   if (stack.kernel != trace::kNoName) mark_kernel_stub(places, frames_.text(stack.kernel));
   add_raw({std::move(places)});
 }

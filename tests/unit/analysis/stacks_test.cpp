@@ -33,9 +33,9 @@ TEST(GapStacks, GapsBeforeOneStackShareTheirSamples) {
   constexpr trace::StackId kOtherLaunch = 4;
   constexpr std::uint32_t kThread = 7;
   advice::GapStacks gaps;
-  gaps.add_sample(kThread, kLoader, 20);
-  gaps.add_sample(kThread, kLogger, 10);
-  gaps.add_sample(kThread + 1, kLogger, 1000);
+  gaps.add_sample(kThread, kLoader, 20, true);
+  gaps.add_sample(kThread, kLogger, 10, false);
+  gaps.add_sample(kThread + 1, kLogger, 1000, true);
   for (int gap = 0; gap < 3; ++gap) {
     gaps.add_idle(trace::kNoStack, 100);
     gaps.add_idle(kLaunch, 5);
@@ -47,6 +47,15 @@ TEST(GapStacks, GapsBeforeOneStackShareTheirSamples) {
   gaps.close(kOtherLaunch, kThread, true);
   EXPECT_EQ(gaps.idle(), (advice::StackTimes{
                              {kLaunch, 15}, {kLoader, 200}, {kLogger, 100}, {kOtherLaunch, 42}}));
+}
+
+TEST(GapStacks, AThreadWithNoSiteYieldsToThoseThatHaveOne) {
+  advice::GapStacks gaps;
+  gaps.add_sample(1, 10, 5, false);
+  gaps.add_sample(2, 20, 5, true);
+  gaps.add_idle(trace::kNoStack, 100);
+  gaps.close(30, 1, false);
+  EXPECT_EQ(gaps.idle(), (advice::StackTimes{{20, 100}}));
 }
 
 class GraphOrigins : public testing::Test {
