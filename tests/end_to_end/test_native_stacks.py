@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from stand_in import APP, checked, run
-from with_stacks import MS, ENVIRONMENT, by_line, folded, install, loads_the_library
+from with_stacks import ENVIRONMENT, MS, by_line, folded, install, loads_the_library
 
 CPP = """\
 extern "C" int try_step(const char*);
@@ -46,7 +46,7 @@ program main
 end program
 """
 BLOCKING = """\
-#include <errno.h>
+#define TURNS for (volatile int turn = 0; turn < 9999;) ++turn
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -54,7 +54,7 @@ BLOCKING = """\
 #include <time.h>
 int try_step(const char*);
 __attribute__((noinline)) void compute(void) {
-  for (clock_t end = clock() + CLOCKS_PER_SEC / 500; clock() < end;) for (volatile int i = 0; i < 9999;) ++i;
+  for (clock_t end = clock() + CLOCKS_PER_SEC / 500; clock() < end;) TURNS;
 }
 int main(int argc, char** argv) {
   struct epoll_event event;

@@ -97,7 +97,8 @@ class Hazards:
     def test_worker_with_an_empty_environment(self, cuda, how):
         path = f"LD_LIBRARY_PATH={os.getenv('LD_LIBRARY_PATH', '')}"
         worker = [str(cuda.app), "init", "ticks 5", "end-by _exit"]
-        spawn = f"import os; os.waitpid(os.posix_spawn({worker[0]!r}, {worker}, dict([{path!r}.split('=')])), 0)"
+        arguments = f"{worker[0]!r}, {worker}, dict([{path!r}.split('=')])"
+        spawn = f"import os; os.waitpid(os.posix_spawn({arguments}), 0)"
         words = ["env", "-i", path, *worker] if how == "env" else [sys.executable, "-c", spawn]
         report = cuda.report(*words)
         assert (ticks_of(report), report.warnings) == ([5], [])
