@@ -32,7 +32,7 @@ const GpuFamily& family_of_device(unsigned long pci_id) {
 bool GpuFamily::is_traced_by(std::uint32_t cupti_version) const {
   constexpr std::uint32_t kPerMajor = 10'000;
   return cupti_version >= oldest_cupti &&
-         static_cast<int>(cupti_version / kPerMajor) <= newest_major;
+         std::cmp_less_equal(cupti_version / kPerMajor, newest_major);
 }
 
 const GpuFamily& family_of_architecture(int architecture) {

@@ -24,7 +24,7 @@ void Claims::locate(Finding& finding, const stacks::Tree* tree) const {
     site.saving = share_of(finding.saving, share);
     if (share >= kLeastShare) finding.sites.push_back(std::move(site));
   }
-  std::ranges::stable_sort(finding.sites, std::greater(), &Finding::Site::saving);
+  std::ranges::sort(finding.sites, std::greater(), &Finding::Site::saving);
   if (finding.sites.size() > kMaxSites) finding.sites.resize(kMaxSites);
 }
 

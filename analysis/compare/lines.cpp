@@ -77,7 +77,7 @@ std::vector<SlowerLine> slower_lines(const ComparedRun& base, const ComparedRun&
              (gpu_time + idle_time) * kLeastIdleShare);
     if (line.has_more_gpu_time || line.has_more_idle_time) lines.push_back(std::move(line));
   }
-  std::ranges::stable_sort(lines, std::greater(), [](const SlowerLine& line) {
+  std::ranges::sort(lines, std::greater(), [](const SlowerLine& line) {
     return (line.has_more_gpu_time ? to_double(line.now.gpu_time - line.base_gpu_time) : 0) +
            (line.has_more_idle_time ? to_double(line.now.idle_time - line.base_idle_time) : 0);
   });

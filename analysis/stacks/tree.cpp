@@ -31,7 +31,7 @@ std::string Place::label() const {
   if (line == 0) return name();
   std::string text = source.empty() ? "in " + name() : source;
   const auto both_spaces = [](char left, char right) { return left == ' ' && right == ' '; };
-  text.erase(std::unique(text.begin(), text.end(), both_spaces), text.end());
+  text.erase(std::ranges::unique(text, both_spaces).begin(), text.end());
   return fmt::format("{}  {}", position(), text);
 }
 

@@ -52,8 +52,9 @@ void EndedProcesses::drop_helpers(const ProfileFiles& files) {
     process.is_dropped = true;
     pids.push_back(process.report.pid);
     const std::optional<FinishedProfile> profile = std::exchange(process.profile, std::nullopt);
-    if (profile && first->profile && profile->path() == files.wanted_name(first->report.pid)) {
-      first->profile->replace(*profile);
+    std::optional<FinishedProfile>& kept = first->profile;
+    if (profile && kept && profile->path() == files.wanted_name(first->report.pid)) {
+      kept->replace(*profile);
     } else if (profile) {
       profile->remove();
     }

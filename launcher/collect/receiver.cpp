@@ -52,7 +52,7 @@ Receiver::Receiver(int listener, const ProcessStream::Setup& setup, ProfileFiles
       setup_(on_main_thread(setup)) {}
 
 ProcessStream::Setup Receiver::on_main_thread(const ProcessStream::Setup& setup) {
-  const auto posted = [this](auto callback) {
+  const auto posted = [this](const auto& callback) {
     return [this, callback](const auto&... values) {
       mailbox_.post([callback, values...] { callback(values...); });
     };

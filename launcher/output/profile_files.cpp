@@ -74,8 +74,9 @@ FinishedProfile::Identity FinishedProfile::identity() const {
   const Descriptor file(open(path_.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   struct stat status{};
   if (fstat(file.get(), &status) != 0) return std::nullopt;
-  std::string end(std::min(status.st_size, off_t{512} << 10), '\0');
-  read_all_at(file.get(), std::as_writable_bytes(std::span(end)), status.st_size - end.size());
+  const auto size = static_cast<std::size_t>(status.st_size);
+  std::string end(std::min(size, std::size_t{512} << 10), '\0');
+  read_all_at(file.get(), std::as_writable_bytes(std::span(end)), size - end.size());
   return std::tuple(status.st_ino, status.st_size, std::hash<std::string>{}(end));
 }
 

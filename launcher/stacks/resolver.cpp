@@ -95,7 +95,8 @@ void Resolver::add(const trace::RawSample& sample) {
       auto [addresses, is_whole] = symbols_.unwind(sample, stack != trace::kNoStack);
       std::ranges::reverse(addresses);
       const std::size_t excess = addresses.size() - std::min(addresses.size(), trace::kMaxFrames);
-      const auto middle = addresses.begin() + (excess > 0 ? trace::kMaxFrames / 2 : 0);
+      const auto middle =
+          addresses.begin() + (excess > 0 ? std::ptrdiff_t{trace::kMaxFrames / 2} : 0);
       addresses.erase(middle, middle + static_cast<std::ptrdiff_t>(excess));
       Places places = native_places(std::move(addresses), static_cast<std::uint32_t>(excess));
       if (!is_whole) places.insert(places.begin(), frames_.note("[unknown callers]"));

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <ranges>
 
 #include "base/text.h"
 #include "reporters/text/blocks.h"
@@ -23,18 +24,18 @@ std::string sampled_tree(std::span<const SectionRow> rows, std::size_t top, std:
   // From the last row up, so that each level knows whether more of it follows.
   std::vector<std::string> lines;
   std::vector<bool> continues;
-  for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
-    if (percent_of(*row) < threshold) continue;
-    const std::size_t depth = row->depth - top;
+  for (const SectionRow& row : std::views::reverse(rows)) {
+    if (percent_of(row) < threshold) continue;
+    const std::size_t depth = row.depth - top;
     continues.resize(depth + 1);
-    std::string line = fmt::format("{:6.2f}%  {:>8}  ", percent_of(*row),
-                                   time_text(whole(row->cells[time_column].number())));
+    std::string line = fmt::format("{:6.2f}%  {:>8}  ", percent_of(row),
+                                   time_text(whole(row.cells[time_column].number())));
     for (std::size_t level = 0; level < depth; ++level) line += continues[level] ? "| " : "  ";
     continues[depth] = true;
-    lines.push_back(line + printable(row->cells[0].text()) + '\n');
+    lines.push_back(line + printable(row.cells[0].text()) + '\n');
   }
   std::string out = "Time(%)      Time  Name\n";
-  for (auto line = lines.rbegin(); line != lines.rend(); ++line) out += *line;
+  for (const std::string& line : std::views::reverse(lines)) out += line;
   return out;
 }
 

@@ -21,14 +21,14 @@ inline constexpr const char* kFutureName = "cudaFromTheFuture_v99000";
 // The stream that is being captured, whenever one is.
 inline constexpr std::uint32_t kCapturedStream = 99;
 
-inline std::uint64_t real_time() {
+inline std::uint64_t real_time() noexcept {
   const std::chrono::nanoseconds time = std::chrono::system_clock::now().time_since_epoch();
   return static_cast<std::uint64_t>(time.count());
 }
 
 // Where the stand-in's clock starts. With REAL_CLOCK, it also catches up before each call.
 inline constexpr std::uint64_t kFirstTime = 1'700'000'000'000'000'000;
-inline std::uint64_t first_time() {
+inline std::uint64_t first_time() noexcept {
   if (std::getenv("REAL_CLOCK") != nullptr) return real_time();
   return std::getenv("BOOT_CLOCK") != nullptr ? 1'000'000'000'000 : kFirstTime;
 }

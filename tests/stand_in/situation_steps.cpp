@@ -23,6 +23,7 @@ void call_named(const std::string& names, const FakeCuda::Details& details = {})
 }
 
 // Those of conditional nodes, which come after the rest.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 auto& late_records = *new std::vector<CUpti_ActivityKernel9>;
 
 void synchronise() {

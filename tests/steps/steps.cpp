@@ -47,7 +47,7 @@ void repeat(Words& words) {
 // Each bit of `path` chooses one of two calls. What follows them keeps them apart.
 [[gnu::noinline]] void descend(std::uint64_t path, std::uint64_t depth, const std::string& step) {
   if (depth == 0) return run_step(step);
-  if (path % 2 == 0) {
+  if (path % 2 == 0) {  // NOLINT(bugprone-branch-clone)
     descend(path / 2, depth - 1, step);
     asm volatile("nop");
   } else {

@@ -51,7 +51,7 @@ std::optional<std::size_t> stack_left() {
 void with_large_stack(const std::function<void()>& work) {
   if (stack_left() >= kLargeStackBytes) return work();
   const auto stack = std::make_unique_for_overwrite<std::byte[]>(kLargeStackBytes);
-  const std::unique_ptr<StackTask> task(new StackTask{work});
+  const auto task = std::make_unique<StackTask>(StackTask{work});
   getcontext(&task->callee);
   task->callee.uc_stack = {.ss_sp = stack.get(), .ss_size = kLargeStackBytes};
   task->callee.uc_link = &task->caller;

@@ -124,8 +124,8 @@ bool NvtxCollector::log_marker(trace::MarkerKind kind, const Domain* domain, std
 
 void NvtxCollector::name_thread(std::uint32_t id, std::string_view name) {
   // Programs pass pthread_self() too, though NVTX asks for the Linux thread id.
-  const bool is_own = id == static_cast<std::uint32_t>(pthread_self()) ||
-                      id == static_cast<std::uint32_t>(syscall(SYS_gettid));
+  const bool is_own =
+      id == static_cast<std::uint32_t>(pthread_self()) || std::cmp_equal(id, syscall(SYS_gettid));
   log_name(trace::ObjectKind::thread, is_own ? kOwnThread : id, name);
 }
 

@@ -41,7 +41,8 @@ std::string_view message_at(const nvtxPayloadSchemaEntry_t& entry, const nvtxPay
   const std::uint64_t layout = entry.flags & kLayoutFlags;
   const std::uint64_t length = entry.arrayOrUnionDetail;
   const bool is_string = is_narrow_string(entry.type);
-  if (is_string && length > 0 && (layout & ~NVTX_PAYLOAD_ENTRY_FLAG_ARRAY_FIXED_SIZE) == 0)
+  if (is_string && length > 0 &&
+      (layout & ~std::uint64_t{NVTX_PAYLOAD_ENTRY_FLAG_ARRAY_FIXED_SIZE}) == 0)
     return text_within(bytes.first(std::min(length, bytes.size())));
   if (is_string && layout == NVTX_PAYLOAD_ENTRY_FLAG_ARRAY_ZERO_TERMINATED)
     return text_within(bytes);

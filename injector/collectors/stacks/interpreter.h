@@ -50,7 +50,7 @@ class Interpreter {
   template <class Memory>
   bool walk(Address state, const auto& visit) const {
     const auto& fields = layout_->frame;
-    Address at = load<Address, Memory>(state + layout_->thread.frame);
+    auto at = load<Address, Memory>(state + layout_->thread.frame);
     if (const int inner = layout_->thread.cframe; inner >= 0 && at != 0)
       at = load<Address, Memory>(at + static_cast<Address>(inner));
     std::array<char, python_object::kMaxFrameBytes> copy;

@@ -33,7 +33,7 @@ struct ThreadState {
 // Those that are alive. One for a process.
 class Threads {
  public:
-  Threads() { instance_ = this; }
+  Threads() { instance = this; }
 
   ThreadState& own() {
     if (void* state = pthread_getspecific(key_)) return *static_cast<ThreadState*>(state);
@@ -54,11 +54,11 @@ class Threads {
   static void remove(void* state) {
     // A fork may have copied the lock while it was held.
     if (ThreadLog::instance().abandoned()) return;
-    const std::scoped_lock lock(instance_->mutex_);
-    std::erase_if(instance_->all_, [state](const auto& each) { return each.get() == state; });
+    const std::scoped_lock lock(instance->mutex_);
+    std::erase_if(instance->all_, [state](const auto& each) { return each.get() == state; });
   }
 
-  static inline Threads* instance_ = nullptr;
+  static inline Threads* instance = nullptr;
   pthread_key_t key_ = make_thread_key(remove);
   std::mutex mutex_;
   std::vector<std::shared_ptr<ThreadState>> all_;

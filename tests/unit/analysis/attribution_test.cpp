@@ -144,7 +144,7 @@ TEST(Attribution, BackwardIsInferredWhicheverThreadIsReadFirst) {
   constexpr trace::Nanoseconds kMs = 1'000'000;
   const Script caller = [](trace::EventSink& sink) {
     for (std::uint32_t step = 1; step <= 3; ++step) {
-      sink.add(range_start(step * 10 * kMs, step, step == 2 ? "second" : "other"));
+      sink.add(range_start(kMs * step * 10, step, step == 2 ? "second" : "other"));
       sink.add(launch((step * 10 + 1) * kMs, step));
       sink.add(range_end((step * 10 + 5) * kMs, step));
     }

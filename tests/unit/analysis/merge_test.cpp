@@ -387,6 +387,7 @@ TEST(MergedRanges, TheirStatisticsStopAtTheLimit) {
   for (std::uint64_t index = 0; index < 4000; ++index) wide.durations.add(1ULL << (index % 51));
   for (const char* prefix : {"a", "b", "c"}) {
     ProcessReport process = with_ranges(prefix, 2000);
+    if (!process.nvtx) FAIL();
     const auto ranges = std::make_shared<std::deque<nvtx::Range>>(*process.nvtx->owner);
     process.nvtx->ranges.clear();
     for (nvtx::Range& range : *ranges) {
