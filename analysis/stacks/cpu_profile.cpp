@@ -47,7 +47,8 @@ std::shared_ptr<const Section> cpu_profile(const Profile& profile,
   for (const auto& [key, time] : profile.samples) {
     const auto [thread, stack] = key;
     std::vector<StackId> path = tree.path(stack);
-    if ((options.mode == Mode::flat || !options.unwinds) && !path.empty()) path = {stack};
+    if ((options.mode == Mode::flat || !options.unwinds) && !path.empty())
+      path.erase(path.begin(), path.end() - 1);
     if (options.mode == Mode::bottom_up) std::ranges::reverse(path);
     if (options.max_depth != 0 && path.size() > options.max_depth) path.resize(options.max_depth);
     RowScope scope;

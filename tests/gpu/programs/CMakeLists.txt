@@ -30,6 +30,7 @@ add_custom_target(cubins ALL DEPENDS "${cubin}_linked.cubin")
 add_subdirectory(advice)
 add_subdirectory(compare)
 add_subdirectory(counters)
+add_subdirectory(faults)
 
 # For scripts/benchmark.
 add_executable(resident ../../benchmarks/resident.cpp)

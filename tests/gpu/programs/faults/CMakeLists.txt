@@ -1,0 +1,7 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cu)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(fault_${name} ${source})
+  target_compile_options(fault_${name} PRIVATE -g)
+  target_link_libraries(fault_${name} PRIVATE CUDA::cudart_static gprof_lite_portable)
+endforeach()
