@@ -1,4 +1,4 @@
-"""Accumulates gradients over four batches, evaluates now and then, and logs each gradient's norm."""
+"""Accumulates four batches, evaluates now and then, and logs the size of each gradient."""
 
 import stopwatch
 import torch
