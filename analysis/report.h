@@ -128,6 +128,10 @@ namespace stacks {
 struct Profile;
 }
 
+namespace steps {
+struct Steps;
+}
+
 struct ProcessReport : Summary {
   trace::Nanoseconds start = 0;
   std::uint32_t pid = 0;
@@ -150,6 +154,8 @@ struct ProcessReport : Summary {
   std::shared_ptr<const advice::Advice> advice;
   std::optional<trace::StackSettings> stack_settings;  // if it took call stacks
   std::shared_ptr<const stacks::Profile> stacks;
+  bool is_steady = false;                     // it covers only the steps
+  std::shared_ptr<const steps::Steps> steps;  // null unless they were looked for
 
   [[nodiscard]] bool complete() const;
 };
@@ -169,6 +175,7 @@ struct RunReport {
   std::vector<Warning> warnings;                      // those not about a single process
   std::shared_ptr<const merge::MergedReport> merged;  // under --merge
   std::shared_ptr<const compare::Comparison> comparison;
+  std::vector<trace::Nanoseconds> earlier_step_medians;  // with --repeat
 
   [[nodiscard]] bool complete() const;
 };

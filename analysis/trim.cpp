@@ -89,7 +89,22 @@ std::vector<std::size_t> Trim::choose(std::span<const Candidate> rows) const {
   return chosen;
 }
 
+void Trim::fit_terminal() {
+  constexpr std::size_t kRowsOnTerminal = 20;
+  if (drops_rows()) return;
+  top = kRowsOnTerminal;
+  fits_terminal_ = true;
+}
+
+Trim Trim::of_ranges() const {
+  constexpr std::size_t kRangesOnTerminal = 5;
+  Trim trim = *this;
+  if (fits_terminal_) trim.top = kRangesOnTerminal;
+  return trim;
+}
+
 std::string Trim::left_out(std::string_view what) const {
+  if (fits_terminal_) return fmt::format("Left out on a terminal: {}. -s prints all.", what);
   const char* by = !top ? "--filter" : filters() ? "--filter and --top" : "--top";
   return fmt::format("Left out by {}: {}.", by, what);
 }

@@ -33,6 +33,11 @@ class Trim {
   void sort_by(const std::string& key);
   void keep_matching(const std::string& pattern);
 
+  // Unless rows are dropped already, keeps few enough to read on a terminal.
+  void fit_terminal();
+  // The trim for the list of ranges itself.
+  [[nodiscard]] Trim of_ranges() const;
+
   // Each is empty unless it was given.
   [[nodiscard]] std::string_view sort_key() const { return sort_key_; }
   [[nodiscard]] const std::string& pattern() const { return pattern_; }
@@ -53,6 +58,7 @@ class Trim {
  private:
   std::string_view sort_key_;
   std::string pattern_;
+  bool fits_terminal_ = false;
   // POSIX, because std::regex recurses for each character and a kernel's name can have thousands.
   std::shared_ptr<const regex_t> expression_;
 };

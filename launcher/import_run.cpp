@@ -33,7 +33,7 @@ analysis::ProcessReport read_profile(const std::string& path, const Options& opt
 
 std::vector<std::string> inputs_of(const Options& options) {
   std::vector<std::string> inputs = options.imports;
-  if (options.baseline) inputs.push_back(*options.baseline);
+  std::ranges::copy(options.baselines, std::back_inserter(inputs));
   return inputs;
 }
 

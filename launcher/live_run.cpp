@@ -1,8 +1,6 @@
 #include "launcher/live_run.h"
 
 #include <dlfcn.h>
-#include <malloc.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <chrono>
@@ -25,26 +23,13 @@
 #include "launcher/process/child.h"
 #include "launcher/process/cuda_library.h"
 #include "launcher/process/environment.h"
+#include "launcher/process/inherited_state.h"
 #include "launcher/process/paths.h"
 #include "launcher/process/timeout.h"
+#include "launcher/repeats.h"
 
 namespace gprof_lite::launcher {
 namespace {
-
-// Called after the program has started, so that it does not inherit these settings.
-void prepare_to_collect() {
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
-  // libdw would ask these servers for debug information. NOLINTNEXTLINE(concurrency-mt-unsafe)
-  unsetenv("DEBUGINFOD_URLS");
-  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
-  }
-  // Each thread would reserve an arena of 64 MB.
-  if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
-    mallopt(M_ARENA_MAX, 1);
-}
 
 // Whether the machine or the program is the cause. The program may outlast --duration.
 analysis::Warning why_nothing_connected(bool still_running) {
@@ -58,12 +43,16 @@ analysis::Warning why_nothing_connected(bool still_running) {
 
 class LiveRun {
  public:
-  LiveRun(const Options& options, std::string_view product)
+  LiveRun(const Options& options, std::string_view product, RegressionCheck& regression_check,
+          Repeats& repeats)
       : options_(options),
+        regression_check_(regression_check),
+        repeats_(repeats),
         product_(product),
         program_(find_program(options.command.front())),
         patterns_(options),
-        files_(options.export_profile, options.overwrite, options.tracing.details),
+        files_(options.export_profile, options.overwrite || !repeats.earlier_medians().empty(),
+               options.tracing.details),
         printer_(options, protected_from_log()),
         receiver_(socket_.listener(),
                   {.patterns = patterns_,
@@ -78,7 +67,8 @@ class LiveRun {
                   files_, ended_,
                   [this](const auto& process) { progress_.on_process_ended(process); }) {}
 
-  int run() {
+  // None if another run follows.
+  std::optional<int> run() {
     child_ = std::make_unique<Child>(
         Launch{.path = program_,
                .arguments = options_.command,
@@ -86,13 +76,14 @@ class LiveRun {
                                                 window_.opens_at()),
                .stdout_to_stderr = printer_.takes_stdout(),
                .summary_signal = options_.summary_signal});
-    prepare_to_collect();
+    InheritedState::change_for_collecting();
     const CleanupOnSignal cleanup([this] { files_.remove_temporary(); });
     progress_.begin(*child_);
     printer_.begin(child_->pid());
     collect();
     const bool window_closed = !child_->has_exited() && window_.closes() < deadline_;
     const int status = window_closed ? report_and_wait() : wait_and_report();
+    if (goes_on_) return std::nullopt;
     if (timed_out_) return static_cast<int>(Status::timed_out);
     return status != 0 ? status : report_.exit_status();
   }
@@ -101,13 +92,14 @@ class LiveRun {
   // The files that no output may overwrite. The profile is one, once it has been checked itself.
   [[nodiscard]] std::vector<std::string> protected_files() const {
     std::vector<std::string> protected_paths{program_};
-    if (options_.baseline) protected_paths.push_back(*options_.baseline);
+    std::ranges::copy(options_.baselines, std::back_inserter(protected_paths));
     if (!files_.saves()) return protected_paths;
     const std::string profile = files_.wanted_name(0);
     if (same_path(profile, program_)) {
       throw bad_option("the profile {} is the program. Choose another name.", profile);
     }
-    if (options_.baseline && same_path(profile, *options_.baseline)) {
+    for (const std::string& baseline : options_.baselines) {
+      if (!same_path(profile, baseline)) continue;
       throw bad_option(
           "the profile would replace the baseline {}, even if this run is worse. Choose another "
           "name.",
@@ -200,10 +192,13 @@ class LiveRun {
     const trace::RunEnd end = run_end();
     // Before the reset unblocks signals, which could kill us with a profile half written.
     read_backlog(end);
+    const bool was_stopped = timed_out_ || child_->was_interrupted();
     child_.reset();
     if (!any_started_cuda()) report_.warn(why_nothing_connected(false));
     if (timed_out_) report_.warn(analysis::warnings::timed_out());
-    report_.print(ended_, end);
+    goes_on_ = repeats_.goes_on(ended_, !was_stopped && end.exit_status() == 0, printer_);
+    if (const auto& warning = repeats_.warning()) report_.warn(*warning);
+    if (!goes_on_) report_.print(ended_, end, repeats_.earlier_medians());
     return end.exit_status().value_or(0);
   }
 
@@ -243,6 +238,8 @@ class LiveRun {
   }
 
   const Options& options_;
+  RegressionCheck& regression_check_;
+  Repeats& repeats_;
   std::string_view product_;
   std::string program_;
   ObjectPatterns patterns_;
@@ -254,18 +251,24 @@ class LiveRun {
   bool any_unreachable_ = false;
   trace::Nanoseconds origin_ = wall_clock();
   Receiver receiver_;
-  LiveReport report_{options_, files_, printer_, protected_files()};
+  LiveReport report_{options_, files_, printer_, regression_check_, protected_files()};
   Progress progress_{options_, receiver_, ended_, printer_};
   CaptureWindow window_{options_, Clock::now()};
   Clock::time_point deadline_ = kNever;  // of --timeout
   bool timed_out_ = false;
+  bool goes_on_ = false;
   std::unique_ptr<Child> child_;
 };
 
 }  // namespace
 
 int profile_program(const Options& options, std::string_view product) {
-  return LiveRun(options, product).run();
+  RegressionCheck regression_check(options);
+  Repeats repeats(options.repeat.value_or(1));
+  for (const InheritedState inherited(options.summary_signal);; inherited.restore()) {
+    if (const auto status = LiveRun(options, product, regression_check, repeats).run())
+      return *status;
+  }
 }
 
 }  // namespace gprof_lite::launcher

@@ -29,6 +29,7 @@ struct Views {
   std::set<std::string_view> sections;  // the keys of those that an option asked for
   bool by_default = false;              // no option asked for the summary, so counters replace it
   bool advice = false;                  // printed after the tables
+  bool brief = false;                   // printed instead of them
   stacks::CpuProfileOptions cpu_profile;
 
   [[nodiscard]] bool any_trace() const { return gpu_trace || api_trace; }

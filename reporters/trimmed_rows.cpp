@@ -20,7 +20,7 @@ template <class AnyRange>
 std::vector<const AnyRange*> trim_ranges(const std::vector<const AnyRange*>& ranges,
                                          const Summary& summary, const Style& style,
                                          const auto& group_of) {
-  Trim trim = style.trim;
+  Trim trim = style.trim.of_ranges();
   const bool reorders = !trim.sort_key().empty();
   if (!trim.drops_rows() && !reorders) return ranges;
   if (!reorders) trim.sort_by("time");

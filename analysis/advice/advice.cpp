@@ -6,7 +6,9 @@
 
 #include "analysis/advice/breakdown.h"
 #include "analysis/advice/copy_rules.h"
+#include "analysis/advice/fixes.h"
 #include "analysis/advice/format.h"
+#include "analysis/advice/framework_rules.h"
 #include "analysis/advice/host_rules.h"
 #include "analysis/advice/kernel_rules.h"
 
@@ -21,6 +23,7 @@ std::unique_ptr<AdviceRule> make_rule() {
 struct NamedRule {
   std::string_view name;
   std::unique_ptr<AdviceRule> (*make)();
+  bool speeds_up_kernels = false;
 };
 
 // In the order in which they claim time: a specific cause before a general one.
@@ -29,21 +32,23 @@ constexpr NamedRule kRules[] = {
     {"allocation_in_loop", make_rule<AllocationInLoop>},
     {"unified_memory_faults", make_rule<UnifiedMemoryFaults>},
     {"pageable_copies", make_rule<PageableCopies>},
+    {"scalar_reads", make_rule<ScalarReads>},
     {"tiny_copies", make_rule<TinyCopies>},
     {"needless_sync", make_rule<NeedlessSync>},
     {"launch_bound", make_rule<LaunchBound>},
     {"idle_gaps", make_rule<IdleGaps>},
-    {"small_grid", make_rule<KernelRule<kSmallGrid>>},
-    {"low_occupancy", make_rule<KernelRule<kLowOccupancy>>},
-    {"local_memory", make_rule<KernelRule<kLocalMemory>>},
+    {"full_precision", make_rule<FullPrecision>, true},
+    {"small_grid", make_rule<KernelRule<kSmallGrid>>, true},
+    {"low_occupancy", make_rule<KernelRule<kLowOccupancy>>, true},
+    {"local_memory", make_rule<KernelRule<kLocalMemory>>, true},
 };
 
 // A finding must save this much, and this share of the time after CUDA's start.
 constexpr Nanoseconds kMinSaving = 500'000;
 constexpr double kMinShare = 0.03;
 
-Nanoseconds min_saving(const Breakdown& time) {
-  return std::max(kMinSaving, share_of(time.after_start_up(), kMinShare));
+Nanoseconds min_saving(Nanoseconds whole) {
+  return std::max(kMinSaving, share_of(whole, kMinShare));
 }
 
 std::string gpus_detail(const Breakdown& time) {
@@ -71,23 +76,58 @@ std::vector<Part> parts_of(const Breakdown& time) {
           {"idle", "GPU idle", time.idle, idle_detail(time)}};
 }
 
+// One set of the rules, and the time that it saw.
+struct Scope {
+  std::size_t first_rule;
+  Nanoseconds time;
+  Nanoseconds threshold;
+  const steps::Steps* steps = nullptr;  // if it is theirs
+};
+
 std::vector<Finding> findings_of(const AdviceRules& rules, const Breakdown& time,
-                                 const stacks::Tree* tree) {
-  const Nanoseconds threshold = min_saving(time);
+                                 const stacks::Tree* tree, const Scope& scope) {
   // Work on several GPUs is only estimated to overlap, so the claims could exceed the wall time.
-  Nanoseconds unclaimed = time.after_start_up();
+  Nanoseconds unclaimed = scope.time;
+  // Faster kernels help only until the host cannot launch them any sooner.
+  Nanoseconds above_host =
+      scope.steps != nullptr ? saturating_sub(scope.time, time.host_time_in_steps) : scope.time;
   std::vector<Finding> findings;
-  for (std::size_t index = 0; index < rules.size(); ++index) {
-    std::optional<Finding> finding = rules[index]->finding();
-    if (!finding || std::min(finding->saving, unclaimed) < threshold) continue;
+  for (std::size_t index = 0; index < std::size(kRules); ++index) {
+    std::optional<Finding> finding = rules[scope.first_rule + index]->finding();
+    if (!finding) continue;
     finding->rule = kRules[index].name;
+    if (scope.steps != nullptr && finding->rule == "idle_gaps")
+      claim_from(above_host, finding->saving);
+    if (kRules[index].speeds_up_kernels && finding->saving > above_host) {
+      finding->saving = above_host;
+      finding->evidence.emplace_back(
+          "The estimate stops where the host's launches would become the limit");
+    }
+    if (std::min(finding->saving, unclaimed) < scope.threshold) continue;
     finding->saving = claim_from(unclaimed, finding->saving);
-    time.claims[index].locate(*finding, tree);
+    if (kRules[index].speeds_up_kernels) claim_from(above_host, finding->saving);
+    if (scope.steps != nullptr) finding->saving_per_step = scope.steps->per_step(finding->saving);
+    time.claims[scope.first_rule + index].locate(*finding, tree);
     const auto at =
         std::ranges::upper_bound(findings, finding->saving, std::greater(), &Finding::saving);
     findings.insert(at, std::move(*finding));
   }
   return findings;
+}
+
+std::string next_command_for(const ProcessReport& process, const Advice& advice,
+                             const Breakdown& time) {
+  if (!process.steps || process.steps->hottest.empty()) return {};
+  const steps::Steps& found = *process.steps;
+  const Nanoseconds whole = found.count != 0 ? found.total : time.after_start_up();
+  if (!advice.findings.empty() && 2 * found.kernels < whole) return {};
+  std::string name = bare_function(demangle(found.hottest[0].symbol));
+  name.erase(0, name.rfind(':') + 1);
+  const bool is_a_word = std::ranges::all_of(
+      name, [](unsigned char each) { return std::isalnum(each) != 0 || each == '_'; });
+  return fmt::format("gprof-lite {}--roofline -m gld_efficiency,gst_efficiency {}",
+                     is_a_word ? fmt::format("--kernels ::{}:1 ", first_bytes(name, 200)) : "",
+                     process.command.empty() ? "PROGRAM" : first_bytes(process.command, 200));
 }
 
 std::vector<std::string> notes_for(const ProcessReport& process, const Breakdown& time) {
@@ -100,14 +140,15 @@ std::vector<std::string> notes_for(const ProcessReport& process, const Breakdown
            std::ranges::any_of(process.copies, has_untimed),
        "Work that has no timestamps counts as idle time, and is not analysed."},
       {!worked, "No GPU work was timed, so there is little to analyse."},
-      {worked && !time.from_start, "Only the time in which tracing was on is counted."},
+      {worked && !time.from_start && !process.is_steady,
+       "Only the time in which tracing was on is counted."},
       {!process.run,
        "The profile is nvprof's, which has neither the program's start nor its use of local "
        "memory."},
       {worked && process.api_calls.empty(),
        "No API calls were traced, so waits, allocation and first calls are not analysed, and "
        "start-up lasts until the first GPU work."},
-      {time.idle_in_waits >= min_saving(time),
+      {time.idle_in_waits >= min_saving(time.after_start_up()),
        "The host at times waited for a GPU that ran no work of this process. Another process may "
        "be sharing it."},
       {time.has_unknown_gpu,
@@ -129,13 +170,40 @@ std::shared_ptr<const Advice> advise(const ProcessReport& process,
                                      const std::vector<Warning>& site_notes) {
   if (!process.events) return nullptr;
   AdviceRules rules;
-  for (const NamedRule& rule : kRules) rules.push_back(rule.make());
+  const steps::Steps* found =
+      process.steps && process.steps->count != 0 ? process.steps.get() : nullptr;
+  for (int sets = found != nullptr ? 2 : 1; sets > 0; --sets) {
+    for (const NamedRule& rule : kRules) rules.push_back(rule.make());
+  }
   const auto tree = process.stack_settings ? std::make_unique<stacks::Tree>() : nullptr;
   BreakdownBuilder builder(process, rules, tree.get());
   process.events->replay(builder);
   const Breakdown time = builder.finish();
 
-  Advice advice{0, parts_of(time), findings_of(rules, time, tree.get()), notes_for(process, time)};
+  Advice advice{.parts = parts_of(time), .notes = notes_for(process, time)};
+  const Nanoseconds all = time.after_start_up();
+  if (found != nullptr) {
+    advice.findings =
+        findings_of(rules, time, tree.get(), {0, found->total, min_saving(found->total), found});
+    advice.start_up =
+        findings_of(rules, time, tree.get(),
+                    {std::size(kRules), saturating_sub(all, found->total), min_saving(all)});
+  } else {
+    advice.findings = findings_of(rules, time, tree.get(), {0, all, min_saving(all)});
+  }
+  if (process.steps) {
+    for (Finding& finding : advice.findings) {
+      reword_for(process.steps->framework, finding);
+      if (found == nullptr) reword_as_one_off(finding);
+    }
+  }
+  std::ranges::for_each(advice.start_up, reword_as_one_off);
+  if (found != nullptr && 2 * found->kernels < time.kernels) {
+    advice.notes.push_back(
+        fmt::format("The steps have only {} of the {} in kernels. The summary has the rest.",
+                    format_time(found->kernels), format_time(time.kernels)));
+  }
+  advice.next_command = next_command_for(process, advice, time);
   for (const Warning& note : site_notes) advice.notes.push_back(note.message);
   if (!tree && !advice.findings.empty()) {
     advice.notes.emplace_back(

@@ -29,14 +29,18 @@ struct Finding {
   trace::Nanoseconds saving = 0;  // an estimate
   std::vector<std::string> evidence;
   std::string fix;
-  std::vector<Site> sites;             // the largest few; none without call stacks
+  std::vector<Site> sites;  // the largest few; none without call stacks
+  std::optional<trace::Nanoseconds> saving_per_step;
   std::optional<trace::Span> example;  // the gap or the work with the most to save
 };
 
 struct Advice {
   trace::Nanoseconds wall_time = 0;
-  std::vector<Part> parts;         // they add up to the wall time
-  std::vector<Finding> findings;   // from the largest saving down; no two claim the same time
+  std::vector<Part> parts;        // they add up to the wall time
+  std::vector<Finding> findings;  // from the largest saving down; no two claim the same time
+  // With steps, `findings` are about those alone, and these are about all the rest.
+  std::vector<Finding> start_up;
+  std::string next_command;  // to see why the hottest kernel is slow; empty unless kernels matter
   std::vector<std::string> notes;  // what could not be analysed, and why
 };
 

@@ -9,6 +9,9 @@ namespace gprof_lite::analysis::advice {
 namespace {
 
 constexpr Nanoseconds kSlowFirstCall = 2'000'000;
+// What tracing adds to a framework's launch or copy, beyond kQueuedGap: the getters around it, and
+// its stack.
+constexpr Nanoseconds kFrameworkCallCost = 2'000;
 constexpr std::size_t kMaxUntimed = 1 << 18;
 constexpr std::uint8_t kAsynchronousCopy = 1;  // in a copy's flags
 
@@ -39,7 +42,11 @@ BreakdownBuilder::BreakdownBuilder(const ProcessReport& process, const AdviceRul
       rules_(rules),
       wall_share_(busiest_share(process)),
       start_up_(process),
-      tree_(tree) {
+      tree_(tree),
+      steps_(process.steps && process.steps->count != 0 ? process.steps.get() : nullptr),
+      call_cost_(process.steps && process.steps->framework != steps::Framework::none
+                     ? kFrameworkCallCost
+                     : 0) {
   breakdown_.claims.resize(rules.size());
   if (tree != nullptr) origins_ = std::make_unique<attribution::Origins>(*tree, *this);
   if (std::ranges::any_of(process.api_calls, is_slow_launch))
@@ -94,7 +101,29 @@ void BreakdownBuilder::add(const trace::ApiCall& event) {
     call.time.start += hidden;
   }
   host_.add(call);
-  for (const auto& rule : rules_) rule->on_call(call);
+  add_host_time(call);
+  for (const std::size_t rule : rules_at(call.time.start)) rules_[rule]->on_call(call);
+}
+
+std::ranges::iota_view<std::size_t, std::size_t> BreakdownBuilder::rules_at(
+    Nanoseconds time) const {
+  const std::size_t half = rules_.size() / 2;
+  if (steps_ == nullptr) return {std::size_t{0}, rules_.size()};
+  const std::size_t first = steps_->contains(time) ? 0 : half;
+  return {first, first + half};
+}
+
+void BreakdownBuilder::add_host_time(const Call& call) {
+  // A longer call is waiting for the GPU, if only for room in its queue.
+  constexpr Nanoseconds kLongestUnblocked = 10'000;
+  const bool queues = call.activity == Activity::launching || call.activity == Activity::copying;
+  if (queues && call.time.start >= std::max(kernels_until_, copies_until_)) ++calls_in_gap_;
+  const Nanoseconds between = saturating_sub(call.time.start, last_call_end_);
+  last_call_end_ = std::max(last_call_end_, call.time.end);
+  if (steps_ == nullptr || !steps_->contains(call.time.start)) return;
+  const Nanoseconds time =
+      (between < kLongGap ? between : 0) + std::min(call.time.duration(), kLongestUnblocked);
+  breakdown_.host_time_in_steps += saturating_sub(time, queues ? kQueuedGap + call_cost_ : 0);
 }
 
 void BreakdownBuilder::add(const trace::Marker& marker) {
@@ -123,7 +152,7 @@ void BreakdownBuilder::add(const trace::UnifiedMemory& event) {
     copies_until_ = std::max(copies_until_, event.time.end);
     end_ = std::max(end_, event.time.end);
   }
-  for (const auto& rule : rules_) rule->on_unified_memory(event);
+  for (const std::size_t rule : rules_at(event.time.start)) rules_[rule]->on_unified_memory(event);
 }
 
 Breakdown BreakdownBuilder::finish() {
@@ -242,7 +271,8 @@ void BreakdownBuilder::close_gap(const Work& after, const attribution::Origins::
   gap_.before = before_ ? &*before_ : nullptr;
   gap_.after = &after;
   if (origin != nullptr) queueing_thread_ = origin->thread;
-  for (std::size_t index = 0; index < rules_.size(); ++index)
+  gap_.claim(call_cost_ * std::exchange(calls_in_gap_, 0));
+  for (const std::size_t index : rules_at(after.time.end))
     offer_gap(*rules_[index], breakdown_.claims[index]);
   gap_stacks_.close(
       after.stack, queueing_thread_,
@@ -277,7 +307,7 @@ void BreakdownBuilder::flush_lane(Lane& lane, Nanoseconds next_start) {
   Work& work = *lane.last;
   work.unclaimed = share_of(
       saturating_sub(std::min(lane.exposed.end, next_start), lane.exposed.start), wall_share_);
-  for (std::size_t index = 0; index < rules_.size(); ++index) {
+  for (const std::size_t index : rules_at(work.time.end)) {
     const Nanoseconds offered = work.unclaimed;
     rules_[index]->on_work(work);
     breakdown_.claims[index].note(work.time, offered - work.unclaimed);

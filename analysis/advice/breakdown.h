@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -20,6 +21,7 @@
 #include "analysis/attribution/launch_index.h"
 #include "analysis/attribution/open_ranges.h"
 #include "analysis/name_table.h"
+#include "analysis/steps/steps.h"
 
 namespace gprof_lite::analysis::advice {
 
@@ -38,12 +40,15 @@ struct Breakdown {
   bool has_unknown_gpu = false;
   StackTimes idle_by_stack;
   std::vector<Claims> claims;  // of each rule
+  // What the host needs for the steps' calls and the short stretches between, without waiting.
+  Nanoseconds host_time_in_steps = 0;
 
   [[nodiscard]] Nanoseconds after_start_up() const { return kernels + copies + idle; }
 };
 
 class BreakdownBuilder : public NameTable {
  public:
+  // If the process has steps, the first half of the rules get those and the others get the rest.
   // With a tree, it also follows the call stacks, whose ids are then that tree's.
   BreakdownBuilder(const ProcessReport& process, const AdviceRules& rules, stacks::Tree* tree);
 
@@ -88,6 +93,9 @@ class BreakdownBuilder : public NameTable {
     Activity activity;
   };
 
+  // The indexes of the rules that get what happens then.
+  [[nodiscard]] std::ranges::iota_view<std::size_t, std::size_t> rules_at(Nanoseconds time) const;
+  void add_host_time(const Call& call);
   void begin(Nanoseconds time, std::string_view call);
   void advance(Nanoseconds time);
   void add_idle(Nanoseconds length, const Host::State& host);
@@ -117,6 +125,11 @@ class BreakdownBuilder : public NameTable {
   unsigned windows_ = 0;
   Nanoseconds kernels_until_ = 0;
   Nanoseconds copies_until_ = 0;
+
+  const steps::Steps* steps_;  // null without any
+  Nanoseconds call_cost_;
+  Nanoseconds last_call_end_ = 0;
+  std::uint64_t calls_in_gap_ = 0;
 
   Gap gap_;
   std::optional<Work> before_;  // the work that ends last

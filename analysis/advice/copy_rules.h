@@ -44,8 +44,7 @@ class PageableCopies : public AdviceRule {
         .saving = saturating_sub(copies_.total().saving + staging_, pinned_ + pinning),
         .fix =
             "Allocate the host's buffers once with cudaMallocHost, or pin them with "
-            "cudaHostRegister. cudaMemcpyAsync can then also overlap them with kernels. In "
-            "PyTorch: pin_memory=True and non_blocking=True."};
+            "cudaHostRegister. cudaMemcpyAsync can then also overlap them with kernels."};
     copies_.describe_top(finding.evidence, [](trace::CopyKind kind, const Occurrences& copies) {
       return fmt::format(
           "{}: {} in {}, at {}", copy_name(kind), format_size(copies.bytes),

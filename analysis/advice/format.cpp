@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cctype>
+
 #include "analysis/names.h"
 #include "base/units.h"
 
@@ -18,6 +21,44 @@ std::string three_digits(std::uint64_t value, Quantity kind) {
   return fmt::format("{:.{}f}{}", number, decimals, unit.suffix);
 }
 
+// The first word of the template arguments that is more than a number, a scope or a helper's name.
+std::string_view wrapped_operation(std::string_view name) {
+  constexpr std::string_view kWord =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+  constexpr std::string_view kHelpers[] = {"anonymous",
+                                           "namespace",
+                                           "void",
+                                           "float",
+                                           "double",
+                                           "BFloat16",
+                                           "Half",
+                                           "long",
+                                           "int",
+                                           "unsigned",
+                                           "bool",
+                                           "gpu_kernel_impl",
+                                           "gpu_kernel_impl_nocast",
+                                           "AUnaryFunctor",
+                                           "BUnaryFunctor",
+                                           "BinaryFunctor",
+                                           "ReduceOp",
+                                           "func_wrapper_t",
+                                           "TensorListMetadata",
+                                           "TensorListScalarListMetadata",
+                                           "FusedOptimizerTensorListMetadata"};
+  name.remove_prefix(std::min(name.size(), name.find('<')));
+  while (!name.empty()) {
+    name.remove_prefix(std::min(name.size(), name.find_first_of(kWord)));
+    const std::string_view word = name.substr(0, name.find_first_not_of(kWord));
+    name.remove_prefix(word.size());
+    if (!word.empty() && std::isdigit(static_cast<unsigned char>(word[0])) == 0 &&
+        !name.starts_with("::") && std::ranges::count(kHelpers, word) == 0) {
+      return word;
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 std::string format_time(trace::Nanoseconds time) { return three_digits(time, Quantity::time); }
@@ -32,7 +73,16 @@ std::string short_name(std::string_view name) {
 }
 
 std::string short_kernel_name(std::string_view symbol) {
-  return short_name(kernel_name(std::string(symbol), true));
+  const std::string full = kernel_name(std::string(symbol), true);
+  std::string name = bare_function(full);
+  // These only wrap the operation, which is named in their template arguments.
+  for (const std::string_view wrapper :
+       {"elementwise_kernel", "cutlass::Kernel", "reduce_kernel", "multi_tensor_apply_kernel"}) {
+    if (name.find(wrapper) == std::string::npos) continue;
+    if (const std::string_view inner = wrapped_operation(full); !inner.empty())
+      return short_name(fmt::format("{} ({})", name.substr(name.rfind(':') + 1), inner));
+  }
+  return short_name(name.substr(name.rfind(':') + 1));
 }
 
 }  // namespace gprof_lite::analysis::advice

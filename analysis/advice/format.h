@@ -16,6 +16,7 @@ std::string format_rate(double bytes_per_nanosecond);
 
 // Short enough to leave room for the rest of a line.
 std::string short_name(std::string_view name);
+// Without scopes, template arguments, parameters or ABI tags.
 std::string short_kernel_name(std::string_view symbol);
 
 }  // namespace gprof_lite::analysis::advice

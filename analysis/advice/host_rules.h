@@ -156,6 +156,7 @@ class NeedlessSync : public AdviceRule {
 class LaunchBound : public AdviceRule {
  public:
   void on_gap(Gap& gap) override {
+    if (!gap.wait.name.empty() && gap.got_results) ++reads_;
     if (gap.before == nullptr || gap.length >= kLongGap) {
       pending_ = {};
       interval_launches_ = 0;
@@ -182,13 +183,17 @@ class LaunchBound : public AdviceRule {
                                  late_.count, format_time(late_.average()))},
         .fix =
             "Capture the repeated launches in a CUDA graph, fuse the kernels, or give each more "
-            "work. In PyTorch: torch.compile(mode=\"reduce-overhead\"), or a larger batch."};
+            "work."};
     kernels_.describe_top(
         finding.evidence, [](std::string_view symbol, const Occurrences& launches) {
           return fmt::format("{}: {}, {} each", short_kernel_name(symbol),
                              counted(launches.count, "late launch", "late launches"),
                              format_time(launches.average()));
         });
+    if (reads_ >= kMinLaunches) {
+      finding.evidence.push_back(fmt::format(
+          "The host also waited for results {} times, and no graph can span such a wait", reads_));
+    }
     return finding;
   }
 
@@ -199,6 +204,7 @@ class LaunchBound : public AdviceRule {
   Occurrences pending_;  // not in `late_` until the interval has kMinLaunches
   std::uint64_t interval_launches_ = 0;
   std::uint64_t intervals_ = 0;
+  std::uint64_t reads_ = 0;
   TopContributors<std::string_view> kernels_;
 };
 

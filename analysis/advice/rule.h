@@ -33,10 +33,6 @@ inline constexpr Nanoseconds kQueuedGap = 2'000;
 // From this length on, a gap is more than the time that the host needs to reach its next launch.
 inline constexpr Nanoseconds kLongGap = 200'000;
 
-inline Nanoseconds saturating_sub(Nanoseconds time, Nanoseconds part) {
-  return time - std::min(time, part);
-}
-
 // For a share from 0 to 1.
 inline Nanoseconds share_of(Nanoseconds time, double share) {
   const double part = static_cast<double>(time) * share;

@@ -4,6 +4,7 @@
 
 #include "analysis/names.h"
 #include "analysis/stacks/sites.h"
+#include "analysis/steps/steps.h"
 #include "trace/collectives.h"
 
 namespace gprof_lite::analysis::compare {
@@ -100,7 +101,9 @@ bool Process::used_a_gpu() const {
 }
 
 ComparedRun to_compared_run(const RunReport& run) {
-  ComparedRun result{.complete = run.complete(), .exit_status = run.exit_status};
+  ComparedRun result{.complete = run.complete(),
+                     .exit_status = run.exit_status,
+                     .earlier_step_medians = run.earlier_step_medians};
   for (const ProcessReport& report : run.processes) {
     result.replayed = result.replayed || report.replayed;
     for (const auto& [id, model] : report.devices) {
@@ -112,6 +115,13 @@ ComparedRun to_compared_run(const RunReport& run) {
     if (const auto& block = report.nvtx) add_ranges(report, *block, process);
     if (const Section* sites = find_section(report.sections, stacks::kCallSites))
       process.sites = sites_of(*sites);
+    result.has_looked_for_steps = result.has_looked_for_steps || report.steps;
+    result.is_steady = result.is_steady || report.is_steady;
+    if (const auto& found = report.steps; found && found->count != 0) {
+      process.steps = {
+          found->count,     found->median, found->p10, found->p90, found->per_step(found->idle()),
+          found->operations};
+    }
   }
   return result;
 }

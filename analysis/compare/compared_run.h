@@ -17,7 +17,7 @@ namespace gprof_lite::analysis::compare {
 
 // `range` is the host's time in an NVTX range, and `range_work` the GPU work launched in it.
 // `range_inferred` is the work of its backward() calls.
-enum class Kind : std::uint8_t { kernel, copy, range, range_work, range_inferred };
+enum class Kind : std::uint8_t { kernel, copy, range, step, range_work, range_inferred };
 
 // Kernels are matched by demangled name: a symbol in an unnamed namespace changes with each build.
 struct Key {
@@ -36,6 +36,15 @@ struct Site {
   trace::Nanoseconds idle_time = 0;
 };
 
+struct StepTimes {
+  std::uint64_t count = 0;
+  trace::Nanoseconds median = 0;
+  trace::Nanoseconds p10 = 0;
+  trace::Nanoseconds p90 = 0;
+  trace::Nanoseconds idle = 0;   // in the mean step
+  std::uint64_t operations = 0;  // in a usual one
+};
+
 struct Process {
   std::optional<std::uint32_t> rank;
   trace::Nanoseconds page_faults = 0;  // to be set before any row is added
@@ -43,6 +52,7 @@ struct Process {
   std::map<std::string, std::string> symbols;  // of the kernels, by name
   std::set<Kind> trimmed;                      // kinds that lost rows to --top or --filter
   std::vector<Site> sites;                     // none without call stacks, or if they were trimmed
+  std::optional<StepTimes> steps;
 
   // Each adds to `range_work` if that is not null, and else to the row of that name.
   void add_kernel(const std::string& symbol, const ReportedRow& row, RowStatistics* range_work);
@@ -61,6 +71,10 @@ struct ComparedRun {
   std::set<std::string> gpu_models;
   std::vector<Process> processes;
   std::set<std::string> missing_keys;  // of those in a report that a verdict rests on
+  std::string name;                    // of a baseline's file
+  bool has_looked_for_steps = false;
+  bool is_steady = false;  // its rows cover only its steps
+  std::vector<trace::Nanoseconds> earlier_step_medians;
 };
 
 ComparedRun to_compared_run(const RunReport& run);

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <tuple>
 
+#include "analysis/compare/step_row.h"
 #include "base/text.h"
 
 namespace gprof_lite::analysis::compare {
@@ -42,6 +43,17 @@ double rank_ratio(const ComparedRun& base, const ComparedRun& now) {
   return before > 0 && after > 0 ? to_double(after) / to_double(before) : 1;
 }
 
+// Reports of the steps alone may also differ in how many they set aside as warm-up.
+double work_ratio(const ComparedRun& base, const ComparedRun& now) {
+  const auto steps = [](const ComparedRun& run) {
+    double count = 0;
+    for (const Process& process : run.processes)
+      count += process.steps ? to_double(process.steps->count) : 0;
+    return count;
+  };
+  return base.is_steady && now.is_steady ? steps(now) / steps(base) : rank_ratio(base, now);
+}
+
 // One slow rank holds up the job, but would not show in the sum over many ranks.
 void add_slow_ranks(const ComparedRun& base, const ComparedRun& now, const Selection& selection,
                     Comparison& comparison) {
@@ -54,8 +66,9 @@ void add_slow_ranks(const ComparedRun& base, const ComparedRun& now, const Selec
   }
   for (const auto& [rank, processes] : after) {
     if (!before.contains(rank)) continue;
-    Entries of_rank = pair_rows(MergedRows(before.at(rank)), MergedRows(processes),
-                                comparison.threshold / 100, selection);
+    MergedRows rows(before.at(rank));
+    for (auto& [key, row] : rows.rows) row.scale(work_ratio(base, now));
+    Entries of_rank = pair_rows(rows, MergedRows(processes), comparison.threshold / 100, selection);
     for (Entry& row : of_rank.rows) {
       if (!row.regression || known.contains({row.kind, row.name, row.domain})) continue;
       row.rank = rank;
@@ -133,18 +146,64 @@ void add_warnings(const ComparedRun& base, const ComparedRun& now, const Selecti
   const auto too_noisy = std::ranges::count(comparison.rows, Verdict::too_noisy, &Entry::verdict);
   warn("all_too_noisy", comparison.comparable && too_noisy == std::ssize(comparison.rows),
        fmt::format("No time is steady enough to show a change of {:g}%, so only calls, bytes and "
-                   "larger changes were checked. Repeat the work more often in each run.",
-                   comparison.threshold));
+                   "larger changes were checked. {}",
+                   comparison.threshold,
+                   comparison.baseline_runs > 0
+                       ? "More baselines narrow the noise of the step: save them with --repeat."
+                       : "A larger --fail-above, or longer kernels, would tell more."));
   warn("nothing_compared", !comparison.comparable, why_incomparable(base, now, selection));
+}
+
+Comparison compare_rows(const ComparedRun& base, const ComparedRun& now, double threshold,
+                        const Selection& selection) {
+  Comparison comparison{base.name, threshold};
+  MergedRows before(all_processes(base));
+  if (const double ratio = work_ratio(base, now); ratio != 1) {
+    for (auto& [key, row] : before.rows) row.scale(ratio);
+  }
+  Entries entries = pair_rows(before, MergedRows(all_processes(now)), threshold / 100, selection);
+  comparison.rows = std::move(entries.rows);
+  comparison.totals = std::move(entries.totals);
+  comparison.comparable = have_work_in_common(comparison.rows);
+  add_slow_ranks(base, now, selection, comparison);
+  return comparison;
+}
+
+// By the time in kernels.
+const ComparedRun& middle_of(std::span<const ComparedRun> baselines) {
+  std::multimap<double, const ComparedRun*> by_time;
+  for (const ComparedRun& run : baselines) {
+    double time = 0;
+    for (const auto& [key, row] : MergedRows(all_processes(run)).rows)
+      time += key.kind == Kind::kernel ? to_double(row.total) : 0;
+    by_time.emplace(time, &run);
+  }
+  return *std::next(by_time.begin(), std::ssize(by_time) / 2)->second;
+}
+
+// What another baseline does not show as a regression is noise between runs.
+void keep_confirmed(std::vector<Entry>& rows, const std::vector<Entry>& others) {
+  std::set<Key> confirmed;
+  for (const Entry& row : others) {
+    if (row.regression || row.verdict == Verdict::unknown)
+      confirmed.insert({row.kind, row.name, row.domain});
+  }
+  for (Entry& row : rows) {
+    if (!row.regression || confirmed.contains({row.kind, row.name, row.domain})) continue;
+    row.regression = false;
+    row.verdict = Verdict::too_noisy;
+    if (row.noise) row.noise = std::max(*row.noise, std::abs(row.change().value_or(0)));
+  }
 }
 
 auto sort_key(const Entry& row) {
   const auto time = [](const std::optional<RowStatistics>& run) {
     return run ? to_double(run->total) : 0;
   };
-  return std::tuple(!row.regression, row.changed() ? Verdict::gone : row.verdict,
-                    row.kind > Kind::copy, -std::abs(time(row.now) - time(row.base)), row.kind,
-                    std::string_view(row.name), std::string_view(row.domain), row.rank);
+  return std::tuple(!row.regression, row.kind != Kind::step,
+                    row.changed() ? Verdict::gone : row.verdict, row.kind > Kind::copy,
+                    -std::abs(time(row.now) - time(row.base)), row.kind, std::string_view(row.name),
+                    std::string_view(row.domain), row.rank);
 }
 
 }  // namespace
@@ -156,21 +215,30 @@ std::size_t Comparison::regressions() const {
   return static_cast<std::size_t>(count);
 }
 
-Comparison compare(const std::string& baseline, const ComparedRun& base, const ComparedRun& now,
+Comparison compare(std::span<const ComparedRun> baselines, const ComparedRun& now,
                    std::optional<double> fail_above, const Selection& selection) {
-  Comparison comparison{baseline, fail_above.value_or(kDefaultThreshold), fail_above.has_value()};
-  MergedRows before(all_processes(base));
-  if (const double ratio = rank_ratio(base, now); ratio != 1) {
-    for (auto& [key, row] : before.rows) row.scale(ratio);
+  const double threshold = fail_above.value_or(kDefaultThreshold);
+  const ComparedRun& base = middle_of(baselines);
+  Comparison comparison = compare_rows(base, now, threshold, selection);
+  comparison.fails_on_regression = fail_above.has_value();
+  for (const ComparedRun& other : baselines) {
+    comparison.baselines.push_back(other.name);
+    if (&other == &base) continue;
+    const Comparison second = compare_rows(other, now, threshold, selection);
+    if (!second.comparable) {
+      comparison.warnings.push_back(
+          {"baseline_unrelated",
+           fmt::format("The baseline {} has no work in common with this run, and is left out.",
+                       other.name),
+           false});
+      continue;
+    }
+    keep_confirmed(comparison.rows, second.rows);
+    keep_confirmed(comparison.totals, second.totals);
   }
-  Entries entries =
-      pair_rows(before, MergedRows(all_processes(now)), comparison.threshold / 100, selection);
-  comparison.rows = std::move(entries.rows);
-  comparison.totals = std::move(entries.totals);
-  comparison.comparable = have_work_in_common(comparison.rows);
-  add_slow_ranks(base, now, selection, comparison);
+  add_step_row(baselines, now, selection, comparison);
   std::ranges::sort(comparison.rows, {}, sort_key);
-  comparison.lines = slower_lines(base, now, rank_ratio(base, now), comparison.threshold / 100);
+  comparison.lines = slower_lines(base, now, work_ratio(base, now), threshold / 100);
   add_warnings(base, now, selection, comparison);
   return comparison;
 }

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,7 +17,7 @@
 namespace gprof_lite::analysis::compare {
 
 struct Comparison {
-  std::string baseline;              // its file
+  std::string baseline;              // the file whose figures are shown
   double threshold = 0;              // percent
   bool fails_on_regression = false;  // --fail-above was given
   bool comparable = false;           // whether both sides have times for the same work
@@ -25,13 +26,16 @@ struct Comparison {
   std::vector<Entry> totals;
   std::vector<SlowerLine> lines;
   std::vector<Warning> warnings;
+  std::vector<std::string> baselines;  // all the files
+  std::size_t baseline_runs = 0;       // whose steps are compared
 
   [[nodiscard]] std::size_t regressions() const;
   [[nodiscard]] bool passed() const { return comparable && regressions() == 0; }
 };
 
 // `fail_above` is a percentage. Rows that the selection's filter drops are not compared.
-Comparison compare(const std::string& baseline, const ComparedRun& base, const ComparedRun& now,
+// There is at least one baseline.
+Comparison compare(std::span<const ComparedRun> baselines, const ComparedRun& now,
                    std::optional<double> fail_above, const Selection& selection);
 
 }  // namespace gprof_lite::analysis::compare

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "analysis/names.h"
 #include "base/text.h"
@@ -12,11 +13,9 @@ namespace gprof_lite::analysis::compare {
 namespace {
 
 // In the order of their enumerations.
-constexpr Term kKindTerms[] = {{"kernel", "Kernel"},
-                               {"copy", "Copy"},
-                               {"range", "Range"},
-                               {"range_gpu", "Range GPU"},
-                               {"range_gpu_inferred", "Inferred"}};
+constexpr Term kKindTerms[] = {{"kernel", "Kernel"},       {"copy", "Copy"},
+                               {"range", "Range"},         {"step", "Step"},
+                               {"range_gpu", "Range GPU"}, {"range_gpu_inferred", "Inferred"}};
 constexpr Term kVerdictTerms[] = {
     {"more_bytes", "more bytes"},
     {"slower", "slower"},
@@ -32,9 +31,14 @@ constexpr Term kVerdictTerms[] = {
     {"unchanged", "unchanged"},
 };
 
+bool is_about_counts(const Entry& row) {
+  return row.changed() && row.verdict != Verdict::slower && row.verdict != Verdict::faster;
+}
+
 bool is_worth_listing(const Entry& row, double threshold) {
-  return row.changed() || (row.verdict == Verdict::too_noisy &&
-                           std::abs(row.change().value_or(HUGE_VAL)) * 100 > threshold);
+  return row.changed() || row.kind == Kind::step ||
+         (row.verdict == Verdict::too_noisy &&
+          std::abs(row.change().value_or(HUGE_VAL)) * 100 > threshold);
 }
 
 }  // namespace
@@ -52,6 +56,27 @@ std::vector<std::string> display_names(std::span<const Entry* const> rows,
     names.push_back(printable(fmt::format("{}{}{}", rank, row->name, domain)));
   }
   return width ? shorten(names, *width) : names;
+}
+
+std::optional<double> judged_change(const Entry& row) {
+  const auto of = [&row](auto quantity) -> std::optional<double> {
+    if (!row.base || !row.now || std::invoke(quantity, *row.base) == 0) return std::nullopt;
+    return (to_double(std::invoke(quantity, *row.now)) /
+            to_double(std::invoke(quantity, *row.base))) -
+           1;
+  };
+  if (row.verdict == Verdict::more_bytes || row.verdict == Verdict::fewer_bytes)
+    return of(&RowStatistics::bytes);
+  return is_about_counts(row) ? of(&RowStatistics::operations) : row.change();
+}
+
+std::optional<double> judged_noise(const Entry& row) {
+  return is_about_counts(row) ? std::nullopt : row.noise;
+}
+
+std::string baselines_text(const Comparison& comparison) {
+  const std::size_t others = comparison.baselines.size() - 1;
+  return others > 0 ? fmt::format(" and {}", counted(others, "more baseline")) : "";
 }
 
 std::string change_text(double fraction) { return fmt::format("{:+.1f}%", fraction * 100); }
@@ -85,7 +110,11 @@ std::string verdict_counts(const Comparison& comparison) {
     const auto count = std::ranges::count(rows, verdict, &Entry::verdict);
     if (count > 0) counts += fmt::format(", {} {}", count, text);
   }
-  return fmt::format("Of {}: {}.", counted(rows.size(), "row"), counts);
+  const std::string runs =
+      comparison.baseline_runs > 1
+          ? fmt::format(" The step's noise is from {} runs.", comparison.baseline_runs)
+          : "";
+  return fmt::format("Of {}: {}.{}", counted(rows.size(), "row"), counts, runs);
 }
 
 std::string conclusion(const Comparison& comparison) {

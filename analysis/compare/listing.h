@@ -22,6 +22,12 @@ Term term_for(Verdict verdict);
 std::vector<std::string> display_names(std::span<const Entry* const> rows,
                                        std::optional<std::size_t> width);
 
+// The change in what the verdict is about: calls, bytes or time. Only a time has noise.
+std::optional<double> judged_change(const Entry& row);
+std::optional<double> judged_noise(const Entry& row);
+// What follows the baseline's name if there are others.
+std::string baselines_text(const Comparison& comparison);
+
 // As "+10.2%" and "2.4%".
 std::string change_text(double fraction);
 std::string noise_text(double fraction);

@@ -213,7 +213,9 @@ TimeChange compare_times(const RowStatistics& base, const RowStatistics& now, do
     for (const Statistic& one : all) {
       const bool is_significant = one.high - one.low > one.noise;
       if (is_significant && (rose ? change_in(one) : -change_in(one)) > threshold) {
-        return {rose ? slower : faster, noise_of(one)};
+        // That statistic may have moved further than the total, whose change is shown beside this.
+        const double moved = (one.high - one.low) * calls_ratio / before(one);
+        return {rose ? slower : faster, noise_of(one) * std::min(1.0, std::abs(change) / moved)};
       }
     }
   }

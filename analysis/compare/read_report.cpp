@@ -137,6 +137,16 @@ Site read_site(const Node& node) {
           node["idle_ns"].number_or_zero()};
 }
 
+void read_steps(const Node& node, ComparedRun& run) {
+  if (node.is_null()) return;
+  run.has_looked_for_steps = true;
+  if (node["count"].number() == 0) return;
+  run.is_steady = run.is_steady || node["limits_report"].flag();
+  run.processes.back().steps = {node["count"].number(),   node["median_ns"].number(),
+                                node["p10_ns"].number(),  node["p90_ns"].number(),
+                                node["idle_ns"].number(), node["operations"].number()};
+}
+
 void read_process(const Node& node, ComparedRun& run) {
   for (const Node& device : node["devices"].items_if_any()) {
     if (!device["name"].is_null()) run.gpu_models.insert(device["name"].text());
@@ -149,6 +159,7 @@ void read_process(const Node& node, ComparedRun& run) {
   }
   for (const char* key : {"rank", "unified_memory"}) lacks(node, key, run);
   read_gpu_rows(node, nullptr, run);
+  read_steps(node["steps"], run);
   if (!was_trimmed(node, "call_sites"))
     std::ranges::transform(node["call_sites"].items_if_any(), std::back_inserter(process.sites),
                            read_site);
@@ -183,6 +194,8 @@ ComparedRun read_document(const Json& document) {
   for (const Node& warning : root["warnings"].items_if_any()) {
     if (warning["code"].text_or_empty() == counters::kHostTimesLeftOut) run.replayed = true;
   }
+  for (const Node& median : root["earlier_step_medians_ns"].items_if_any())
+    run.earlier_step_medians.push_back(median.number());
   for (const Node& process : root["processes"].items()) read_process(process, run);
   return run;
 }

@@ -75,4 +75,8 @@ inline std::uint64_t saturating_add(std::uint64_t left, std::uint64_t right) {
   return left > UINT64_MAX - right ? UINT64_MAX : left + right;
 }
 
+inline std::uint64_t saturating_sub(std::uint64_t left, std::uint64_t right) {
+  return left > right ? left - right : 0;
+}
+
 }  // namespace gprof_lite::analysis

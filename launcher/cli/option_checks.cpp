@@ -16,7 +16,7 @@ void add_notice(Options& options, std::string_view option, std::string_view why)
 }
 
 bool is_for_live_runs(const OptionSpec& option) {
-  return option.group == OptionGroup::collection ||
+  return option.group == OptionGroup::collection || option.long_name() == "--repeat" ||
          option.long_name() == "--cpu-profiling-frequency" ||
          (option.group == OptionGroup::counters && option.long_name() != "--roofline");
 }
@@ -25,7 +25,7 @@ void add_trim_notices(Options& options) {
   const reporters::Views& views = options.views;
   const bool only_traces = views.any_trace() && !views.gpu_summary && !views.api_summary &&
                            !views.summary_per_gpu && !options.merge && !options.json &&
-                           !options.baseline;
+                           !options.compares();
   if (only_traces) {
     constexpr std::string_view kForSummaries = "has no effect on a trace. Add -s for a summary.";
     const analysis::Trim& trim = options.style.trim;
@@ -69,6 +69,12 @@ void add_notices(Options& options, std::span<const OptionSpec* const> given) {
   add_trim_notices(options);
   if (!options.imports.empty()) return;
   add_counter_notices(options);
+  if (options.repeat > 1U && options.export_profile &&
+      options.export_profile->find("%p") == std::string::npos) {
+    add_notice(
+        options, "--repeat",
+        "leaves only the last run in the profile. Put %p in its name to save each, or use --json.");
+  }
   if (options.export_profile) return;
   if (options.json && options.views.gpu_trace) return;
   constexpr std::string_view kNotShown =
@@ -133,10 +139,17 @@ void finalize_options(Options& options, std::span<const OptionSpec* const> given
   refuse_if(options.delay && !options.tracing.from_start && options.imports.empty(),
             "--delay and --profile-from-start off cannot be combined: each says when tracing "
             "begins. Choose one.");
-  refuse_if(!options.baseline && (options.fail_above || options.style.markdown),
+  refuse_if(!options.compares() && (options.fail_above || options.style.markdown),
             "--fail-above and --markdown need --compare, with the run to compare with.");
   refuse_if(options.style.markdown && (options.json || options.style.csv),
             "--markdown cannot be combined with --json or --csv. Choose one.");
+  refuse_if(
+      options.views.brief && (options.views.any() || options.style.csv),
+      "--brief replaces the tables, so it cannot be combined with --csv or the --print options.");
+  refuse_if(options.repeat && options.imports.empty() &&
+                (options.duration || !options.counters.request().empty()),
+            "--repeat times the steps of whole runs, so it cannot be combined with --duration or "
+            "counters.");
   add_notices(options, given);
   if (options.command.empty() && options.imports.empty()) {
     // Such as --print-nvlink-topology, which needs no program.
@@ -150,7 +163,7 @@ void finalize_options(Options& options, std::span<const OptionSpec* const> given
   reporters::Views& views = options.views;
   const bool needs_summary = options.merge
                                  ? !views.gpu_summary && !views.api_summary
-                                 : !views.any() && !options.export_profile && !options.baseline;
+                                 : !views.any() && !options.export_profile && !options.compares();
   if (views.gpu_summary && views.sections.contains(analysis::stacks::kCallSites))
     views.sections.insert(analysis::stacks::kLaunchedBy);
   // nvprof prints the samples of any profile that has them.

@@ -42,6 +42,7 @@ struct Options {
   bool json = false;
   bool quiet = false;
   bool merge = false;
+  bool steady = false;
   bool strict = false;
   std::optional<std::string> log_file;
   std::optional<std::string> export_profile;
@@ -51,7 +52,8 @@ struct Options {
   std::optional<std::string> trace_file;
   std::optional<std::string> stacks_file;
   std::size_t stacks_weight = 0;  // an index of stacks::kWeights
-  std::optional<std::string> baseline;
+  std::vector<std::string> baselines;
+  std::optional<std::uint32_t> repeat;
   std::optional<double> fail_above;  // percent
 
   bool doctor = false;
@@ -60,20 +62,25 @@ struct Options {
   bool version = false;
   std::vector<analysis::Warning> notices;  // one for each option that will have no effect
 
+  [[nodiscard]] bool compares() const { return !baselines.empty(); }
   [[nodiscard]] bool shows_ranges() const {
-    return json || views.gpu_summary || views.api_summary || html_file || baseline;
+    return json || views.gpu_summary || views.api_summary || html_file || compares();
   }
   [[nodiscard]] analysis::Request request() const { return {shows_ranges(), views.sections}; }
   [[nodiscard]] bool needs_advice() const { return views.advice || html_file; }
+  [[nodiscard]] bool needs_steps() const {
+    return needs_advice() || steady || compares() || repeat;
+  }
+  [[nodiscard]] bool keeps_only_steps() const { return steady || views.brief; }
   [[nodiscard]] bool asks_for_sites() const {
     return views.sections.contains(analysis::stacks::kCallSites) || stacks_file;
   }
   [[nodiscard]] bool needs_events() const {
-    return views.any_trace() || needs_advice() || trace_file || asks_for_sites() || cpu_profiling;
+    return views.any_trace() || needs_steps() || trace_file || asks_for_sites() || cpu_profiling;
   }
   // Whether something is made from the reports of all processes together.
   [[nodiscard]] bool needs_whole_run() const {
-    return html_file || trace_file || stacks_file || baseline;
+    return html_file || trace_file || stacks_file || compares();
   }
 };
 

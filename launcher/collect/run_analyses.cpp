@@ -1,11 +1,15 @@
 #include "launcher/collect/run_analyses.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "analysis/advice/advice.h"
 #include "analysis/counters/counter_section.h"
 #include "analysis/counters/roofline.h"
 #include "analysis/counters/warnings.h"
+#include "analysis/steps/steady.h"
+#include "analysis/summary/process_statistics.h"
 
 namespace gprof_lite::launcher {
 namespace {
@@ -43,7 +47,7 @@ std::vector<analysis::Warning> analyse_stacks(const Options& options,
   if (options.cpu_profiling && !has_all_threads)
     process.warnings.push_back(stacks::no_stacks("--cpu-profiling on"));
   const bool shows_sites =
-      options.asks_for_sites() || options.needs_advice() || options.json || options.baseline;
+      options.asks_for_sites() || options.needs_advice() || options.json || options.compares();
   if (!process.stack_settings || !(shows_sites || has_all_threads)) return {};
   const auto profile = stacks::profile_stacks(process, options.style.demangle);
   if (has_all_threads) process.sections.push_back(cpu_profile(*profile, options.views.cpu_profile));
@@ -55,9 +59,42 @@ std::vector<analysis::Warning> analyse_stacks(const Options& options,
   return {};
 }
 
+// The warnings stay those of the whole run.
+void keep_only_steps(const Options& options, analysis::ProcessReport& process) {
+  const auto events = analysis::steps::only_steady(process.events, *process.steps);
+  analysis::ProcessStatistics statistics(options.request());
+  events->replay(statistics);
+  analysis::ProcessReport steady = statistics.report();
+  steady.warnings = std::move(process.warnings);
+  steady.run = process.run;
+  steady.is_steady = true;
+  steady.steps = process.steps;
+  steady.events = events;
+  process = std::move(steady);
+}
+
 }  // namespace
 
+void analyse_steps(const Options& options, analysis::ProcessReport& process) {
+  if (!options.needs_steps() || !process.traced || !process.events) return;
+  const bool has_times = !process.replayed && !has_counters(process);
+  if (has_times)
+    process.steps =
+        std::make_shared<analysis::steps::Steps>(analysis::steps::find_steps(*process.events));
+  if (has_times && process.steps->count != 0) {
+    if (options.keeps_only_steps()) keep_only_steps(options, process);
+  } else if (options.steady) {
+    process.warnings.push_back(
+        {"no_steps",
+         fmt::format("The report covers the whole run, in spite of --steady: {}.",
+                     has_times ? "the GPU's work has no loop that repeats three times or more"
+                               : "a run that reads counters has no true times to find steps by"),
+         false});
+  }
+}
+
 void run_analyses(const Options& options, analysis::ProcessReport& process) {
+  analyse_steps(options, process);
   const std::vector<analysis::Warning> site_notes = analyse_stacks(options, process);
   if (options.needs_advice() && process.traced && process.events && !process.replayed) {
     if (!process.run && has_counters(process)) {

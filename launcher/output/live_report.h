@@ -20,18 +20,19 @@ class LiveReport {
  public:
   // No file that it writes may be one of `protected_paths`. Throws Failure.
   LiveReport(const Options& options, const ProfileFiles& files, Printer& printer,
-             std::span<const std::string> protected_paths)
+             RegressionCheck& regression_check, std::span<const std::string> protected_paths)
       : options_(options),
         files_(files),
         printer_(printer),
-        regression_check_(options),
+        regression_check_(regression_check),
         report_files_(options, protected_paths) {}
 
   // For a warning about the run as a whole.
   void warn(analysis::Warning warning) { warnings_.push_back(std::move(warning)); }
 
   // After EndedProcesses::end_run().
-  void print(const EndedProcesses& processes, const trace::RunEnd& ending);
+  void print(const EndedProcesses& processes, const trace::RunEnd& ending,
+             const std::vector<trace::Nanoseconds>& earlier_step_medians = {});
 
   // Our exit status, used if the program's is 0.
   [[nodiscard]] int exit_status() const;
@@ -44,7 +45,7 @@ class LiveReport {
   const Options& options_;
   const ProfileFiles& files_;
   Printer& printer_;
-  RegressionCheck regression_check_;
+  RegressionCheck& regression_check_;
   ReportFiles report_files_;
   std::vector<analysis::Warning> warnings_;
   bool failed_ = false;

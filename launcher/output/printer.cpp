@@ -89,6 +89,7 @@ void Printer::endings(const analysis::merge::Members& members) {
 void Printer::print_long_text(Subject subject, const auto& print) {
   reporters::Style style = options_.style;
   style.terminal_width = messages().terminal_width();
+  if (style.terminal_width && options_.views.by_default && !style.csv) style.trim.fit_terminal();
   BackgroundWriter writer([&](std::string_view batch) { write(subject, batch); });
   print(style, [&writer](std::string_view piece) { writer.add(piece); });
   writer.finish();
@@ -99,6 +100,10 @@ void Printer::process(const analysis::ProcessReport& process, Subject subject,
   if (options_.quiet) return;
   if (options_.json) {
     warn(subject, process.warnings);
+    return;
+  }
+  if (views.brief) {
+    text::print_brief(process, subject, [&](std::string_view text) { write(subject, text); });
     return;
   }
   if (name_command && has_text(process, views)) {
@@ -113,7 +118,7 @@ void Printer::process(const analysis::ProcessReport& process, Subject subject,
 void Printer::advise(const analysis::ProcessReport& process, Subject subject) {
   if (!options_.views.advice || !process.advice) return;
   print_long_text(subject, [&](const reporters::Style& style, const Write& out) {
-    text::print_advice(*process.advice, subject, style, out);
+    text::print_advice(process, subject, style, out);
   });
 }
 
@@ -123,6 +128,7 @@ void Printer::print_whole(const std::function<void(const reporters::Style&, cons
 
 void Printer::member(const analysis::ProcessReport& process, Subject subject,
                      reporters::Views views, const std::string& file) {
+  if (views.brief) return Printer::process(process, subject, views, false);
   views.gpu_summary = views.api_summary = false;
   if (options_.quiet || options_.json || !has_text(process, views)) return;
   say(subject, "Profiling application: " + process.command);
@@ -137,7 +143,7 @@ void Printer::merged(const analysis::RunReport& run) {
   if (options_.quiet || !run.merged) return;
   write(std::nullopt, text::member_warning_lines(*run.merged));
   warn(std::nullopt, run.merged->warnings);
-  if (options_.json) return;
+  if (options_.json || options_.views.brief) return;
   print_long_text(std::nullopt, [&](const reporters::Style& style, const Write& out) {
     text::print_merged(*run.merged, run.complete(), options_.views, style, out);
   });

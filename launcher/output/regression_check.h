@@ -9,7 +9,7 @@ namespace gprof_lite::launcher {
 
 class RegressionCheck {
  public:
-  // Reads the baseline, so that a wrong one is found before the program runs. Throws Failure.
+  // Reads the baselines, so that a wrong one is found before the program runs. Throws Failure.
   explicit RegressionCheck(const Options& options);
 
   // Adds the comparison to the run and, unless that goes into a document, prints it.
@@ -20,7 +20,7 @@ class RegressionCheck {
 
  private:
   const Options& options_;
-  analysis::compare::ComparedRun baseline_;
+  std::vector<analysis::compare::ComparedRun> baselines_;
   bool passed_ = false;
 };
 

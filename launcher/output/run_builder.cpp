@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "analysis/steps/steady.h"
 #include "trace/profile/reader.h"
 
 namespace gprof_lite::launcher {
@@ -43,6 +44,8 @@ void RunBuilder::add(analysis::ProcessReport process, const std::string& profile
   }
   if (!is_single_ && process.events) {
     process.events = std::make_shared<ClosedProfile>(profile, on_error_);
+    if (process.is_steady)
+      process.events = analysis::steps::only_steady(process.events, *process.steps);
   }
   if (is_single_ || options_.needs_whole_run()) {
     run_.processes.push_back(std::move(process));

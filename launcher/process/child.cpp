@@ -104,6 +104,8 @@ void Child::handle_signals() {
       handler->second();
       continue;
     }
+    was_interrupted_ =
+        was_interrupted_ || number == SIGINT || number == SIGTERM || number == SIGHUP;
     if (const auto handler = observed_.find(number); handler != observed_.end()) handler->second();
     if (exit_ || number == SIGCHLD) continue;
     const bool already_delivered = monitor_->saw(number) && getpgid(pid_) == getpgrp();

@@ -76,6 +76,9 @@ class Child {
   // Does nothing once it has exited.
   void send(int signal) const;
 
+  // Whether we were sent SIGINT, SIGTERM or SIGHUP, whatever the program made of it.
+  [[nodiscard]] bool was_interrupted() const { return was_interrupted_; }
+
   [[nodiscard]] bool has_exited() const { return exit_.has_value(); }
   [[nodiscard]] const std::optional<ExitInfo>& exit_info() const { return exit_; }
 
@@ -88,6 +91,7 @@ class Child {
   Descriptor signals_;
   std::unique_ptr<SignalMonitor> monitor_;
   std::optional<ExitInfo> exit_;
+  bool was_interrupted_ = false;
 };
 
 }  // namespace gprof_lite::launcher

@@ -126,23 +126,40 @@ void add_section(JsonWriter& json, const Section& section, const ObjectNames& ob
   });
 }
 
+void write_span(JsonWriter& json, trace::Span span, trace::Nanoseconds origin) {
+  json.object([&] {
+    json.member("start", saturating_sub(span.start, origin));
+    json.member("end", saturating_sub(span.end, origin));
+  });
+}
+
 void write_examples(JsonWriter& json, const advice::Advice* advice, trace::Nanoseconds origin) {
-  const auto since_origin = [origin](trace::Nanoseconds time) {
-    return std::max(time, origin) - origin;
-  };
   json.array([&] {
     if (advice == nullptr) return;
-    for (const advice::Finding& finding : advice->findings) {
-      if (!finding.example) {
-        json.value(nullptr);
-        continue;
-      }
-      const trace::Span span = *finding.example;
-      json.object([&] {
-        json.member("start", since_origin(span.start));
-        json.member("end", since_origin(span.end));
-      });
+    for (const auto* findings : {&advice->findings, &advice->start_up}) {
+      for (const advice::Finding& finding : *findings)
+        finding.example ? write_span(json, *finding.example, origin) : json.value(nullptr);
     }
+  });
+}
+
+void write_step_spans(JsonWriter& json, const steps::Steps* found, trace::Nanoseconds origin) {
+  constexpr std::size_t kMaxBars = 250;
+  if (found == nullptr || found->count == 0) return json.value(nullptr);
+  const std::span spans(found->spans);
+  const std::size_t in_bar = (spans.size() + kMaxBars - 1) / kMaxBars;
+  json.object([&] {
+    write_span(json.key("typical"), found->typical, origin);
+    json.key("slow").array([&] {
+      for (const steps::SlowStep& step : found->slow) write_span(json, step.time, origin);
+    });
+    json.member("steps_in_bar", in_bar);
+    json.key("bars").array([&] {
+      for (std::size_t first = 0; first < spans.size(); first += in_bar) {
+        const std::span bar = spans.subspan(first, std::min(in_bar, spans.size() - first));
+        write_span(json, std::ranges::max(bar, {}, &trace::Span::duration), origin);
+      }
+    });
   });
 }
 
@@ -154,6 +171,8 @@ void add_process(JsonWriter& json, const ProcessReport& report, const Style& sty
     if (report.unified_memory) add_migrations(json, *report.unified_memory, report.objects);
   });
   json::write_advice(json.key("advice"), report.advice.get());
+  json.key("steps");
+  report.steps ? json::write_steps(json, *report.steps, report.is_steady) : json.value(nullptr);
   json::for_each_table(report, [&](const char* key, json::SummaryTable table, const auto& rows) {
     json.key(key).objects(rows, [&](const Row& row) {
       json::add_row(json, table, row, style);
@@ -185,6 +204,7 @@ void write_summary(const RunReport& run, const timeline::Timeline& timeline, con
       json.member("name", process.name);
       add_process(json, *process.report, style);
       write_examples(json.key("examples"), process.report->advice.get(), timeline.origin);
+      write_step_spans(json.key("step_spans"), process.report->steps.get(), timeline.origin);
     });
   });
   json.finish();

@@ -18,10 +18,11 @@ void write_advice(JsonWriter& json, const advice::Advice* advice) {
       json.member("time_ns", part.time);
       json.member("detail", or_null(part.detail));
     });
-    json.key("findings").objects(advice->findings, [&](const advice::Finding& finding) {
+    const auto add_finding = [&](const advice::Finding& finding) {
       json.member("rule", finding.rule);
       json.member("title", finding.title);
       json.member("estimated_saving_ns", finding.saving);
+      json.member("saving_per_step_ns", finding.saving_per_step);
       json.member("evidence", finding.evidence);
       json.member("fix", finding.fix);
       json.key("site");
@@ -35,7 +36,10 @@ void write_advice(JsonWriter& json, const advice::Advice* advice) {
         json.member("source", or_null(site.place.source));
         json.member("estimated_saving_ns", site.saving);
       });
-    });
+    };
+    json.key("findings").objects(advice->findings, add_finding);
+    json.key("start_up").objects(advice->start_up, add_finding);
+    json.member("next_command", or_null(advice->next_command));
     json.member("notes", advice->notes);
   });
 }

@@ -44,6 +44,8 @@ void write_comparison(JsonWriter& json, const compare::Comparison& comparison, c
   const compare::Listing listing = list_rows(comparison, style.trim, true);
   json.object([&] {
     json.member("baseline", comparison.baseline);
+    json.member("baselines", comparison.baselines);
+    json.member("baseline_runs", comparison.baseline_runs);
     json.member("threshold_percent", comparison.threshold);
     json.member("passed", comparison.passed());
     json.member("regressions", comparison.regressions());

@@ -4,6 +4,7 @@
 #include "analysis/advice/advice.h"
 #include "analysis/compare/comparison.h"
 #include "analysis/merge/merger.h"
+#include "analysis/steps/steps.h"
 #include "base/json_writer.h"
 #include "reporters/print.h"
 
@@ -15,6 +16,7 @@ void write_comparison(JsonWriter& json, const compare::Comparison& comparison, c
 void write_devices(JsonWriter& json, const std::map<std::uint32_t, std::string>& models);
 void write_events(JsonWriter& json, trace::EventSource* events, trace::Nanoseconds origin,
                   const Views& views, const Style& style);
+void write_steps(JsonWriter& json, const steps::Steps& found, bool limits_report);
 void write_merged(JsonWriter& json, const merge::MergedReport& merged, bool complete,
                   const Style& style);
 

@@ -67,11 +67,13 @@ std::string before_and_after(const Entry& row, const auto& text_of) {
 
 std::string table_line(const Entry& row, std::string_view type, std::string_view name) {
   const std::string_view verdict = term_for(row.verdict).text;
+  const std::optional<double> change = judged_change(row);
+  const std::optional<double> noise = judged_noise(row);
   const bool has_bytes = (row.base && row.base->bytes > 0) || (row.now && row.now->bytes > 0);
   return fmt::format(
       "| {} | {} | {} | {} | {} | {} | {} | {} |\n",
       row.regression ? fmt::format("🔴 **{}**", verdict) : std::string(verdict), type, name,
-      row.change() ? change_text(*row.change()) : "", row.noise ? noise_text(*row.noise) : "",
+      change ? change_text(*change) : "", noise ? noise_text(*noise) : "",
       before_and_after(row,
                        [](const RowStatistics& side) {
                          return side.calls > 0 ? text::time_text(side.total) : "–";
@@ -97,12 +99,12 @@ std::string to_markdown(const Comparison& comparison, const Style& style) {
       comparison.passed() &&
       std::ranges::count(comparison.warnings, "run_incomplete", &Warning::code) > 0;
   if (unreliable) heading += ", but this run failed or is incomplete";
-  std::string out =
-      fmt::format("### {} gprof-lite: {}\n\nCompared with {}. {}\n",
-                  unreliable            ? "⚠️"
-                  : comparison.passed() ? "✅"
-                                        : "❌",
-                  heading, as_code(truncated(comparison.baseline)), verdict_counts(comparison));
+  std::string out = fmt::format("### {} gprof-lite: {}\n\nCompared with {}{}. {}\n",
+                                unreliable            ? "⚠️"
+                                : comparison.passed() ? "✅"
+                                                      : "❌",
+                                heading, as_code(truncated(comparison.baseline)),
+                                baselines_text(comparison), verdict_counts(comparison));
   for (const Warning& warning : comparison.warnings) {
     out += fmt::format("\n> **Warning:** {}\n", as_prose(truncated(warning.message)));
   }

@@ -9,6 +9,7 @@
 #include "base/words.h"
 #include "reporters/text/blocks.h"
 #include "reporters/text/numbers.h"
+#include "reporters/text/steps.h"
 
 namespace gprof_lite::reporters::text {
 namespace {
@@ -43,6 +44,9 @@ class WrappedText {
         subject_, lead + shorten({printable(name)}, std::max(width_, used + kMinName) - used)[0]);
   }
 
+  // For a command, which is to be copied.
+  void add_whole(std::string_view line) { text_ += message_line(subject_, line); }
+
   [[nodiscard]] const std::string& text() const { return text_; }
 
  private:
@@ -66,32 +70,63 @@ void add_parts(WrappedText& out, const Advice& advice) {
   }
 }
 
-void add_findings(WrappedText& out, const Advice& advice) {
-  out.add("", advice.findings.empty() ? "Advice: no rule finds much time to save."
-                                      : "Advice, by estimated saving:");
+void add_steps(WrappedText& out, const steps::Steps& found) {
+  out.add("", steps_sentence(found));
+  if (found.count != 0) out.add("    ", step_parts(found));
+  if (!found.hottest.empty()) out.add("    ", kernel_kinds(found));
+  if (found.slow.empty()) return;
+  out.add("    ", counted(found.slow_count, "slow step") + ":");
+  for (const steps::SlowStep& step : found.slow) out.add("    - ", slow_step(step));
+}
+
+void add_finding(WrappedText& out, const std::string& lead, const Finding& finding,
+                 const ProcessReport& process) {
+  out.add(lead, saving_text(finding, process));
+  for (const Finding::Site& site : finding.sites) {
+    const trace::Nanoseconds saving =
+        finding.saving_per_step ? process.steps->per_step(site.saving) : site.saving;
+    out.add_unwrapped(fmt::format("    {} {:>8}  ", &site == finding.sites.data() ? "At:" : "   ",
+                                  format_time(saving)),
+                      site.place.label());
+  }
+  for (const std::string& evidence : finding.evidence) out.add("    - ", evidence);
+  out.add("    Fix: ", finding.fix);
+}
+
+void add_findings(WrappedText& out, const ProcessReport& process) {
+  const Advice& advice = *process.advice;
+  const bool has_steps = process.steps && process.steps->count != 0;
+  out.add("", advice.findings.empty()
+                  ? "Advice: no rule applies, which does not mean that the kernels are fast."
+              : has_steps ? "Advice, by estimated saving. The evidence is summed over the steps:"
+                          : "Advice, by estimated saving:");
   int number = 0;
-  for (const Finding& finding : advice.findings) {
-    out.add(fmt::format("{:2}. ", ++number),
-            fmt::format("{}: an estimated {} ({:.1f}%) [{}]", finding.title,
-                        format_time(finding.saving), percent_of_wall(finding.saving, advice),
-                        finding.rule));
-    for (const Finding::Site& site : finding.sites) {
-      out.add_unwrapped(fmt::format("    {} {:>8}  ", &site == finding.sites.data() ? "At:" : "   ",
-                                    format_time(site.saving)),
-                        site.place.label());
-    }
-    for (const std::string& evidence : finding.evidence) out.add("    - ", evidence);
-    out.add("    Fix: ", finding.fix);
+  for (const Finding& finding : advice.findings)
+    add_finding(out, fmt::format("{:2}. ", ++number), finding, process);
+  if (!advice.next_command.empty()) {
+    out.add("", has_steps ? "The kernels with the most time in a step:"
+                          : "The kernels with the most time:");
+    for (const steps::HotKernel& kernel : process.steps->hottest)
+      out.add_unwrapped("    ", hot_kernel(*process.steps, kernel));
+    out.add_whole("    To see what limits the first: " + advice.next_command);
+  }
+  if (!advice.start_up.empty()) out.add("", "Start-up and other costs outside the steps:");
+  for (Finding finding : advice.start_up) {
+    finding.evidence.resize(
+        std::min<std::size_t>(finding.evidence.size(), finding.sites.empty() ? 1 : 0));
+    add_finding(out, "  - ", finding, process);
   }
 }
 
 }  // namespace
 
-void print_advice(const Advice& advice, std::optional<std::uint32_t> subject, const Style& style,
-                  const Write& write) {
+void print_advice(const ProcessReport& process, std::optional<std::uint32_t> subject,
+                  const Style& style, const Write& write) {
   WrappedText out(subject, style);
+  const Advice& advice = *process.advice;
   add_parts(out, advice);
-  add_findings(out, advice);
+  if (process.steps) add_steps(out, *process.steps);
+  add_findings(out, process);
   for (const std::string& note : advice.notes) out.add("Note: ", note);
   write("\n" + out.text());
 }

@@ -49,7 +49,10 @@ void print_counter_trace(trace::EventSource& events, const ObjectNames& objects,
 std::string cpu_profile_block(const Section& section, const std::vector<SectionRow>& rows,
                               const stacks::CpuProfileOptions& options, std::uint32_t frequency);
 
-void print_advice(const advice::Advice& advice, Subject subject, const Style& style,
+// One screen. It has the warnings too.
+void print_brief(const ProcessReport& process, Subject subject, const Write& write);
+// For a process that has advice.
+void print_advice(const ProcessReport& process, Subject subject, const Style& style,
                   const Write& write);
 
 // Whether the views show any row of these sections; or of those that replace the summary.

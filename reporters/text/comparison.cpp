@@ -80,8 +80,8 @@ void append_entry(std::string& out, const text::Table& table, const Entry& row,
     percents[field] = csv ? fmt::format("{:.6f}", *fraction * 100) : as_text(*fraction);
     cells[field] = text::Formatted{percents[field]};
   };
-  set_percent(kChange, row.change(), change_text);
-  set_percent(kNoise, row.noise, noise_text);
+  set_percent(kChange, csv ? row.change() : judged_change(row), change_text);
+  set_percent(kNoise, csv ? row.noise : judged_noise(row), noise_text);
   for (std::size_t side = 0; side < 2; ++side) {
     const std::optional<RowStatistics>& run = side == 0 ? row.base : row.now;
     if (!run) continue;
@@ -100,7 +100,8 @@ void print_comparison(const Comparison& comparison, const Style& style, const Wr
   const auto print_message = [&out](std::string_view message) {
     out += text::message_line(std::nullopt, message);
   };
-  print_message(fmt::format("Comparison with {}:", comparison.baseline));
+  print_message(
+      fmt::format("Comparison with {}{}:", comparison.baseline, baselines_text(comparison)));
 
   const Listing listing = list_rows(comparison, style.trim, style.csv);
   std::vector<const Entry*> rows = listing.rows;

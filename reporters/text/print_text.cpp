@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "analysis/advice/format.h"
 #include "analysis/counters/counter_section.h"
+#include "analysis/steps/steps.h"
 #include "analysis/warnings.h"
 #include "reporters/text/blocks.h"
 #include "reporters/trimmed_rows.h"
@@ -96,6 +98,10 @@ void print_results(const ProcessReport& process, std::optional<std::uint32_t> su
                    std::string_view title) {
   if (!has_results(process, views)) return;
   BufferedOutput out(write);
+  if (process.is_steady)
+    out += message_line(subject, fmt::format("Only {} of the main loop, with a median of {}:",
+                                             counted(process.steps->count, "step"),
+                                             advice::format_time(process.steps->median)));
   out += message_line(subject, title);
   text::SectionPrinter sections{process.kernels, false, process.objects, nullptr, subject,
                                 views,           style};

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/advice/advice.h"
+#include "analysis/steps/steps.h"
 #include "reporters/print.h"
 #include "reporters/text/blocks.h"
 
@@ -49,9 +50,12 @@ void check_printing(const analysis::ProcessReport& process, std::uint8_t choice)
   analysis::RunReport run{.origin = process.run ? process.run->origin : process.start,
                           .processes = {process}};
   if (process.events != nullptr) {
-    const auto advice = analysis::advice::advise(process);
-    reporters::text::print_advice(*advice, process.pid, style_of(choice), check_text);
-    run.processes.front().advice = advice;
+    analysis::ProcessReport& advised = run.processes.front();
+    advised.steps =
+        std::make_shared<analysis::steps::Steps>(analysis::steps::find_steps(*process.events));
+    advised.advice = analysis::advice::advise(advised);
+    reporters::text::print_advice(advised, process.pid, style_of(choice), check_text);
+    reporters::text::print_brief(advised, process.pid, check_text);
   }
   std::string document;
   reporters::print_json(run, views, style_of(choice),

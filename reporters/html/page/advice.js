@@ -2,10 +2,13 @@ import { button, byId, html, placeholder } from "page/dom.js";
 import { percent, time } from "page/format.js";
 import { siteOf } from "page/frames.js";
 
-/** @param {Finding["sites"]} sites */
-function siteList(sites) {
+/**
+ * @param {Finding["sites"]} sites
+ * @param {number} steps
+ */
+function siteList(sites, steps) {
   const items = sites.map((site) =>
-    html("li", {}, siteOf(site), html("small", {}, `about ${time(site.estimated_saving_ns)}`)),
+    html("li", {}, siteOf(site), html("small", {}, `about ${time(site.estimated_saving_ns / steps)}`)),
   );
   return sites.length > 0 ? html("ul", { class: "sites" }, ...items) : null;
 }
@@ -13,19 +16,20 @@ function siteList(sites) {
 /**
  * @param {Finding} finding
  * @param {number} wallTime
+ * @param {Steps | null} steps
  * @param {(() => void) | null} showExample
  */
-function findingOf(
-  { title, estimated_saving_ns: saved, evidence, fix, sites },
-  wallTime,
-  showExample,
-) {
-  const saving = `about ${time(saved)} · ${percent(saved, wallTime)}`;
+function findingOf(finding, wallTime, steps, showExample) {
+  const { title, estimated_saving_ns: saved, saving_per_step_ns: each, evidence, fix } = finding;
+  const perStep = each !== null && steps !== null;
+  const saving = perStep
+    ? `about ${time(each)} a step · ${percent(each, steps.mean_ns)}`
+    : `about ${time(saved)} · ${percent(saved, wallTime)}`;
   return html(
     "details",
     { class: "finding" },
     html("summary", {}, title, html("span", { class: "badge good" }, saving)),
-    siteList(sites),
+    siteList(finding.sites, perStep ? steps.count : 1),
     html("ul", {}, ...evidence.map((line) => html("li", {}, line))),
     html("p", { class: "fix" }, html("b", {}, "Fix: "), fix),
     showExample && button({}, showExample, "Show the worst case in the timeline"),
@@ -33,21 +37,43 @@ function findingOf(
 }
 
 /**
+ * @param {Steps | null} steps
+ * @param {string | null} command
+ */
+function hottestKernels(steps, command) {
+  if (!steps || !command) return [];
+  const kernels = steps.hottest_kernels.map(({ short_name, time_ns }) =>
+    html("li", {}, `${short_name}: ${time(time_ns)}${steps.count > 0 ? " a step" : ""}`),
+  );
+  return [
+    html("h3", {}, "The kernels with the most time"),
+    html("ul", { class: "hottest" }, ...kernels),
+    html("p", { class: "fix" }, html("b", {}, "Next: "), html("code", {}, command)),
+  ];
+}
+
+/**
  * @param {Process} process
  * @param {(span: Span) => void} goToExample
  */
-export function showAdvice({ advice, examples }, goToExample) {
+export function showAdvice({ advice, examples, steps }, goToExample) {
   if (!advice) {
     byId("advice").replaceChildren(placeholder("There is no advice for this process."));
     return;
   }
-  const findings = advice.findings.map((finding, index) => {
+  const startUp = [...advice.findings, ...advice.start_up].map((finding, index) => {
     const example = examples[index];
-    return findingOf(finding, advice.wall_ns, example && (() => goToExample(example)));
+    return findingOf(finding, advice.wall_ns, steps, example && (() => goToExample(example)));
   });
+  const findings = startUp.splice(0, advice.findings.length);
   if (findings.length > 0) findings[0].open = true;
+  const none = "No rule applies, which does not mean that the kernels are fast.";
+  const notes = steps?.count === 0 ? ["The GPU's work has no loop, and so no steps."] : [];
   byId("advice").replaceChildren(
-    ...(findings.length > 0 ? findings : [placeholder("No rule found anything worth changing.")]),
-    ...advice.notes.map((note) => html("p", { class: "faint" }, note)),
+    ...(findings.length > 0 ? findings : [placeholder(none)]),
+    ...hottestKernels(steps, advice.next_command),
+    ...(startUp.length > 0 ? [html("h3", {}, "Start-up and other costs outside the steps")] : []),
+    ...startUp,
+    ...[...notes, ...advice.notes].map((note) => html("p", { class: "faint" }, note)),
   );
 }

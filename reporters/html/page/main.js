@@ -5,9 +5,10 @@ import { byId, html } from "page/dom.js";
 import { readRun } from "page/events.js";
 import { showFlameCard } from "page/flame_card.js";
 import { showHeading, showWarnings } from "page/heading.js";
+import { showSteps } from "page/steps.js";
 import { Tables } from "page/tables.js";
 import { handleTheme } from "page/theme.js";
-import { goToExample, goToLongest, showTimeline } from "page/timeline_card.js";
+import { goToExample, goToLongest, goToStep, showStep, showTimeline } from "page/timeline_card.js";
 import { showTopSites } from "page/top_sites.js";
 
 /** @type {ReturnType<typeof showTimeline>} */
@@ -37,6 +38,7 @@ function showProcesses(summary) {
     showHeading(summary, process);
     showBreakdown(process);
     showAdvice(process, (span) => timeline && goToExample(timeline, list.selectedIndex, span));
+    showSteps(process, (span) => timeline && goToStep(timeline, span));
     showTopSites(process, {
       findInGraph: (query, weight) => flame?.find(query, weight),
       showTable: (key) => tables.goTo(key),
@@ -66,6 +68,8 @@ async function open() {
     for (const id of ["overview", "tables"]) byId(id).remove();
   }
   timeline = showTimeline(readRun(lanes, frames, new Uint8Array(records)));
+  const step = summary.processes.find(({ step_spans }) => step_spans)?.step_spans?.typical;
+  if (step && timeline) showStep(timeline, step);
   document.querySelector("main")?.removeAttribute("hidden");
   byId("status").remove();
 }

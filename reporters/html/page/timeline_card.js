@@ -118,3 +118,23 @@ export function goToExample(timeline, process, span) {
   byId("timeline").scrollIntoView();
   timeline.canvas.focus({ preventScroll: true });
 }
+
+/**
+ * @param {Timeline} timeline
+ * @param {Span} step
+ */
+export function showStep(timeline, step) {
+  timeline.select(null);
+  timeline.scene.example = step;
+  timeline.view.show(step, 0.15);
+}
+
+/**
+ * @param {Timeline} timeline
+ * @param {Span} step
+ */
+export function goToStep(timeline, step) {
+  showStep(timeline, step);
+  byId("timeline").scrollIntoView();
+  timeline.canvas.focus({ preventScroll: true });
+}

@@ -23,9 +23,36 @@ interface Process extends Record<TableKey, TableRow[]> {
   devices: { id: number; name: string | null }[];
   warnings: Warning[];
   advice: Advice | null;
-  /** For each finding, its place on the timeline. */
+  /** For each finding, and then each of the start-up, its place on the timeline. */
   examples: (Span | null)[];
+  steps: Steps | null;
+  /** Null without a loop. */
+  step_spans: StepSpans | null;
   sections: Section[];
+}
+
+/** Without a loop, only the count and the hottest kernels are known. */
+interface Steps {
+  count: number;
+  warm_up_count: number;
+  median_ns: number;
+  p10_ns: number;
+  p90_ns: number;
+  mean_ns: number;
+  kernel_ns: number;
+  copy_ns: number;
+  idle_ns: number;
+  slow: { number: number; duration_ns: number; set_aside: boolean; difference: string }[];
+  kernel_ns_by_kind: Record<string, number>;
+  hottest_kernels: { short_name: string; time_ns: number }[];
+}
+
+interface StepSpans {
+  typical: Span;
+  slow: Span[];
+  /** Each is the slowest of its steps. */
+  bars: Span[];
+  steps_in_bar: number;
 }
 
 interface Section {
@@ -51,12 +78,15 @@ interface Advice {
   wall_ns: number;
   parts: { key: string; label: string; time_ns: number; detail: string | null }[];
   findings: Finding[];
+  start_up: Finding[];
+  next_command: string | null;
   notes: string[];
 }
 
 interface Finding {
   title: string;
   estimated_saving_ns: number;
+  saving_per_step_ns: number | null;
   evidence: string[];
   fix: string;
   sites: (Code & { estimated_saving_ns: number })[];
@@ -212,7 +242,7 @@ interface Scene {
   matches: number[][] | null;
   /** The span that is being dragged out. */
   band: Span | null;
-  /** The span that a finding points to, until something is selected. */
+  /** The span that a finding or a step points to, until something is selected. */
   example: Span | null;
 }
 

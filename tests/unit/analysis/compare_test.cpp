@@ -71,7 +71,7 @@ const ComparedRun& baseline() {
 
 struct Compared : compare::Comparison {
   Compared(const ComparedRun& base, const ComparedRun& now, double percent = 5)
-      : Comparison(compare::compare("base", base, now, percent, {})) {
+      : Comparison(compare::compare({&base, 1}, now, percent, {})) {
     for (const compare::Entry& row : rows) {
       const std::string name = compare::display_names(std::array{&row}, std::nullopt).front();
       verdicts[name] = term_for(row.verdict).key;

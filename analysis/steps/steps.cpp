@@ -1,0 +1,243 @@
+#include "analysis/steps/steps.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "analysis/advice/format.h"
+#include "analysis/names.h"
+#include "analysis/steps/loop.h"
+#include "base/text.h"
+
+namespace gprof_lite::analysis::steps {
+namespace {
+
+constexpr std::size_t kMinSteps = 2;
+constexpr std::size_t kListedSlowSteps = 3;
+constexpr std::size_t kListedKernels = 3;
+// A step must be longer than the median by this much to be a one-off, and to end a warm-up.
+constexpr Nanoseconds kOneOffExcess = 1'000'000;
+constexpr Nanoseconds kSetUpExcess = 20'000'000;
+
+// The totals of some ranges of the sequence.
+struct Usage {
+  void add(const Sequence& sequence, std::size_t from, std::size_t to) {
+    for (std::size_t index = from; index < to; ++index) {
+      const Sequence::Item& item = sequence.items[index];
+      HotKernel& total = by_operation[sequence.tokens[item.token].operation];
+      total.time += item.duration;
+      ++total.launches;
+      busy += item.end() - std::clamp(busy_until, item.start, item.end());
+      busy_until = std::max(busy_until, item.end());
+      if (!sequence.tokens[item.token].is_kernel()) continue;
+      kernels += item.end() - std::clamp(kernels_until, item.start, item.end());
+      kernels_until = std::max(kernels_until, item.end());
+    }
+  }
+
+  std::unordered_map<Operation, HotKernel, Operation::Hash> by_operation;
+  Nanoseconds busy = 0;
+  Nanoseconds kernels = 0;
+  Nanoseconds busy_until = 0;
+  Nanoseconds kernels_until = 0;
+};
+
+Nanoseconds quantile(std::vector<Nanoseconds>& times, std::size_t percent) {
+  const auto at = times.begin() + static_cast<std::ptrdiff_t>((times.size() - 1) * percent / 100);
+  std::ranges::nth_element(times, at);
+  // Of an even number, so that steps which alternate have their mean.
+  if (percent != 50 || times.size() % 2 != 0) return *at;
+  return std::midpoint(*at, *std::min_element(at + 1, times.end()));
+}
+
+class StepFinder {
+ public:
+  explicit StepFinder(const Sequence& sequence) : sequence_(sequence), loop_(find_loop(sequence)) {}
+
+  Steps find() {
+    if (!loop_.cuts.empty()) {
+      time_iterations();
+      choose_steady();
+    }
+    Usage usage;
+    if (std::cmp_less(std::ranges::count(is_steady_, true), kMinSteps)) {
+      usage.add(sequence_, 0, sequence_.items.size());
+    } else {
+      add_steady(usage);
+      add_slow();
+    }
+    add_totals(usage);
+    return std::move(steps_);
+  }
+
+ private:
+  [[nodiscard]] std::size_t size() const { return loop_.cuts.size() - 1; }
+  [[nodiscard]] Nanoseconds duration(std::size_t step) const { return span(step).duration(); }
+
+  // Empty for one that tracing covered only in part.
+  [[nodiscard]] trace::Span span(std::size_t step) const {
+    const Nanoseconds end = ends_[step + 1];
+    const auto later = std::ranges::lower_bound(sequence_.windows, end);
+    const Nanoseconds opened = later != sequence_.windows.begin() ? *std::prev(later) : 0;
+    const Nanoseconds first = sequence_.items[loop_.cuts[step]].start;
+    if (opened > first) return {end, end};
+    const Nanoseconds start = std::max(ends_[step], opened);
+    return {start != 0 ? start : first, end};
+  }
+
+  void time_iterations() {
+    Nanoseconds end = 0;
+    std::size_t index = 0;
+    ends_.reserve(loop_.cuts.size());
+    for (const std::size_t cut : loop_.cuts) {
+      for (; index < cut; ++index) end = std::max(end, sequence_.items[index].end());
+      ends_.push_back(end);
+    }
+  }
+
+  [[nodiscard]] std::vector<Nanoseconds> steady_durations() const {
+    std::vector<Nanoseconds> times;
+    for (std::size_t step = 0; step < size(); ++step) {
+      if (is_steady_[step]) times.push_back(duration(step));
+    }
+    return times;
+  }
+
+  void choose_steady() {
+    is_steady_.resize(size());
+    for (std::size_t step = 0; step < size(); ++step) is_steady_[step] = duration(step) != 0;
+    std::vector<Nanoseconds> times = steady_durations();
+    if (times.empty()) return;
+    const Nanoseconds median = quantile(times, 50);
+    const auto skip_warm_up = [&] {
+      while (first_ < size() && duration(first_) > median + (median / 2)) ++first_;
+    };
+    skip_warm_up();
+    // A long step that has two or more like it is part of the loop, as an evaluation is.
+    std::vector<std::pair<Nanoseconds, std::size_t>> giants;
+    for (std::size_t step = first_; step < size(); ++step) {
+      if (duration(step) > std::max(3 * median, median + kOneOffExcess))
+        giants.emplace_back(duration(step), step);
+    }
+    std::ranges::sort(giants, std::greater());
+    for (std::size_t rank = 0; rank < giants.size(); ++rank) {
+      const auto [time, step] = giants[rank];
+      if (rank + 2 < giants.size() && 2 * giants[rank + 2].first >= time) break;
+      is_steady_[step] = false;
+      if (time >= median + kSetUpExcess && step <= size() / 4) first_ = std::max(first_, step);
+    }
+    skip_warm_up();
+    std::fill_n(is_steady_.begin(), first_, false);
+  }
+
+  void add_steady(Usage& usage) {
+    std::vector<Nanoseconds> times = steady_durations();
+    steps_.count = times.size();
+    steps_.warm_up = first_;
+    steps_.operations = loop_.length;
+    steps_.p10 = quantile(times, 10);
+    steps_.p90 = quantile(times, 90);
+    steps_.median = quantile(times, 50);
+    const auto oddness = [this](std::size_t step) {
+      const Nanoseconds time = duration(step);
+      return std::max(time, steps_.median) - std::min(time, steps_.median);
+    };
+    std::optional<std::size_t> typical;
+    for (std::size_t step = 0; step < size(); ++step) {
+      if (!is_steady_[step]) continue;
+      const trace::Span time = span(step);
+      usage.add(sequence_, loop_.cuts[step], loop_.cuts[step + 1]);
+      steps_.total += time.duration();
+      if (steps_.spans.size() < Steps::kMaxSpans) steps_.spans.push_back(time);
+      if (steps_.intervals.empty() || steps_.intervals.back().end != time.start)
+        steps_.intervals.push_back(time);
+      steps_.intervals.back().end = time.end;
+      if (!typical || oddness(step) <= oddness(*typical)) typical = step;
+    }
+    typical_ = typical.value_or(0);
+    steps_.typical = span(typical_);
+  }
+
+  void add_slow() {
+    const Nanoseconds limit = steps_.median + std::max(steps_.median / 4, Nanoseconds{50'000});
+    std::multimap<Nanoseconds, std::size_t, std::greater<>> slowest;
+    for (std::size_t step = first_; step < size(); ++step) {
+      if (duration(step) <= limit) continue;
+      ++steps_.slow_count;
+      slowest.emplace(duration(step), step);
+      if (slowest.size() > kListedSlowSteps) slowest.erase(std::prev(slowest.end()));
+    }
+    for (const auto& [time, step] : slowest)
+      steps_.slow.push_back({step + 1, span(step), !is_steady_[step], difference(step)});
+  }
+
+  [[nodiscard]] std::string name_of(Operation operation) const {
+    if (operation.kind() == Operation::Kind::kernel)
+      return advice::short_kernel_name(sequence_.text(operation.symbol()));
+    return operation.kind() == Operation::Kind::copy ? copy_name(operation.copy_kind())
+                                                     : std::string(kMemsetName);
+  }
+
+  [[nodiscard]] std::string difference(std::size_t step) const {
+    Usage slow;
+    Usage usual;
+    slow.add(sequence_, loop_.cuts[step], loop_.cuts[step + 1]);
+    usual.add(sequence_, loop_.cuts[typical_], loop_.cuts[typical_ + 1]);
+    const Nanoseconds longer = saturating_sub(duration(step), duration(typical_));
+    const Nanoseconds work = std::min(saturating_sub(slow.busy, usual.busy), longer);
+    std::string text;
+    if (4 * (longer - work) >= longer)
+      text = fmt::format("the GPU was idle for {} more", advice::format_time(longer - work));
+    if (4 * work < longer) return text;
+    const auto growth = [&](const auto& each) {
+      return std::pair(saturating_sub(each.second.time, usual.by_operation[each.first].time),
+                       each.first);
+    };
+    const std::size_t extra = saturating_sub(loop_.cuts[step + 1] - loop_.cuts[step], loop_.length);
+    return fmt::format("{}{}{} more GPU work{}, most of all in {}", text, text.empty() ? "" : "; ",
+                       advice::format_time(work),
+                       extra > 0 ? " and " + counted(extra, "more operation") : "",
+                       name_of(std::ranges::max_element(slow.by_operation, {}, growth)->first));
+  }
+
+  void add_totals(const Usage& usage) {
+    steps_.kernels = usage.kernels;
+    steps_.copies = usage.busy - usage.kernels;
+    steps_.framework = sequence_.framework;
+    std::map<std::pair<Nanoseconds, Operation>, const HotKernel*, std::greater<>> by_time;
+    for (const auto& [operation, total] : usage.by_operation) {
+      if (operation.kind() != Operation::Kind::kernel) continue;
+      steps_.by_kind.at(static_cast<std::size_t>(kind_of(sequence_.text(operation.symbol())))) +=
+          total.time;
+      by_time[{total.time, operation}] = &total;
+    }
+    for (const auto& [key, total] : by_time) {
+      if (steps_.hottest.size() == kListedKernels) break;
+      steps_.hottest.push_back({sequence_.text(key.second.symbol()), total->time, total->launches});
+    }
+  }
+
+  const Sequence& sequence_;
+  Loop loop_;
+  std::vector<Nanoseconds> ends_;  // of all the work before each cut
+  std::vector<bool> is_steady_;
+  std::size_t first_ = 0;  // after the warm-up
+  std::size_t typical_ = 0;
+  Steps steps_;
+};
+
+}  // namespace
+
+bool Steps::contains(Nanoseconds time) const {
+  const auto found = std::ranges::lower_bound(intervals, time, {}, &trace::Span::end);
+  return found != intervals.end() && found->start < time;
+}
+
+Steps find_steps(trace::EventSource& events) {
+  Sequence sequence;
+  events.replay(sequence);
+  return StepFinder(sequence).find();
+}
+
+}  // namespace gprof_lite::analysis::steps
