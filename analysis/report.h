@@ -175,7 +175,7 @@ struct RunReport {
   std::vector<Warning> warnings;                      // those not about a single process
   std::shared_ptr<const merge::MergedReport> merged;  // under --merge
   std::shared_ptr<const compare::Comparison> comparison;
-  std::vector<trace::Nanoseconds> earlier_step_medians;  // with --repeat
+  std::vector<trace::Nanoseconds> earlier_step_times;  // with --repeat
 
   [[nodiscard]] bool complete() const;
 };

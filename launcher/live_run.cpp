@@ -51,7 +51,7 @@ class LiveRun {
         product_(product),
         program_(find_program(options.command.front())),
         patterns_(options),
-        files_(options.export_profile, options.overwrite || !repeats.earlier_medians().empty(),
+        files_(options.export_profile, options.overwrite || !repeats.earlier_times().empty(),
                options.tracing.details),
         printer_(options, protected_from_log()),
         receiver_(socket_.listener(),
@@ -198,7 +198,7 @@ class LiveRun {
     if (timed_out_) report_.warn(analysis::warnings::timed_out());
     goes_on_ = repeats_.goes_on(ended_, !was_stopped && end.exit_status() == 0, printer_);
     if (const auto& warning = repeats_.warning()) report_.warn(*warning);
-    if (!goes_on_) report_.print(ended_, end, repeats_.earlier_medians());
+    if (!goes_on_) report_.print(ended_, end, repeats_.earlier_times());
     return end.exit_status().value_or(0);
   }
 

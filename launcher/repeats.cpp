@@ -10,41 +10,40 @@ namespace gprof_lite::launcher {
 namespace {
 
 // That of the slowest process, or 0 without steps. None if any of the run is missing.
-std::optional<trace::Nanoseconds> median_step(const EndedProcesses& processes) {
-  trace::Nanoseconds median = 0;
+std::optional<trace::Nanoseconds> step_time(const EndedProcesses& processes) {
+  trace::Nanoseconds time = 0;
   for (const std::size_t number : processes.numbers()) {
     const EndedProcess process = processes.get(number);
     if (!process.report.complete() || !process.profile) return std::nullopt;
     try {
-      median = std::max(
-          median,
-          analysis::steps::find_steps(*trace::open_profile(process.profile->path())).median);
+      time = std::max(
+          time,
+          analysis::steps::find_steps(*trace::open_profile(process.profile->path())).trimmed_mean);
     } catch (const trace::ProfileError&) {
       return std::nullopt;  // its report gives the reason
     }
   }
-  return median;
+  return time;
 }
 
 }  // namespace
 
 bool Repeats::goes_on(const EndedProcesses& processes, bool succeeded, Printer& printer) {
   if (wanted_ <= 1) return false;
-  const std::size_t number = medians_.size() + 1;
-  const auto median = succeeded ? median_step(processes) : std::nullopt;
-  if (median.value_or(0) != 0) {
-    printer.say(std::nullopt,
-                fmt::format("Run {} of {}: the median step takes {}.", number, wanted_,
-                            analysis::advice::format_time(median.value_or(0))));
+  const std::size_t number = times_.size() + 1;
+  const auto time = succeeded ? step_time(processes) : std::nullopt;
+  if (time.value_or(0) != 0) {
+    printer.say(std::nullopt, fmt::format("Run {} of {}: a step takes {}.", number, wanted_,
+                                          analysis::advice::format_time(time.value_or(0))));
     if (number == wanted_) return false;
-    medians_.push_back(median.value_or(0));
+    times_.push_back(time.value_or(0));
     return true;
   }
   if (number < wanted_) {
     warning_ = {"repeats_stopped",
                 fmt::format("Run {} of {} {}, so it is the last.", number, wanted_,
                             !succeeded ? "failed or was stopped"
-                            : median   ? "has no steps to time"
+                            : time     ? "has no steps to time"
                                        : "is incomplete"),
                 false};
   }

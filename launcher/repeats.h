@@ -18,13 +18,13 @@ class Repeats {
   // lost records or has no steps is the last.
   bool goes_on(const EndedProcesses& processes, bool succeeded, Printer& printer);
 
-  [[nodiscard]] const std::vector<trace::Nanoseconds>& earlier_medians() const { return medians_; }
+  [[nodiscard]] const std::vector<trace::Nanoseconds>& earlier_times() const { return times_; }
   // Once the last run is known, if that came too soon.
   [[nodiscard]] const std::optional<analysis::Warning>& warning() const { return warning_; }
 
  private:
   std::uint32_t wanted_;
-  std::vector<trace::Nanoseconds> medians_;
+  std::vector<trace::Nanoseconds> times_;
   std::optional<analysis::Warning> warning_;
 };
 

@@ -121,13 +121,16 @@ std::string next_command_for(const ProcessReport& process, const Advice& advice,
   const steps::Steps& found = *process.steps;
   const Nanoseconds whole = found.count != 0 ? found.total : time.after_start_up();
   if (!advice.findings.empty() && 2 * found.kernels < whole) return {};
-  std::string name = bare_function(demangle(found.hottest[0].symbol));
-  name.erase(0, name.rfind(':') + 1);
-  const bool is_a_word = std::ranges::all_of(
-      name, [](unsigned char each) { return std::isalnum(each) != 0 || each == '_'; });
-  return fmt::format("gprof-lite {}--roofline -m gld_efficiency,gst_efficiency {}",
-                     is_a_word ? fmt::format("--kernels ::{}:1 ", first_bytes(name, 200)) : "",
-                     process.command.empty() ? "PROGRAM" : first_bytes(process.command, 200));
+  // Any part of the name selects it.
+  std::string name = short_kernel_name(found.hottest[0].symbol);
+  const auto is_in_word = [](unsigned char each) { return std::isalnum(each) != 0 || each == '_'; };
+  name.erase(std::ranges::find_if_not(name, is_in_word), name.end());
+  name.resize(std::min<std::size_t>(name.size(), 30));
+  const std::string options =
+      fmt::format("gprof-lite --kernels ::{}:1 --roofline -m gld_efficiency,gst_efficiency", name);
+  // It must fit on a line, to be copied.
+  const bool fits = !process.command.empty() && options.size() + process.command.size() < 100;
+  return options + ' ' + (fits ? process.command : "PROGRAM");
 }
 
 std::vector<std::string> notes_for(const ProcessReport& process, const Breakdown& time) {

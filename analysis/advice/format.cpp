@@ -79,7 +79,9 @@ std::string short_kernel_name(std::string_view symbol) {
   for (const std::string_view wrapper :
        {"elementwise_kernel", "cutlass::Kernel", "reduce_kernel", "multi_tensor_apply_kernel"}) {
     if (name.find(wrapper) == std::string::npos) continue;
-    if (const std::string_view inner = wrapped_operation(full); !inner.empty())
+    const std::string_view inner = wrapped_operation(full);
+    if (inner.starts_with("cutlass")) return short_name(inner);
+    if (!inner.empty())
       return short_name(fmt::format("{} ({})", name.substr(name.rfind(':') + 1), inner));
   }
   return short_name(name.substr(name.rfind(':') + 1));

@@ -103,7 +103,7 @@ bool Process::used_a_gpu() const {
 ComparedRun to_compared_run(const RunReport& run) {
   ComparedRun result{.complete = run.complete(),
                      .exit_status = run.exit_status,
-                     .earlier_step_medians = run.earlier_step_medians};
+                     .earlier_step_times = run.earlier_step_times};
   for (const ProcessReport& report : run.processes) {
     result.replayed = result.replayed || report.replayed;
     for (const auto& [id, model] : report.devices) {
@@ -118,9 +118,12 @@ ComparedRun to_compared_run(const RunReport& run) {
     result.has_looked_for_steps = result.has_looked_for_steps || report.steps;
     result.is_steady = result.is_steady || report.is_steady;
     if (const auto& found = report.steps; found && found->count != 0) {
-      process.steps = {
-          found->count,     found->median, found->p10, found->p90, found->per_step(found->idle()),
-          found->operations};
+      process.steps = {found->count,
+                       found->trimmed_mean,
+                       found->p10,
+                       found->p90,
+                       found->per_step(found->idle()),
+                       found->operations};
     }
   }
   return result;

@@ -38,7 +38,8 @@ struct Site {
 
 struct StepTimes {
   std::uint64_t count = 0;
-  trace::Nanoseconds median = 0;
+  trace::Nanoseconds time =
+      0;  // the trimmed mean: a host has fast and slow spells, so a median jumps
   trace::Nanoseconds p10 = 0;
   trace::Nanoseconds p90 = 0;
   trace::Nanoseconds idle = 0;   // in the mean step
@@ -74,7 +75,7 @@ struct ComparedRun {
   std::string name;                    // of a baseline's file
   bool has_looked_for_steps = false;
   bool is_steady = false;  // its rows cover only its steps
-  std::vector<trace::Nanoseconds> earlier_step_medians;
+  std::vector<trace::Nanoseconds> earlier_step_times;
 };
 
 ComparedRun to_compared_run(const RunReport& run);

@@ -142,7 +142,7 @@ void read_steps(const Node& node, ComparedRun& run) {
   run.has_looked_for_steps = true;
   if (node["count"].number() == 0) return;
   run.is_steady = run.is_steady || node["limits_report"].flag();
-  run.processes.back().steps = {node["count"].number(),   node["median_ns"].number(),
+  run.processes.back().steps = {node["count"].number(),   node["trimmed_mean_ns"].number(),
                                 node["p10_ns"].number(),  node["p90_ns"].number(),
                                 node["idle_ns"].number(), node["operations"].number()};
 }
@@ -194,8 +194,8 @@ ComparedRun read_document(const Json& document) {
   for (const Node& warning : root["warnings"].items_if_any()) {
     if (warning["code"].text_or_empty() == counters::kHostTimesLeftOut) run.replayed = true;
   }
-  for (const Node& median : root["earlier_step_medians_ns"].items_if_any())
-    run.earlier_step_medians.push_back(median.number());
+  for (const Node& median : root["earlier_step_times_ns"].items_if_any())
+    run.earlier_step_times.push_back(median.number());
   for (const Node& process : root["processes"].items()) read_process(process, run);
   return run;
 }

@@ -4,11 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace gprof_lite::analysis::compare {
 namespace {
 
-constexpr std::string_view kStepName = "Wall time of the median step";
+constexpr std::string_view kStepName = "Wall time of a step";
 // How far one unchanged run may be from another: a share of the step, or if that is more, the
 // host's time for each launch that the GPU waits for.
 constexpr double kRunAllowance = 0.15;
@@ -24,16 +25,19 @@ double median_of(std::vector<trace::Nanoseconds> times) {
   return (to_double(times[times.size() / 2]) + to_double(times[(times.size() - 1) / 2])) / 2;
 }
 
-// Three standard errors of the median, as if the steps were normally distributed.
+// Three standard errors of their time, as if the steps were normally distributed.
 double sampling_error(const StepTimes& steps) {
-  return 1.5 * to_double(saturating_sub(steps.p90, steps.p10)) / std::sqrt(to_double(steps.count));
+  return 1.2 * to_double(saturating_sub(steps.p90, steps.p10)) / std::sqrt(to_double(steps.count));
 }
 
 std::optional<StepTimes> as_steps(const Rows& rows, const Key& range) {
   const auto found = rows.find(range);
   if (found == rows.end() || found->second.parts.size() != 1) return std::nullopt;
   const auto& [calls, deciles] = found->second.parts[0];
-  return StepTimes{.count = calls, .median = deciles[4], .p10 = deciles[0], .p90 = deciles[8]};
+  return StepTimes{.count = calls,
+                   .time = std::reduce(deciles.begin(), deciles.end()) / deciles.size(),
+                   .p10 = deciles[0],
+                   .p90 = deciles[8]};
 }
 
 // The NVTX ranges that are around the steps.
@@ -43,7 +47,7 @@ std::vector<Key> step_ranges(const Process& process) {
     const auto range = key.kind == Kind::range ? as_steps(process.rows, key) : std::nullopt;
     if (range && process.steps &&
         is_within(to_double(range->count), to_double(process.steps->count), 1.5) &&
-        is_within(to_double(range->median), to_double(process.steps->median), 1.05)) {
+        is_within(to_double(range->time), to_double(process.steps->time), 1.05)) {
       ranges.push_back(key);
     }
   }
@@ -56,7 +60,7 @@ std::optional<StepTimes> steps_of(const ComparedRun& run, std::span<const Key> r
   for (const Process& process : run.processes) {
     auto steps =
         process.steps || ranges.empty() ? process.steps : as_steps(process.rows, ranges[0]);
-    if (steps && (!slowest || steps->median > slowest->median)) slowest = steps;
+    if (steps && (!slowest || steps->time > slowest->time)) slowest = steps;
   }
   return slowest;
 }
@@ -74,28 +78,28 @@ RowStatistics as_row(double time) {
   return row;
 }
 
-// The medians of one side's runs.
+// The step times of one side's runs.
 struct Runs {
   void add(const ComparedRun& run, const StepTimes& steps) {
-    medians.push_back(steps.median);
-    std::ranges::copy(run.earlier_step_medians, std::back_inserter(medians));
+    times.push_back(steps.time);
+    std::ranges::copy(run.earlier_step_times, std::back_inserter(times));
     error = std::max(error, sampling_error(steps));
   }
 
-  std::vector<trace::Nanoseconds> medians;
+  std::vector<trace::Nanoseconds> times;
   double error = 0;
 };
 
 Entry step_entry(const Runs& base, const Runs& now, const StepTimes& steps, double threshold) {
-  const double before = std::max(median_of(base.medians), 1.0);
-  const double after = median_of(now.medians);
-  const auto [fastest, slowest] = std::ranges::minmax(base.medians);
+  const double before = std::max(median_of(base.times), 1.0);
+  const double after = median_of(now.times);
+  const auto [fastest, slowest] = std::ranges::minmax(base.times);
   const double launches =
       std::min(to_double(steps.idle), kLaunchAllowance * to_double(steps.operations));
   const double of_one_run =
       std::max({kRunAllowance * before, launches, std::hypot(base.error, now.error)});
   const double margin =
-      std::max(of_one_run / to_double(base.medians.size()), kMinRunAllowance * before);
+      std::max(of_one_run / to_double(base.times.size()), kMinRunAllowance * before);
   const double spread = std::abs(to_double(after >= before ? slowest : fastest) - before);
 
   Entry entry{Kind::step,    std::string(kStepName),    "", {}, as_row(before),
@@ -135,11 +139,11 @@ void add_step_row(std::span<const ComparedRun> baselines, const ComparedRun& now
                                                  "or with --json and --repeat 1."),
          false});
   }
-  if (before.medians.empty()) return;
+  if (before.times.empty()) return;
   Runs after;
   after.add(now, *steps);
   const Entry step = step_entry(before, after, *steps, comparison.threshold / 100);
-  comparison.baseline_runs = before.medians.size();
+  comparison.baseline_runs = before.times.size();
   // A range around the step is as steady as the step is.
   for (Entry& row : comparison.rows) {
     if (row.verdict != Verdict::too_noisy ||

@@ -51,6 +51,23 @@ Nanoseconds quantile(std::vector<Nanoseconds>& times, std::size_t percent) {
   return std::midpoint(*at, *std::min_element(at + 1, times.end()));
 }
 
+// How many steps it takes for their times to repeat, as with a loader's workers. Mostly 1.
+std::size_t cycle_of(const std::vector<Nanoseconds>& times, Nanoseconds median) {
+  constexpr std::size_t kLongestCycle = 4;
+  const auto usual_change = [&times](std::size_t lag) {
+    std::vector<Nanoseconds> changes;
+    for (std::size_t step = lag; step < std::min(times.size(), Steps::kMaxSpans); ++step)
+      changes.push_back(std::max(times[step], times[step - lag]) -
+                        std::min(times[step], times[step - lag]));
+    return quantile(changes, 75);
+  };
+  for (std::size_t cycle = 2; cycle <= kLongestCycle && 4 * cycle <= times.size(); ++cycle) {
+    const Nanoseconds change = usual_change(1);
+    if (10 * change > median && 4 * usual_change(cycle) < change) return cycle;
+  }
+  return 1;
+}
+
 class StepFinder {
  public:
   explicit StepFinder(const Sequence& sequence) : sequence_(sequence), loop_(find_loop(sequence)) {}
@@ -138,6 +155,17 @@ class StepFinder {
     steps_.operations = loop_.length;
     steps_.p10 = quantile(times, 10);
     steps_.p90 = quantile(times, 90);
+    std::ranges::sort(times);
+    const std::span middle =
+        std::span(times).subspan(times.size() / 10, times.size() - (times.size() / 10 * 2));
+    steps_.trimmed_mean = std::reduce(middle.begin(), middle.end()) / middle.size();
+    times = steady_durations();
+    steps_.cycle = cycle_of(times, steps_.trimmed_mean);
+    for (std::size_t step = 0; step + steps_.cycle <= times.size(); ++step) {
+      const std::span cycle = std::span(times).subspan(step, steps_.cycle);
+      times[step] = std::reduce(cycle.begin(), cycle.end()) / cycle.size();
+    }
+    times.resize(times.size() + 1 - steps_.cycle);
     steps_.median = quantile(times, 50);
     const auto oddness = [this](std::size_t step) {
       const Nanoseconds time = duration(step);
@@ -160,7 +188,8 @@ class StepFinder {
   }
 
   void add_slow() {
-    const Nanoseconds limit = steps_.median + std::max(steps_.median / 4, Nanoseconds{50'000});
+    const Nanoseconds usual = steps_.cycle > 1 ? steps_.p90 : steps_.median;
+    const Nanoseconds limit = usual + std::max(usual / 4, Nanoseconds{50'000});
     std::multimap<Nanoseconds, std::size_t, std::greater<>> slowest;
     for (std::size_t step = first_; step < size(); ++step) {
       if (duration(step) <= limit) continue;

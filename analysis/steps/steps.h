@@ -34,7 +34,10 @@ struct Steps {
   std::uint64_t count = 0;
   std::uint64_t warm_up = 0;     // the steps before them
   std::uint64_t operations = 0;  // in a usual one
+  // Steps may be fast and slow in turn. The median is then of the means of so many in a row.
+  std::uint64_t cycle = 1;
   Nanoseconds median = 0;
+  Nanoseconds trimmed_mean = 0;  // without the tenth at each end
   Nanoseconds p10 = 0;
   Nanoseconds p90 = 0;
   Nanoseconds total = 0;

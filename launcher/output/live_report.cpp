@@ -11,7 +11,7 @@
 namespace gprof_lite::launcher {
 
 void LiveReport::print(const EndedProcesses& processes, const trace::RunEnd& ending,
-                       const std::vector<trace::Nanoseconds>& earlier_step_medians) {
+                       const std::vector<trace::Nanoseconds>& earlier_step_times) {
   const std::vector<std::size_t> numbers = processes.numbers();
   RunBuilder builder(options_, numbers.size(), [this](const std::string& path, const auto& error) {
     failed_ = true;
@@ -31,7 +31,7 @@ void LiveReport::print(const EndedProcesses& processes, const trace::RunEnd& end
   builder.merge();
   analysis::RunReport& run = builder.run();
   run.origin = ending.origin;
-  run.earlier_step_medians = earlier_step_medians;
+  run.earlier_step_times = earlier_step_times;
   run.exit_status = ending.exit_status();
   run.warnings = processes.warnings();
   run.warnings.insert(run.warnings.end(), warnings_.begin(), warnings_.end());

@@ -32,7 +32,7 @@ class LiveReport {
 
   // After EndedProcesses::end_run().
   void print(const EndedProcesses& processes, const trace::RunEnd& ending,
-             const std::vector<trace::Nanoseconds>& earlier_step_medians = {});
+             const std::vector<trace::Nanoseconds>& earlier_step_times = {});
 
   // Our exit status, used if the program's is 0.
   [[nodiscard]] int exit_status() const;

@@ -39,8 +39,8 @@ void print_json(const RunReport& run, const Views& views, const Style& style, co
     json.member("complete", run.complete());
     json.member("exit_status", run.exit_status);
     json.member("origin_ns", std::to_string(run.origin));
-    if (!run.earlier_step_medians.empty())
-      json.member("earlier_step_medians_ns", run.earlier_step_medians);
+    if (!run.earlier_step_times.empty())
+      json.member("earlier_step_times_ns", run.earlier_step_times);
     json.key("warnings").array([&] {
       add_warnings(json, run.warnings);
       if (run.merged) add_warnings(json, run.merged->warnings);

@@ -14,6 +14,8 @@ void write_steps(JsonWriter& json, const steps::Steps& found, bool limits_report
     json.member("p10_ns", of_steps(found.p10));
     json.member("p90_ns", of_steps(found.p90));
     json.member("mean_ns", of_steps(found.per_step(found.total)));
+    json.member("trimmed_mean_ns", of_steps(found.trimmed_mean));
+    json.member("cycle", of_steps(found.cycle));
     json.member("kernel_ns", of_steps(found.per_step(found.kernels)));
     json.member("copy_ns", of_steps(found.per_step(found.copies)));
     json.member("idle_ns", of_steps(found.per_step(found.idle())));

@@ -20,10 +20,11 @@ std::string share_text(trace::Nanoseconds part, trace::Nanoseconds whole) {
 std::string steps_sentence(const steps::Steps& found) {
   if (found.count == 0)
     return "No steps: the GPU's work has no loop that repeats three times or more.";
-  return fmt::format(
-      "A step takes {}, the median of {} ({} to {} from the 10th to the 90th percentile){}",
-      format_time(found.median), found.count, format_time(found.p10), format_time(found.p90),
-      found.warm_up > 0 ? fmt::format(", after {} of warm-up.", found.warm_up) : ".");
+  return fmt::format("A step takes {}: the median of {}{}{}. 80% take {} to {}.",
+                     format_time(found.median), found.count,
+                     found.cycle > 1 ? fmt::format(" in cycles of {}", found.cycle) : "",
+                     found.warm_up > 0 ? fmt::format(", after {} of warm-up", found.warm_up) : "",
+                     format_time(found.p10), format_time(found.p90));
 }
 
 std::string step_parts(const steps::Steps& found) {

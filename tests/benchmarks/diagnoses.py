@@ -28,6 +28,9 @@ PLANTED = {
     "precision.py": "full_precision",
     "generate.py": "scalar_reads",
     "solver.cu": "allocation_in_loop",
+    "eager_jax.py": "launch_bound",
+    "transfers.py": "pageable_copies",
+    "small_model.py": "launch_bound",
 }
 START_UP_SECONDS = 120
 
