@@ -9,9 +9,6 @@ namespace gprof_lite::analysis::advice {
 namespace {
 
 constexpr Nanoseconds kSlowFirstCall = 2'000'000;
-// What tracing adds to a framework's launch or copy, beyond kQueuedGap: the getters around it, and
-// its stack.
-constexpr Nanoseconds kFrameworkCallCost = 2'000;
 constexpr std::size_t kMaxUntimed = 1 << 18;
 constexpr std::uint8_t kAsynchronousCopy = 1;  // in a copy's flags
 
@@ -44,9 +41,7 @@ BreakdownBuilder::BreakdownBuilder(const ProcessReport& process, const AdviceRul
       start_up_(process),
       tree_(tree),
       steps_(process.steps && process.steps->count != 0 ? process.steps.get() : nullptr),
-      call_cost_(process.steps && process.steps->framework != steps::Framework::none
-                     ? kFrameworkCallCost
-                     : 0) {
+      in_framework_(process.steps && process.steps->framework != steps::Framework::none) {
   breakdown_.claims.resize(rules.size());
   if (tree != nullptr) origins_ = std::make_unique<attribution::Origins>(*tree, *this);
   if (std::ranges::any_of(process.api_calls, is_slow_launch))
@@ -117,13 +112,16 @@ void BreakdownBuilder::add_host_time(const Call& call) {
   // A longer call is waiting for the GPU, if only for room in its queue.
   constexpr Nanoseconds kLongestUnblocked = 10'000;
   const bool queues = call.activity == Activity::launching || call.activity == Activity::copying;
-  if (queues && call.time.start >= std::max(kernels_until_, copies_until_)) ++calls_in_gap_;
+  const Nanoseconds unblocked = std::min(call.time.duration(), kLongestUnblocked);
+  // In a framework, tracing the getters around a launch and taking its stack cost about as much as
+  // the launch itself, on fast and slow hosts alike.
+  const Nanoseconds cost = queues && in_framework_ ? unblocked : 0;
+  if (call.time.start >= std::max(kernels_until_, copies_until_)) cost_in_gap_ += cost;
   const Nanoseconds between = saturating_sub(call.time.start, last_call_end_);
   last_call_end_ = std::max(last_call_end_, call.time.end);
   if (steps_ == nullptr || !steps_->contains(call.time.start)) return;
-  const Nanoseconds time =
-      (between < kLongGap ? between : 0) + std::min(call.time.duration(), kLongestUnblocked);
-  breakdown_.host_time_in_steps += saturating_sub(time, queues ? kQueuedGap + call_cost_ : 0);
+  const Nanoseconds time = (between < kLongGap ? between : 0) + unblocked;
+  breakdown_.host_time_in_steps += saturating_sub(time, std::max(cost, queues ? kQueuedGap : 0));
 }
 
 void BreakdownBuilder::add(const trace::Marker& marker) {
@@ -271,7 +269,8 @@ void BreakdownBuilder::close_gap(const Work& after, const attribution::Origins::
   gap_.before = before_ ? &*before_ : nullptr;
   gap_.after = &after;
   if (origin != nullptr) queueing_thread_ = origin->thread;
-  gap_.claim(call_cost_ * std::exchange(calls_in_gap_, 0));
+  gap_.claim(std::exchange(cost_in_gap_, 0));
+  gap_.in_framework = in_framework_;
   for (const std::size_t index : rules_at(after.time.end))
     offer_gap(*rules_[index], breakdown_.claims[index]);
   gap_stacks_.close(

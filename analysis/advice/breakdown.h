@@ -127,9 +127,9 @@ class BreakdownBuilder : public NameTable {
   Nanoseconds copies_until_ = 0;
 
   const steps::Steps* steps_;  // null without any
-  Nanoseconds call_cost_;
+  bool in_framework_;
   Nanoseconds last_call_end_ = 0;
-  std::uint64_t calls_in_gap_ = 0;
+  Nanoseconds cost_in_gap_ = 0;  // the profiler's own
 
   Gap gap_;
   std::optional<Work> before_;  // the work that ends last

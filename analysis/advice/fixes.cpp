@@ -13,8 +13,8 @@ struct FrameworkFix {
 
 constexpr FrameworkFix kFrameworkFixes[] = {
     {pytorch, "idle_gaps",
-     "If the line loads data, raise the DataLoader's num_workers or make the Dataset faster. Move "
-     "other host work to a thread, or do it after queueing the next step."},
+     "For data loading, raise the DataLoader's num_workers or make the Dataset faster. Move other "
+     "host work to a thread, or do it after queueing the next step."},
     {pytorch, "scalar_reads",
      "Each .item(), .cpu(), .tolist(), print or `if tensor` waits for the GPU. Keep values as "
      "tensors "

@@ -30,7 +30,7 @@ class ScalarReads : public AdviceRule {
       lead_ = blocked_ = 0;
     }
     computed_ = computed_ || gap.before->kernel() != nullptr;
-    if (reads_.count < kMinReads || gap.length >= kHostsOwnWork) return;
+    if (reads_.count < kMinReads || gap.length >= kLongFrameworkGap) return;
     if (in_burst() && gap.length < kLongGap) {
       reads_.saving += gap.claim(UINT64_MAX);
     } else {
@@ -63,8 +63,6 @@ class ScalarReads : public AdviceRule {
  private:
   static constexpr std::uint64_t kMinReads = 4;
   static constexpr std::uint64_t kBurstOperations = 5;
-  // A longer gap has a cause of its own.
-  static constexpr Nanoseconds kHostsOwnWork = 1'000'000;
 
   static bool is_small_download(const Work& work) {
     const trace::Copy* copy = work.copy();
@@ -140,7 +138,7 @@ class FullPrecision : public AdviceRule {
   }
 
  private:
-  static constexpr double kSavedShare = 0.85;
+  static constexpr double kSavedShare = 0.8;
 
   std::unordered_map<trace::NameId, bool> applies_;
   TopContributors<std::string_view> kernels_;

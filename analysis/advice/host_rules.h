@@ -157,7 +157,9 @@ class LaunchBound : public AdviceRule {
  public:
   void on_gap(Gap& gap) override {
     if (!gap.wait.name.empty() && gap.got_results) ++reads_;
-    if (gap.before == nullptr || gap.length >= kLongGap) {
+    const bool is_amid_launches =
+        gap.in_framework && gap.wait.name.empty() && interval_launches_ >= kMinLaunches;
+    if (gap.before == nullptr || gap.length >= (is_amid_launches ? kLongFrameworkGap : kLongGap)) {
       pending_ = {};
       interval_launches_ = 0;
     } else if (!gap.after->in_graph && gap.left() > kQueuedGap) {

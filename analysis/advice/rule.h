@@ -32,6 +32,8 @@ using trace::Nanoseconds;
 inline constexpr Nanoseconds kQueuedGap = 2'000;
 // From this length on, a gap is more than the time that the host needs to reach its next launch.
 inline constexpr Nanoseconds kLongGap = 200'000;
+// The same for a framework, amid its launches.
+inline constexpr Nanoseconds kLongFrameworkGap = 1'000'000;
 
 // For a share from 0 to 1.
 inline Nanoseconds share_of(Nanoseconds time, double share) {
@@ -80,6 +82,7 @@ struct Gap {
   // The synchronisation that returned in the gap, if any, and whether results came back with it.
   Call wait{};
   bool got_results = false;
+  bool in_framework = false;  // the program uses one
 
   [[nodiscard]] Nanoseconds left() const { return std::reduce(unclaimed.begin(), unclaimed.end()); }
   Nanoseconds claim(Activity activity) {

@@ -5,6 +5,7 @@
 #include "analysis/advice/format.h"
 #include "analysis/names.h"
 #include "base/text.h"
+#include "trace/counters/table.h"
 
 namespace gprof_lite::analysis::counters {
 namespace {
@@ -75,7 +76,7 @@ Warning without_value(const Names& counters, const Names& kernels, std::string_v
   return {"counter_without_value",
           fmt::format("No value of {} for {}: {}{}", brief_list(counters), brief_list(kernels),
                       reason, reason.ends_with('?') ? "" : "."),
-          false};
+          reason == trace::counters::kNotPatched};
 }
 
 Warning nothing_chosen() {

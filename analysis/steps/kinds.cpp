@@ -47,6 +47,11 @@ bool is_optimizer(std::string_view symbol) {
   return has_any(symbol, {"multi_tensor_apply", "Adam", "adam_", "adamw", "Optimizer"});
 }
 
+bool is_autotuning(std::string_view symbol) {
+  return has_any(symbol,
+                 {"RedzoneAllocator", "redzone_checker", "DelayKernel", "xla_fp_comparison"});
+}
+
 bool is_full_precision(std::string_view symbol) {
   return has_any(symbol, {"sgemm", "scudnn", "f32f32_f32f32_f32", "fmha_cutlassF_f32",
                           "fmha_cutlassB_f32"}) &&

@@ -25,6 +25,8 @@ enum class Framework : std::uint8_t { none, cupy, numba, jax, pytorch };
 KernelKind kind_of(std::string_view symbol);
 Framework framework_of(std::string_view symbol);
 bool is_optimizer(std::string_view symbol);
+// One that only XLA's autotuner runs.
+bool is_autotuning(std::string_view symbol);
 // Matrix work in float32 that does not use tensor cores.
 bool is_full_precision(std::string_view symbol);
 

@@ -96,10 +96,16 @@ std::vector<Anchor> find_anchors(const Sequence& sequence, bool of_pairs) {
   std::size_t cycle_kinds = 0;
   Position now;
   std::uint64_t previous = 0;
+  std::size_t after_autotuning = 0;
   for (const Sequence::Item& item : sequence.items) {
     const Pattern pattern{item.token, of_pairs ? std::optional(previous) : std::nullopt};
     const std::uint64_t key = (pattern.after.value_or(0) << 32) | item.token;
-    if (const auto known = seen.find(key); known != seen.end()) {
+    if (sequence.tokens[item.token].is_autotuning) after_autotuning = now.index + 1;
+    const auto known = seen.find(key);
+    if (known != seen.end() && known->second.position.index < after_autotuning) {
+      known->second.position = now;
+      known->second.time = item.start;
+    } else if (known != seen.end()) {
       Seen& before = known->second;
       const std::size_t length = now.index - before.position.index;
       // Past the limit, cycles of a new length count as unusual ones of no length.

@@ -19,6 +19,7 @@ class Sequence final : public NameTable {
     Operation operation;
     KernelKind kind = KernelKind::other;
     bool is_optimizer = false;
+    bool is_autotuning = false;
 
     [[nodiscard]] bool is_kernel() const { return operation.kind() == Operation::Kind::kernel; }
     [[nodiscard]] bool is_copy(trace::CopyKind way) const {
@@ -66,6 +67,7 @@ class Sequence final : public NameTable {
     const std::string& symbol = text(operation.symbol());
     token.kind = kind_of(symbol);
     token.is_optimizer = is_optimizer(symbol);
+    token.is_autotuning = is_autotuning(symbol);
     framework = std::max(framework, framework_of(symbol));
   }
 

@@ -243,6 +243,22 @@ def test_a_chip_without_memory_counters_fails_a_strict_roofline(tmp_path):
     assert (report.status, "no_roofline" in report.warnings) == (30, True)
 
 
+@pytest.mark.parametrize(("executed", "status", "launches"), [(0, 30, 0), (9, 0, 1)])
+def test_the_zeros_of_a_kernel_that_cupti_could_not_patch_are_no_values(
+    tmp_path, executed, status, launches
+):
+    recorded = (stand_in.RECORDINGS / "counters.txt").read_text()
+    (tmp_path / "chip").write_text(f"{recorded}smsp__sass_inst_executed.sum inst {executed}\n")
+    options = ["-m", "flop_count_sp,inst_executed", "--strict"]
+    report = count(options, launch("k"), env={"STAND_IN_COUNTERS": tmp_path / "chip"})
+    values = metrics(report, "k")
+    assert (values["flop_count_sp"]["launches"], values["inst_executed"]["launches"]) == (
+        launches,
+        1,
+    )
+    assert (report.status, "newer than the driver" in report.stderr) == (status, status != 0)
+
+
 def test_a_chip_without_the_texture_stall_has_the_other_stalls(tmp_path):
     env = without_counters(tmp_path, "tex_throttle")
     report = count(["-m", "stall_sync,stall_texture"], launch("k"), env=env)

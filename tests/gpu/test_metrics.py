@@ -1,6 +1,6 @@
 """Hardware counters of the kernels in programs/counters/known_kernels.cu, against what each does.
 
-They need the GPU to themselves. The figures for rates are those of an A100 or an H100.
+They need the GPU to themselves. The figures for rates are those of an A100, H100 or H200.
 """
 
 import csv
@@ -180,7 +180,7 @@ def test_utilization_is_a_level(metric):
     assert metric("float_ops", "double_precision_fu_utilization") == 0
     assert metric("special_ops", "special_fu_utilization") == 10
     assert metric("shared_conflicts", "shared_utilization") == 10
-    assert metric("coalesced", "dram_utilization") >= 7
+    assert metric("coalesced", "dram_utilization") >= 6
 
 
 def test_stalls_and_partitions_add_up(kernels):

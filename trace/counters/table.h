@@ -49,5 +49,9 @@ inline constexpr RooflinePart kRooflineMemory{"dram_bytes", "dram_efficiency"};
 
 // The reason why a counter has no value. Saved profiles hold these words.
 inline constexpr std::string_view kNotOnChip = "this GPU lacks the counter";
+inline constexpr std::string_view kNotPatched =
+    "CUPTI did not add its counting code to the kernel, as happens when it is newer than the "
+    "driver. "
+    "Set GPROF_LITE_CUPTI to one of the driver's version";
 
 }  // namespace gprof_lite::trace::counters

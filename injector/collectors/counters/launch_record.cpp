@@ -1,5 +1,6 @@
 #include "injector/collectors/counters/launch_record.h"
 
+#include <algorithm>
 #include <span>
 
 namespace gprof_lite::injector::counters {
@@ -43,8 +44,10 @@ CUpti_ActivityKernel9 record_of_launch(const CUpti_CallbackData& launch,
     copy_shape(parameters<cuLaunchKernel_params>(launch), record);
   }
   CUfunction function = launched_function(launch);
-  record.registersPerThread =
-      static_cast<std::uint16_t>(attributes.get(function, CU_FUNC_ATTRIBUTE_NUM_REGS));
+  // The GPU gives a thread at least this many, and CUPTI's own records say so.
+  constexpr int kMinRegisters = 16;
+  record.registersPerThread = static_cast<std::uint16_t>(
+      std::max(attributes.get(function, CU_FUNC_ATTRIBUTE_NUM_REGS), kMinRegisters));
   record.staticSharedMemory = attributes.get(function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
   return record;
 }

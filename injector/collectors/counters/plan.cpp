@@ -15,6 +15,14 @@ using trace::counters::Outcome;
 
 // It is always the first, and is the kernel's time: CUPTI's record of a replayed kernel has none.
 constexpr const char* kDuration = "gpu__time_duration.sum";
+// SASS counters need code to be added to the kernel. Where that fails, as with CUPTI 13.5 on driver
+// 580, they are all 0 and there is no error. This one is never 0 otherwise.
+constexpr const char* kSassWitness = "smsp__sass_inst_executed.sum";
+
+bool needs_patching(const std::vector<std::string>& inputs) {
+  return std::ranges::any_of(
+      inputs, [](const std::string& name) { return name.find("_sass_") != name.npos; });
+}
 
 CounterUnit native_unit(std::string_view name, std::string_view dimension) {
   if (dimension == "percent") return CounterUnit::percent;
@@ -93,6 +101,8 @@ Plan::Entry Plan::entry_for(const Chip& chip, Description counter) {
   } else {
     entry.reason = why_unknown(chip, name);
   }
+  if (needs_patching(entry.inputs) && chip.properties(kSassWitness))
+    append_missing({kSassWitness}, entry.inputs);
   return entry;
 }
 
@@ -138,7 +148,9 @@ std::vector<Reading> Plan::readings(std::span<const double> values) const {
     if (!entry.reason.empty()) continue;
     const Outcome outcome = trace::counters::evaluate(entry.formula, lookup);
     const double value = trace::counters::in_unit(outcome.number, entry.unit);
-    if (outcome.state == Outcome::State::no_ratio) {
+    if (needs_patching(entry.inputs) && lookup(kSassWitness) == 0.0) {
+      reading.reason = trace::counters::kNotPatched;
+    } else if (outcome.state == Outcome::State::no_ratio) {
       reading.reason = "it is a ratio whose denominator is 0 for this kernel";
     } else if (outcome.state != Outcome::State::number || !trace::is_valid_value(value)) {
       reading.reason = "the GPU gave no value, as when the hardware unit is absent or disabled";
