@@ -154,6 +154,7 @@ struct ProcessReport : Summary {
   std::shared_ptr<const advice::Advice> advice;
   std::optional<trace::StackSettings> stack_settings;  // if it took call stacks
   std::shared_ptr<const stacks::Profile> stacks;
+  bool reports_steps = false;                 // an option other than --html asked for them
   bool is_steady = false;                     // it covers only the steps
   std::shared_ptr<const steps::Steps> steps;  // null unless they were looked for
 

@@ -79,7 +79,7 @@ class LiveRun {
     InheritedState::change_for_collecting();
     const CleanupOnSignal cleanup([this] { files_.remove_temporary(); });
     progress_.begin(*child_);
-    printer_.begin(child_->pid());
+    printer_.begin(child_->pid(), !repeats_.earlier_times().empty());
     collect();
     const bool window_closed = !child_->has_exited() && window_.closes() < deadline_;
     const int status = window_closed ? report_and_wait() : wait_and_report();

@@ -200,18 +200,18 @@ auto sort_key(const Entry& row) {
   const auto time = [](const std::optional<RowStatistics>& run) {
     return run ? to_double(run->total) : 0;
   };
-  return std::tuple(!row.regression, row.kind != Kind::step,
-                    row.changed() ? Verdict::gone : row.verdict, row.kind > Kind::copy,
-                    -std::abs(time(row.now) - time(row.base)), row.kind, std::string_view(row.name),
-                    std::string_view(row.domain), row.rank);
+  return std::tuple(!row.regression, row.changed() ? Verdict::gone : row.verdict,
+                    row.kind > Kind::copy, -std::abs(time(row.now) - time(row.base)), row.kind,
+                    std::string_view(row.name), std::string_view(row.domain), row.rank);
 }
 
 }  // namespace
 
 std::size_t Comparison::regressions() const {
-  // A total only repeats its rows, so it counts only if no row is a regression.
+  // A total or the step only repeats the rows, so it counts only if none is a regression.
   auto count = std::ranges::count_if(rows, &Entry::regression);
   if (count == 0) count = std::ranges::count_if(totals, &Entry::regression);
+  if (count == 0 && step && step->regression) count = 1;
   return static_cast<std::size_t>(count);
 }
 

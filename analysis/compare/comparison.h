@@ -24,6 +24,8 @@ struct Comparison {
   // Regressions, then other changes, then the rest; each from the largest difference in time down.
   std::vector<Entry> rows;
   std::vector<Entry> totals;
+  std::optional<Entry> step;
+  std::vector<std::string> notes;  // on the baselines whose steps are not compared
   std::vector<SlowerLine> lines;
   std::vector<Warning> warnings;
   std::vector<std::string> baselines;  // all the files

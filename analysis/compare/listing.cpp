@@ -36,9 +36,8 @@ bool is_about_counts(const Entry& row) {
 }
 
 bool is_worth_listing(const Entry& row, double threshold) {
-  return row.changed() || row.kind == Kind::step ||
-         (row.verdict == Verdict::too_noisy &&
-          std::abs(row.change().value_or(HUGE_VAL)) * 100 > threshold);
+  return row.changed() || (row.verdict == Verdict::too_noisy &&
+                           std::abs(row.change().value_or(HUGE_VAL)) * 100 > threshold);
 }
 
 }  // namespace

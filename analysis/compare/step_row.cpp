@@ -131,13 +131,11 @@ void add_step_row(std::span<const ComparedRun> baselines, const ComparedRun& now
       before.add(base, *found);
       continue;
     }
-    comparison.warnings.push_back(
-        {"steps_not_compared",
-         fmt::format("The wall time of a step is not compared with {}, {}", base.name,
-                     base.has_looked_for_steps ? "which does not have this run's loop."
-                                               : "which was saved without steps. Save it with -o, "
-                                                 "or with --json and --repeat 1."),
-         false});
+    comparison.notes.push_back(fmt::format(
+        "The wall time of a step is not compared with {}, {}", base.name,
+        base.has_looked_for_steps
+            ? "which does not have this run's loop."
+            : "which was saved without steps. Save it with -o, or with --json and --repeat."));
   }
   if (before.times.empty()) return;
   Runs after;
@@ -157,7 +155,7 @@ void add_step_row(std::span<const ComparedRun> baselines, const ComparedRun& now
       row.regression = step.regression;
     }
   }
-  comparison.rows.push_back(step);
+  comparison.step = step;
 }
 
 }  // namespace gprof_lite::analysis::compare

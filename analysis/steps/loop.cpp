@@ -220,7 +220,16 @@ std::size_t tail_of(const Sequence& sequence, const Anchor& anchor) {
 
 Loop find_loop(const Sequence& sequence) {
   std::vector<Anchor> anchors = find_anchors(sequence, false);
-  if (anchors.empty()) anchors = find_anchors(sequence, true);
+  const auto is_optimizer = [&sequence](const Anchor& anchor) {
+    return sequence.tokens[anchor.pattern.token].is_optimizer;
+  };
+  if (anchors.empty()) {
+    anchors = find_anchors(sequence, true);
+  } else if (std::ranges::none_of(anchors, is_optimizer) &&
+             std::ranges::any_of(sequence.tokens, &Sequence::Token::is_optimizer)) {
+    // An optimizer may launch its one kernel several times in a row.
+    std::ranges::copy_if(find_anchors(sequence, true), std::back_inserter(anchors), is_optimizer);
+  }
   if (anchors.empty()) return {};
   const std::vector<Anchor> nest = main_nest(std::move(anchors));
   const Anchor* step = nest.data();

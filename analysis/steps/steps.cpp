@@ -13,7 +13,7 @@
 namespace gprof_lite::analysis::steps {
 namespace {
 
-constexpr std::size_t kMinSteps = 2;
+constexpr std::size_t kMinSteps = 3;
 constexpr std::size_t kListedSlowSteps = 3;
 constexpr std::size_t kListedKernels = 3;
 // A step must be longer than the median by this much to be a one-off, and to end a warm-up.

@@ -68,9 +68,10 @@ struct Options {
   }
   [[nodiscard]] analysis::Request request() const { return {shows_ranges(), views.sections}; }
   [[nodiscard]] bool needs_advice() const { return views.advice || html_file; }
-  [[nodiscard]] bool needs_steps() const {
-    return needs_advice() || steady || compares() || repeat;
+  [[nodiscard]] bool reports_steps() const {
+    return views.advice || steady || compares() || repeat;
   }
+  [[nodiscard]] bool needs_steps() const { return reports_steps() || html_file; }
   [[nodiscard]] bool keeps_only_steps() const { return steady || views.brief; }
   [[nodiscard]] bool asks_for_sites() const {
     return views.sections.contains(analysis::stacks::kCallSites) || stacks_file;

@@ -91,6 +91,7 @@ void analyse_steps(const Options& options, analysis::ProcessReport& process) {
                                : "a run that reads counters has no true times to find steps by"),
          false});
   }
+  process.reports_steps = options.reports_steps();
 }
 
 void run_analyses(const Options& options, analysis::ProcessReport& process) {

@@ -30,8 +30,9 @@ Printer::Printer(const Options& options, std::span<const std::string> inputs)
                                : Output(has_document() ? STDOUT_FILENO : STDERR_FILENO)),
       stderr_(STDERR_FILENO) {}
 
-void Printer::begin(std::uint32_t pid) {
+void Printer::begin(std::uint32_t pid, bool is_repeat) {
   pid_ = pid;
+  if (is_repeat) return;
   report_.begin();
   if (!options_.quiet) {
     messages().write_without_waiting(pid, text::warning_lines(std::nullopt, options_.notices));

@@ -23,7 +23,7 @@ class Printer {
   Printer(const Options& options, std::span<const std::string> inputs);
 
   // The work has begun, so the log may be emptied. Lines about no one process go under this id.
-  void begin(std::uint32_t pid);
+  void begin(std::uint32_t pid, bool is_repeat = false);
 
   // While the program runs: if the output is full, the line waits for the next one.
   void say_without_waiting(std::uint32_t pid, std::string_view text);

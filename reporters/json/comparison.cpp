@@ -50,6 +50,9 @@ void write_comparison(JsonWriter& json, const compare::Comparison& comparison, c
     json.member("passed", comparison.passed());
     json.member("regressions", comparison.regressions());
     json.member("left_out", listing.left_out);
+    json.key("step");
+    comparison.step ? json.object([&] { add_entry(json, *comparison.step); }) : json.value(nullptr);
+    json.member("notes", comparison.notes);
     json.key("totals").objects(comparison.totals, [&](const auto& row) { add_entry(json, row); });
     json.key("rows").objects(listing.rows, [&](const auto* row) { add_entry(json, *row); });
     json.key("slower_lines").objects(comparison.lines, [&](const compare::SlowerLine& line) {

@@ -143,7 +143,8 @@ void add_process(JsonWriter& json, const ProcessReport& process, const Style& st
               process.nvtx->domains.at(range->domain), process, *range, style);
   });
   json.key("unified_memory").object([&] { add_unified_memory(json, process.unified_memory); });
-  if (process.steps) write_steps(json.key("steps"), *process.steps, process.is_steady);
+  if (process.steps && process.reports_steps)
+    write_steps(json.key("steps"), *process.steps, process.is_steady);
 }
 
 void write_merged(JsonWriter& json, const merge::MergedReport& merged, bool complete,

@@ -109,6 +109,9 @@ std::string to_markdown(const Comparison& comparison, const Style& style) {
     out += fmt::format("\n> **Warning:** {}\n", as_prose(truncated(warning.message)));
   }
 
+  for (const std::string& note : comparison.notes)
+    out += fmt::format("\n> **Note:** {}\n", as_prose(truncated(note)));
+
   if (!comparison.lines.empty()) out += "\nLines that took longer:\n\n";
   for (const SlowerLine& line : comparison.lines)
     out += fmt::format("- {}: {}\n", as_code(truncated(line.now.place.label())), line.change());
@@ -125,6 +128,7 @@ std::string to_markdown(const Comparison& comparison, const Style& style) {
     out += table_line(row, term_for(row.kind).text, as_cell(names[shown]));
   }
   for (const Entry& total : comparison.totals) out += table_line(total, "Total", total.name);
+  if (comparison.step) out += table_line(*comparison.step, "Step", comparison.step->name);
   if (const std::size_t rest = names.size() - shown + listing.left_out; rest > 0) {
     out +=
         fmt::format("\nLeft out {}: {}.\n",

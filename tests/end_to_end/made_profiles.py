@@ -8,10 +8,11 @@ LAUNCH, MEMCPY = 211, 31
 class Run(Profile):
     """One thread whose work runs one piece after another."""
 
-    def __init__(self, card="NVIDIA H100"):
+    def __init__(self, card="NVIDIA H100", **properties):
         super().__init__(0)
         self.add("NAME", objectKind=PROCESS, objectId=object_id(PID), name="./made")
-        self.add("DEVICE", id=0, name=card, computeCapabilityMajor=9, isCudaVisible=1)
+        properties.setdefault("computeCapabilityMajor", 9)
+        self.add("DEVICE", id=0, name=card, isCudaVisible=1, **properties)
 
     def queue(self, table, function, nanoseconds, **values):
         correlation = self.next_id()

@@ -24,12 +24,15 @@ def browser():
 
 @pytest.fixture
 def show(browser, tmp_path):
-    """Opens the page of a run, which must then log no error and ask for nothing."""
+    """Opens the page on the whole of a run. It must then log no error and ask for nothing."""
 
-    def show(*words, **window):
+    def show(*words, as_opened=False, **window):
         page = tmp_path / "page.html"
         assert f"Generated page: {page}" in run("--html", page, *words).stderr
         browser.open(page, **window)
+        if not as_opened:
+            browser.evaluate("timeline?.select(null), timeline?.view.show(timeline.view.bounds)")
+            browser.settle()
         return browser
 
     yield show
@@ -41,6 +44,7 @@ def point(page, lane, time):
     """Where that time is in the window, in the lane's first row."""
     return page.evaluate(
         f"""{{
+          timeline.canvas.scrollIntoView({{ block: "nearest" }});
           const box = timeline.canvas.getBoundingClientRect();
           const line = timeline.scene.lines.find((line) => line.label === {json.dumps(lane)});
           [box.x + timeline.view.xOf({time}), box.y + line.top + line.height / 2];

@@ -101,7 +101,7 @@ def test_a_range_has_its_host_time_and_its_gpu_work(save):
     assert verdicts(steps(2 * 10**5, 0)) == {
         "kernel": ("slower", True),
         "range_gpu": ("slower", False),
-        "range": ("too_noisy", False),
+        "range": ("slower", True),
     }
     assert verdicts(steps(10**5, 10**6))["range"] == ("slower", True)
 
@@ -203,7 +203,7 @@ def test_a_report_is_the_same_baseline_as_its_profile_however_it_is_saved(save, 
     before, after = made(10**6), made(1_200_000)
     expected = compared(before)
     assert '"Kernel","slower",1,' in expected
-    document = json.loads(run("-i", before, "--json", "--print-gpu-trace").stdout)
+    document = json.loads(run("-i", before, "--json", "--advise", "--print-gpu-trace").stdout)
     text = json.dumps(document, indent=1, ensure_ascii=False)
     for name, resave in RESAVED.items():
         (tmp_path / "base.json").write_bytes(resave(text))
@@ -284,12 +284,14 @@ def test_text_lists_what_moved_and_csv_every_row(save):
         "   Kernel         gone        -       -  10.0000us          -           1         -  old\n"
         "    Total       SLOWER   +24.9%    2.3%  2.01000ms  2.51000ms          21        21  "
         "All kernels\n"
+        "     Step       SLOWER   +50.0%   15.0%  100.100us  150.100us           1         1  "
+        "Wall time of a step\n"
         "======== Of 4 rows: 3 changed, 1 unchanged.\n"
         "======== 1 regression above 5%.\n"
     )
     lines = run("-i", after, "--compare", before, "--csv").stderr.splitlines()
     units, *rows = csv.DictReader(line for line in lines if not line.startswith("="))
-    assert [row["Name"] for row in rows] == ["k", "'=new", "old", "same", "All kernels"]
+    assert [row["Name"] for row in rows][:-1] == ["k", "'=new", "old", "same", "All kernels"]
     assert (float(rows[0]["Change"]), float(rows[0]["Time"]), units["Time"]) == (50, 1.5, "ms")
 
 

@@ -316,7 +316,7 @@ def test_a_series_gets_a_chart_and_a_tree_keeps_its_order(show, steps):
     page = show("-i", steps)
     tables = 'import("page/tables.js").then(({ Tables }) => new Tables(() => false))'
     page.evaluate(f"{tables}.then((tables) => tables.show({json.dumps(process)}))")
-    assert page.texts("figcaption span") == ["In use, from 0 to 2.00 KB", "2.00 µs"]
+    assert page.texts("#table figcaption span") == ["In use, from 0 to 2.00 KB", "2.00 µs"]
     assert page.evaluate('document.querySelector(".series path").getAttribute("d")') == "M0 0.5L1 0"
     page.click("#tab-tree")
     assert page.texts("tbody td") == ["<b>main", "1 B", "step", "2 B"]

@@ -326,7 +326,7 @@ def test_the_top_lines_lead_to_the_graph_and_to_the_table(show, trained):
     titles = page.texts("thead th")
     row = page.texts(f"tbody tr:nth-child({names(page).index('train.py:14 opt.step()') + 1}) td")
     cells = dict(zip(titles, row))
-    assert (cells["Kernels"], cells["Launches"], cells["Host wait"]) == ("20.0 µs", "1", "\u2013")
+    assert (cells["Kernels"], cells["Launches"], cells["CPU wait"]) == ("20.0 µs", "1", "\u2013")
     assert "Backward" not in titles
     page.click("#tab-operators")
     assert page.texts("tbody td")[:2] == ["aten::mm", "60.0 µs"]

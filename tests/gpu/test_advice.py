@@ -36,7 +36,8 @@ def nothing_compiled_before(monkeypatch):
 def savings(*program):
     advice = profile("--advise", *program).process["advice"]
     assert sum(part["time_ns"] for part in advice["parts"]) == advice["wall_ns"]
-    return {found["rule"]: found["estimated_saving_ns"] / 1e9 for found in advice["findings"]}
+    once = [found for found in advice["start_up"] if found["rule"] == "slow_first_calls"]
+    return {each["rule"]: each["estimated_saving_ns"] / 1e9 for each in once + advice["findings"]}
 
 
 def real_gain(rule, size):
