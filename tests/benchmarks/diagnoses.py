@@ -4,7 +4,7 @@ python tests/benchmarks/diagnoses.py record FOLDER [PROGRAM...]   # needs a GPU
 python tests/benchmarks/diagnoses.py judge FOLDER
 
 Each program runs three times: with its fault under the profiler, fixed under the profiler, and both
-ways unprofiled, which gives the real gain.
+ways unprofiled, three times in turn, which gives the real gain.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import fcntl
 import json
 import os
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -31,8 +32,14 @@ PLANTED = {
     "eager_jax.py": "launch_bound",
     "transfers.py": "pageable_copies",
     "small_model.py": "launch_bound",
+    # The rules were not tuned on these.
+    "compiled_upload.py": "pageable_copies",
+    "empty_cache.py": "allocation_in_loop",
+    "jax_batches.py": "idle_gaps",
+    "cupy_gradients.py": "scalar_reads",
+    "particles.cu": "needless_sync",
 }
-START_UP_SECONDS = 120
+STAGE_SECONDS = 100
 
 
 def commands(name, folder):
@@ -40,33 +47,46 @@ def commands(name, folder):
     program = (
         [TESTING / f"fault_{stem}"] if name.endswith(".cu") else [sys.executable, SOURCES / name]
     )
-    yield f"{stem}-bare", [*program, "faulty", "fixed"]
+    yield f"{stem}-bare", [*program, *["faulty", "fixed"] * 3]
     for version in "faulty", "fixed":
         saving = ["--quiet", "--stacks", "-f", "-o", folder / f"{stem}-{version}.nvvp"]
         yield f"{stem}-{version}", [GPROF_LITE, *saving, *program, version]
 
 
+def release_once_all_are(stage, lock, jobs):
+    deadline = time.monotonic() + STAGE_SECONDS
+    while time.monotonic() < deadline:
+        if len(list(Path(lock.name).parent.glob(f"{stage}-*"))) >= sum(
+            job.poll() is None for job in jobs
+        ):
+            break
+        time.sleep(0.2)
+    fcntl.flock(lock, fcntl.LOCK_UN)
+
+
 def record(folder, names):
     folder.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory() as turns, Path(turns, "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with (
+        tempfile.TemporaryDirectory() as turns,
+        Path(turns, "turn").open("w") as turn,
+        Path(turns, "end").open("w") as end,
+    ):
+        for lock in turn, end:
+            fcntl.flock(lock, fcntl.LOCK_EX)
         environment = {**os.environ, "TURNS": turns, "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
         jobs = []
         for run, words in (each for name in names for each in commands(name, folder)):
             with (folder / f"{run}.txt").open("w") as log:
                 jobs.append(subprocess.Popen(words, env=environment, stdout=log, stderr=log))
-        deadline = time.monotonic() + START_UP_SECONDS
-        while time.monotonic() < deadline:
-            if len(list(Path(turns).glob("ready-*"))) >= sum(job.poll() is None for job in jobs):
-                break
-            time.sleep(0.2)
-        fcntl.flock(lock, fcntl.LOCK_UN)
+        release_once_all_are("ready", turn, jobs)
+        release_once_all_are("done", end, jobs)
         return max(abs(job.wait()) for job in jobs)
 
 
 def own_clock(folder, run):
-    text = (folder / f"{run}.txt").read_text()
-    return [float(figure) for figure in re.findall(r"([\d.]+) ms a step", text)]
+    """The means, and the medians."""
+    found = re.findall(r"([\d.]+) ([\d.]+) ms a step", (folder / f"{run}.txt").read_text())
+    return [[float(figure) for figure in column] for column in zip(*found)]
 
 
 def advised(folder, run):
@@ -77,10 +97,9 @@ def advised(folder, run):
 def judge(folder, name):
     stem, rule = Path(name).stem, PLANTED[name]
     faulty, fixed = (advised(folder, f"{stem}-{version}") for version in ("faulty", "fixed"))
-    (clock,), (before, after) = (
-        own_clock(folder, f"{stem}-faulty"),
-        own_clock(folder, f"{stem}-bare"),
-    )
+    (clock,) = own_clock(folder, f"{stem}-faulty")[1]
+    means = own_clock(folder, f"{stem}-bare")[0]
+    before, after = statistics.median(means[::2]), statistics.median(means[1::2])
     median = (faulty["steps"]["median_ns"] or 0) / 1e6
     findings = faulty["advice"]["findings"]
     first = findings[0] if findings else {"rule": "none", "site": None}

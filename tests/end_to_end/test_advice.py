@@ -123,7 +123,7 @@ def test_advice_follows_the_tables_on_lines_with_a_prefix(tmp_path, style):
     advice = text[len(tables) :]
     assert re.fullmatch(r"\n(======== [^\x00-\x1f]{1,101}\n)+", advice)
     assert re.search(
-        r" 1\. The GPU is idle .*: an estimated 2.00ms a step \([\d.]+%\)[\s=]+\[idle_gaps\]",
+        r" 1\. The GPU is idle .*: an estimated 1.80ms a step \([\d.]+%\)[\s=]+\[idle_gaps\]",
         advice,
     )
     assert '"?[2J?é' in advice

@@ -33,7 +33,7 @@ def stalled():
 
 def autotuned(made):
     for size in range(12):
-        made.repeat(200, lambda each, _: each.kernels(f"flush tuned_{size}", 20 * US)).idle(90 * MS)
+        made.kernels(f"flush tuned_{size} " * 200, 20 * US).idle(90 * MS)
     return made.repeat(40, lambda each, _: each.train())
 
 

@@ -1,4 +1,4 @@
-"""Integrates a small system of oscillators in JAX, one operation at a time."""
+"""Integrates a system of oscillators in JAX, one operation at a time."""
 
 import jax
 import jax.numpy as jnp
@@ -6,17 +6,16 @@ import stopwatch
 
 
 def prepare(fixed):
-    coupling = jax.random.normal(jax.random.key(0), (2048, 2048)) / 2048
+    coupling = jax.random.normal(jax.random.key(0), (4096, 4096)) / 4096
 
     def advance(phase):
-        phase = phase + jnp.cos(phase) * (coupling @ jnp.sin(phase)) - jnp.tanh(phase) / 9  # FAULT
-        return phase
+        return phase + jnp.cos(phase) * (coupling @ jnp.sin(phase)) - jnp.tanh(phase) / 9  # FAULT
 
     step = jax.jit(advance) if fixed else advance
 
     def loop(steps):
-        phase = jnp.ones((2048, 64))
-        for _ in range(steps):
+        phase = jnp.ones((4096, 1536))
+        for _ in stopwatch.laps(steps):
             phase = step(phase)
         phase.block_until_ready()
 

@@ -12,6 +12,7 @@ class Penalty(LogitsProcessor):
         self.fixed = fixed
 
     def __call__(self, _, scores):
+        stopwatch.lap()
         if self.fixed:
             scores[:, :WORDS] -= (scores[:, :WORDS] > 100) * 5.0
             return scores
@@ -22,7 +23,7 @@ class Penalty(LogitsProcessor):
 
 
 def prepare(fixed):
-    model = GPT2LMHeadModel(GPT2Config(n_layer=6)).cuda().half().eval()
+    model = GPT2LMHeadModel(GPT2Config(n_layer=6, attn_implementation="eager")).cuda().half().eval()
     prompt = torch.randint(50000, (1, 32), device="cuda")
 
     def loop(steps):
@@ -32,4 +33,4 @@ def prepare(fixed):
     return loop
 
 
-stopwatch.main(prepare, torch.cuda.synchronize, 100)
+stopwatch.main(prepare, torch.cuda.synchronize, 40)

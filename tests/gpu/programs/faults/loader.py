@@ -12,7 +12,7 @@ class Images(torch.utils.data.Dataset):
         return 1_000_000
 
     def __getitem__(self, index):
-        time.sleep(0.0005)
+        time.sleep(0.0005)  # FAULT
         return torch.full((3, 64, 64), index % 7.0), index % 10
 
 
@@ -26,7 +26,7 @@ def prepare(fixed):
     batches = iter(torch.utils.data.DataLoader(Images(), 32, num_workers=workers, pin_memory=True))
 
     def loop(steps):
-        for _ in range(steps):
+        for _ in stopwatch.laps(steps):
             images, labels = next(batches)  # FAULT
             images, labels = images.cuda(non_blocking=True), labels.cuda(non_blocking=True)
             loss = nn.functional.cross_entropy(model(images), labels)
@@ -38,4 +38,4 @@ def prepare(fixed):
     return loop
 
 
-stopwatch.main(prepare, torch.cuda.synchronize, 40)
+stopwatch.main(prepare, torch.cuda.synchronize, 25)

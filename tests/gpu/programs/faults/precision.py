@@ -15,7 +15,7 @@ def prepare(fixed):
     lengths = [240, 248, 256, 264, 272]
 
     def loop(steps):
-        for step in range(steps):
+        for step in stopwatch.laps(steps):
             if step % len(lengths) == 0:
                 random.shuffle(lengths)
             batch = tokens[:, : lengths[step % len(lengths)]]
@@ -29,4 +29,4 @@ def prepare(fixed):
     return loop
 
 
-stopwatch.main(prepare, torch.cuda.synchronize, 40)
+stopwatch.main(prepare, torch.cuda.synchronize, 20)

@@ -17,7 +17,7 @@ def prepare(fixed):
             captured = model(batch)
 
     def loop(steps):
-        for _ in range(steps):
+        for _ in stopwatch.laps(steps):
             batch.copy_(request, non_blocking=True)
             if fixed:
                 graph.replay()

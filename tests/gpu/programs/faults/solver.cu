@@ -30,18 +30,16 @@ int main(int argc, char** argv) {
   cudaMalloc(&kept, kBytes);
   cudaMalloc(&moving, sizeof *moving);
   cudaMemset(grid, 0, kBytes);
-  return time_versions(argc, argv, 1000, [&](int steps, bool fixed) {
-    for (int step = 1; step <= steps; ++step) {
-      float* next = kept;
-      if (!fixed) cudaMalloc(&next, kBytes);  // FAULT
-      relax<<<kBlocks, 256>>>(grid, next);
-      blend<<<kBlocks, 256>>>(grid, next);
-      if (int result = 0; step % 50 == 0) {
-        cudaMemset(moving, 0, sizeof *moving);
-        compare<<<kBlocks, 256>>>(grid, next, moving);
-        cudaMemcpy(&result, moving, sizeof result, cudaMemcpyDeviceToHost);
-      }
-      if (!fixed) cudaFree(next);  // FAULT
+  return time_versions(argc, argv, 1000, [&](int step, bool fixed) {
+    float* next = kept;
+    if (!fixed) cudaMalloc(&next, kBytes);  // FAULT
+    relax<<<kBlocks, 256>>>(grid, next);
+    blend<<<kBlocks, 256>>>(grid, next);
+    if (int result = 0; step % 50 == 0) {
+      cudaMemset(moving, 0, sizeof *moving);
+      compare<<<kBlocks, 256>>>(grid, next, moving);
+      cudaMemcpy(&result, moving, sizeof result, cudaMemcpyDeviceToHost);
     }
+    if (!fixed) cudaFree(next);  // FAULT
   });
 }

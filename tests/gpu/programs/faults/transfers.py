@@ -2,7 +2,9 @@
 
 import numpy as np
 import stopwatch
-from numba import cuda
+
+np.row_stack = np.vstack  # numba-cuda needs it, and NumPy 2.5 lacks it
+from numba import cuda  # noqa: E402
 
 
 @cuda.jit
@@ -19,10 +21,10 @@ def prepare(fixed):
     result = cuda.device_array(image.size, np.float32)
 
     def loop(steps):
-        for _ in range(steps):
+        for _ in stopwatch.laps(steps):
             smooth[image.size // 256, 256](image, result)  # FAULT
 
     return loop
 
 
-stopwatch.main(prepare, cuda.synchronize, 100)
+stopwatch.main(prepare, cuda.synchronize, 50)
