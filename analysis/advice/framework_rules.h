@@ -19,6 +19,7 @@ class ScalarReads : public AdviceRule {
   void on_call(const Call& call) override {
     if (call.activity == Activity::waiting || call.activity == Activity::copying)
       blocked_ += call.time.duration();
+    if (call.activity == Activity::launching) last_launch_ = call.time.end;
   }
 
   void on_gap(Gap& gap) override {
@@ -29,10 +30,19 @@ class ScalarReads : public AdviceRule {
     } else if (!gap.wait.name.empty() || is_pageable(*gap.before)) {
       lead_ = blocked_ = 0;
     }
+    // JAX waits for a result outside CUDA's calls, and only then asks for the copy.
+    const bool is_late_read = gap.in_framework && gap.before->kernel() != nullptr &&
+                              is_small_download(*gap.after) &&
+                              last_launch_ < gap.before->time.end && gap.length > 2 * kQueuedGap &&
+                              blocked_ < gap.before->time.end - last_launch_;
+    if (is_late_read) blocked_ = gap.before->time.end - last_launch_;
     computed_ = computed_ || gap.before->kernel() != nullptr;
     if (reads_.count < kMinReads || gap.length >= kLongFrameworkGap) return;
     if (in_burst() && gap.length < kLongGap) {
       reads_.saving += gap.claim(UINT64_MAX);
+    } else if (is_late_read) {
+      stack_ = gap.after->stack;
+      reads_.saving += gap.claim(blocked_);
     } else {
       const Nanoseconds saving = gap.claim(std::min(lead_, saturating_sub(gap.left(), kQueuedGap)));
       reads_.saving += saving;
@@ -98,6 +108,7 @@ class ScalarReads : public AdviceRule {
   bool follows_closely_ = false;
   bool computed_ = false;  // since the last read
   Nanoseconds blocked_ = 0;
+  Nanoseconds last_launch_ = 0;
   Nanoseconds lead_ = 0;
   trace::StackId stack_ = trace::kNoStack;
 };

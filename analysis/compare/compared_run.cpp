@@ -84,7 +84,8 @@ void Process::add_kernel(const std::string& symbol, const ReportedRow& row,
 void Process::add_copy(const std::string& name, const ReportedRow& row, RowStatistics* range_work) {
   const bool on_device =
       name == kMemsetName || name == copy_name(trace::CopyKind::device_to_device);
-  const RowStatistics figures(row, on_device ? Bottleneck::device : Bottleneck::link, page_faults);
+  const RowStatistics figures(row, on_device ? Bottleneck::device_copy : Bottleneck::link,
+                              page_faults);
   if (range_work != nullptr) return range_work->add(figures);
   rows[{Kind::copy, name}].merge(figures);
 }

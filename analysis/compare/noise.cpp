@@ -24,6 +24,8 @@ struct NoiseFloor {
 constexpr NoiseFloor kNoiseFloors[] = {
     // Clock changes and memory placement; a tick of the GPU's timer; a first call's cold caches.
     {0.02, 32, 5e3},
+    // The same, but a small one's time also depends on whether the GPU was idle before it.
+    {0.02, 200, 5e3},
     // The bus and the host's memory, or a peer, are shared; pages are touched for the first time.
     {0.75, 1e3, 1e6},
     // The scheduler and the CPU's clock; starting CUDA and loading libraries.

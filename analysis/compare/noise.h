@@ -39,8 +39,9 @@ struct ReportedRow : RowTotals {
   trace::Nanoseconds p99 = 0;
 };
 
-// What sets a row's time: the GPU, the PCIe or peer link, or the host.
-enum class Bottleneck : std::uint8_t { device, link, host };
+// What sets a row's time: the GPU, in a kernel or in a copy or memset; the PCIe or peer link; or
+// the host.
+enum class Bottleneck : std::uint8_t { device, device_copy, link, host };
 
 // The statistics of one row over any number of threads and processes, or of a sum of rows.
 struct RowStatistics : RowTotals {

@@ -190,14 +190,18 @@ struct Contents {
 bool is_part_of(const Anchor& inner, const Contents& part, const Anchor& outer,
                 const Contents& whole) {
   if (whole.has_optimizer && (!part.has_optimizer || part.kernels.size() < 6)) return true;
+  const auto own_kernels = std::ranges::count_if(
+      whole.kernels, [&part](std::uint64_t kernel) { return !part.kernels.contains(kernel); });
+  const std::size_t repeats = inner.usual.count / outer.usual.count;
+  // Two or three unlike phases, as in a solver that reads two products in each iteration. A model
+  // has more kernels, and some of them change with the length of its input.
+  if (!part.has_optimizer && repeats < 4 && own_kernels > 0 && part.kernels.size() < 12)
+    return true;
   const bool talks_to_host = part.has_input || part.has_output;
   if (part.has_optimizer || (talks_to_host && part.kernels.size() >= 4) ||
       (part.kernels.size() >= 32 && inner.coverage() >= 0.8)) {
     return false;
   }
-  const auto own_kernels = std::ranges::count_if(
-      whole.kernels, [&part](std::uint64_t kernel) { return !part.kernels.contains(kernel); });
-  const std::size_t repeats = inner.usual.count / outer.usual.count;
   return own_kernels >= 4 || (whole.has_input && !part.has_input) || repeats < 4 ||
          (own_kernels > 0 && (repeats < 8 || inner.coverage() < 0.6));
 }

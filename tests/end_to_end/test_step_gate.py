@@ -9,6 +9,7 @@ import pytest
 
 from harness import run
 from looped_profile import MS, US, Loop
+from made_profiles import MEMCPY
 from stand_in import APP, checked
 from stand_in import run as run_live
 
@@ -69,6 +70,17 @@ def test_a_kernel_must_be_slower_than_in_every_baseline(saved):
     baselines = [saved(30, kernel=time * US) for time in (100, 100, 110)]
     assert gate(baselines, saved(30, kernel=110 * US))[0] == 0
     assert gate(baselines, saved(30, kernel=120 * US))[0] == REGRESSION
+
+
+def test_tiny_memsets_may_differ_by_a_tenth(tmp_path):
+    def memsets(time):
+        made = Loop().kernels("k " * 20)
+        for _ in range(2000):
+            made.queue("MEMSET", MEMCPY, time, bytes=24)
+        return made.saved(tmp_path / str(time))
+
+    before = memsets(900)
+    assert [gate([before], memsets(time))[0] for time in (1000, 1300)] == [0, REGRESSION]
 
 
 def test_a_report_without_steps_is_gated_by_its_range_or_says_so(saved):

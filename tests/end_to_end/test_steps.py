@@ -53,10 +53,20 @@ def generated(made, _):
     made.repeat(25, lambda each, _: each.forward().kernels("argmax").read())
 
 
+def growing(made, number):
+    layer = f"norm query rotate scores_{number % 3} softmax values project add up gelu down "
+    made.kernels("embed " + layer * 3 + "head argmax").read()
+
+
 def solved(made, number):
     made.kernels("relax blend")
     if number % 50 == 49:
         made.kernels("residual").read()
+
+
+def in_two_phases(made, _):
+    made.kernels("scale add stencil product sum").read()
+    made.kernels("scale add scale subtract product sum").read()
 
 
 def varied(made, number):
@@ -72,7 +82,9 @@ LOOPS = {
     "autotuning by XLA": (autotuned_by_xla, 40, 200 * US),
     "evaluation": (lambda made: made.repeat(40, evaluated), 40, STEP),
     "generation": (lambda made: made.repeat(4, generated), 100, 1102 * US),
+    "a growing cache": (lambda made: made.repeat(60, growing), 60, 3602 * US),
     "solver": (lambda made: made.repeat(500, solved), 500, 200 * US),
+    "two phases": (lambda made: made.repeat(100, in_two_phases), 100, 1104 * US),
     "varying shapes": (lambda made: made.repeat(60, varied), 60, 700 * US),
     "one kernel": (lambda made: made.kernels("sweep " * 300), 300, 100 * US),
     "two workers": (
@@ -130,6 +142,15 @@ def test_reads_of_scalars_are_not_called_launch_bound(advised):
     findings = advised(Loop().repeat(20, step))["advice"]["findings"]
     assert [each["rule"] for each in findings] == ["scalar_reads"]
     assert findings[0]["saving_per_step_ns"] == pytest.approx(30 * 35 * US, 0.1)
+
+
+def test_a_read_that_jax_waits_for_outside_cuda_is_found(advised):
+    def step(made, _):
+        made.idle(500 * US).kernels("loop_add_fusion", 4 * MS).idle(250 * US).read()
+
+    (finding,) = advised(Loop().repeat(100, step))["advice"]["findings"]
+    assert (finding["rule"], "lax.cond" in finding["fix"]) == ("scalar_reads", True)
+    assert finding["saving_per_step_ns"] == pytest.approx(750 * US, 0.1)
 
 
 @pytest.mark.parametrize(
