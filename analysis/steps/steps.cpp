@@ -78,7 +78,7 @@ class StepFinder {
       choose_steady();
     }
     Usage usage;
-    if (std::cmp_less(std::ranges::count(is_steady_, true), kMinSteps)) {
+    if (loop_.cuts.empty() || steady_durations().size() < kMinSteps) {
       usage.add(sequence_, 0, sequence_.items.size());
     } else {
       add_steady(usage);
@@ -94,29 +94,40 @@ class StepFinder {
 
   // Empty for one that tracing covered only in part.
   [[nodiscard]] trace::Span span(std::size_t step) const {
-    const Nanoseconds end = ends_[step + 1];
+    const Nanoseconds end = end_before(step + 1);
     const auto later = std::ranges::lower_bound(sequence_.windows, end);
     const Nanoseconds opened = later != sequence_.windows.begin() ? *std::prev(later) : 0;
     const Nanoseconds first = sequence_.items[loop_.cuts[step]].start;
     if (opened > first) return {end, end};
-    const Nanoseconds start = std::max(ends_[step], opened);
+    const Nanoseconds start = std::max(end_before(step), opened);
     return {start != 0 ? start : first, end};
   }
 
   void time_iterations() {
     Nanoseconds end = 0;
     std::size_t index = 0;
-    ends_.reserve(loop_.cuts.size());
-    for (const std::size_t cut : loop_.cuts) {
+    for (std::size_t number = 0; number < loop_.cuts.size(); ++number) {
+      const std::size_t cut = loop_.cuts[number];
       for (; index < cut; ++index) end = std::max(end, sequence_.items[index].end());
-      ends_.push_back(end);
+      if (cut == 0 || end != sequence_.items[cut - 1].end()) other_ends_.emplace_back(number, end);
     }
   }
 
+  // Of all the work before that cut.
+  [[nodiscard]] Nanoseconds end_before(std::size_t number) const {
+    const auto other = std::ranges::lower_bound(other_ends_, std::pair(number, Nanoseconds{0}));
+    return other != other_ends_.end() && other->first == number
+               ? other->second
+               : sequence_.items[loop_.cuts[number] - 1].end();
+  }
+
+  // Of very many steps, evenly spread blocks.
   [[nodiscard]] std::vector<Nanoseconds> steady_durations() const {
+    constexpr std::size_t kBlock = 1200;
+    const std::size_t stride = 1 + (size() / (2 * Steps::kMaxSpans));
     std::vector<Nanoseconds> times;
     for (std::size_t step = 0; step < size(); ++step) {
-      if (is_steady_[step]) times.push_back(duration(step));
+      if (is_steady_[step] && step / kBlock % stride == 0) times.push_back(duration(step));
     }
     return times;
   }
@@ -150,7 +161,6 @@ class StepFinder {
 
   void add_steady(Usage& usage) {
     std::vector<Nanoseconds> times = steady_durations();
-    steps_.count = times.size();
     steps_.warm_up = first_;
     steps_.operations = loop_.length;
     steps_.p10 = quantile(times, 10);
@@ -176,6 +186,7 @@ class StepFinder {
       if (!is_steady_[step]) continue;
       const trace::Span time = span(step);
       usage.add(sequence_, loop_.cuts[step], loop_.cuts[step + 1]);
+      ++steps_.count;
       steps_.total += time.duration();
       if (steps_.spans.size() < Steps::kMaxSpans) steps_.spans.push_back(time);
       if (steps_.intervals.empty() || steps_.intervals.back().end != time.start)
@@ -249,7 +260,8 @@ class StepFinder {
 
   const Sequence& sequence_;
   Loop loop_;
-  std::vector<Nanoseconds> ends_;  // of all the work before each cut
+  // By the number of a cut, where the operation just before it is not the last to end.
+  std::vector<std::pair<std::size_t, Nanoseconds>> other_ends_;
   std::vector<bool> is_steady_;
   std::size_t first_ = 0;  // after the warm-up
   std::size_t typical_ = 0;

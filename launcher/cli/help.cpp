@@ -12,8 +12,9 @@ namespace {
 
 constexpr Example kExamples[] = {
     {"./app.out", "Kernels, copies, API calls"},
+    {"--brief ./app.out", "One screen: what to change"},
+    {"--advise ./app.out", "The same, with the evidence"},
     {"--stacks python train.py", "GPU time by line of your code"},
-    {"--advise ./app.out", "Advice on what to change"},
     {"--html run.html ./app.out", "A page with a timeline"},
     {"-m achieved_occupancy ./app.out", "Hardware counters"},
     {"-o run.nvvp ./app.out", "Save the profile"},

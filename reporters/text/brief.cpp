@@ -108,7 +108,7 @@ void print_brief(const ProcessReport& process, Subject subject, const Write& wri
     add_brief_findings(out, process);
     const std::vector<std::string>& notes = process.advice->notes;
     for (const std::string& note : std::span(notes).first(std::min(notes.size(), kBriefNotes)))
-      out.add("Note: ", note);
+      out.add("Note: ", note, 2);
     out.add("Next: ", process.advice->next_command);
   }
   write(out.text());

@@ -1,5 +1,4 @@
-// Blurs the frames of a video, with two common mistakes that options put right. The manual's
-// tutorial finds them.
+// Blurs the frames of a video, with two common mistakes that --advise finds and options put right.
 
 #include <algorithm>
 #include <cstddef>

@@ -113,6 +113,14 @@ def test_a_program_without_a_loop_is_said_to_have_none(advised, tmp_path):
     assert (steady.warnings, steady.calls("kernels")["sort"]) == (["no_steps"], 1)
 
 
+def test_a_step_ends_with_the_last_work_on_any_stream(advised):
+    def step(made, _):
+        made.kernels("long", 3 * MS).idle(-2 * MS).kernels("short").idle(2900 * US)
+
+    steps = advised(Loop().set_up().repeat(20, step))["steps"]
+    assert (steps["median_ns"], steps["idle_ns"]) == (4 * MS, MS + 100)
+
+
 def test_slow_steps_say_what_differed(advised):
     def step(made, number):
         made.train(stall=3 * MS * (number == 20)).kernels("rehash" * (number == 30), 2 * MS)

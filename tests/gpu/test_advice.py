@@ -76,7 +76,7 @@ def test_asking_the_driver_about_local_memory_adds_no_call_to_the_report():
     assert profile("--advise", *program).calls("api_calls") == profile(*program).calls("api_calls")
 
 
-def test_the_tutorial_finds_both_mistakes_and_neither_once_they_are_fixed():
+def test_both_mistakes_of_blur_are_found_and_neither_once_they_are_fixed():
     mistakes = {"tiny_copies", "small_grid"}
     assert mistakes <= set(savings(SAMPLES / "blur"))
     assert not mistakes & set(savings(SAMPLES / "blur", "--whole-frames", "--full-grid"))
