@@ -8,7 +8,12 @@ import { siteOf } from "page/frames.js";
  */
 function siteList(sites, steps) {
   const items = sites.map((site) =>
-    html("li", {}, siteOf(site), html("small", {}, `about ${time(site.estimated_saving_ns / steps)}`)),
+    html(
+      "li",
+      {},
+      siteOf(site),
+      html("small", {}, `about ${time(site.estimated_saving_ns / steps)}`),
+    ),
   );
   return sites.length > 0 ? html("ul", { class: "sites" }, ...items) : null;
 }
