@@ -53,9 +53,10 @@ void EndedProcesses::drop_helpers(const ProfileFiles& files) {
     pids.push_back(process.report.pid);
     const std::optional<FinishedProfile> profile = std::exchange(process.profile, std::nullopt);
     std::optional<FinishedProfile>& kept = first->profile;
-    if (profile && kept && profile->path() == files.wanted_name(first->report.pid)) {
+    if (!profile) continue;
+    if (profile->path() == files.wanted_name(first->report.pid) && kept) {
       kept->replace(*profile);
-    } else if (profile) {
+    } else {
       profile->remove();
     }
   }
