@@ -44,7 +44,7 @@ Framework framework_of(std::string_view symbol) {
 }
 
 bool is_optimizer(std::string_view symbol) {
-  return has_any(symbol, {"multi_tensor_apply", "Adam", "adam_", "adamw", "Optimizer"});
+  return has_any(symbol, {"Adam", "adam_", "adamw", "Optimizer", "multi_tensor_apply"});
 }
 
 bool is_autotuning(std::string_view symbol) {

@@ -12,8 +12,7 @@ namespace {
 
 constexpr Example kExamples[] = {
     {"./app.out", "Kernels, copies, API calls"},
-    {"--brief ./app.out", "One screen: what to change"},
-    {"--advise ./app.out", "The same, with the evidence"},
+    {"--brief ./app.out", "What to change; more: --advise"},
     {"--stacks python train.py", "GPU time by line of your code"},
     {"--html run.html ./app.out", "A page with a timeline"},
     {"-m achieved_occupancy ./app.out", "Hardware counters"},
