@@ -39,7 +39,7 @@ bool Repeats::goes_on(const EndedProcesses& processes, bool succeeded, Printer& 
     times_.push_back(time.value_or(0));
     return true;
   }
-  if (number < wanted_) {
+  if (number < wanted_ || (succeeded && time)) {
     warning_ = {"repeats_stopped",
                 fmt::format("Run {} of {} {}, so it is the last.", number, wanted_,
                             !succeeded ? "failed or was stopped"

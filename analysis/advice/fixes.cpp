@@ -77,10 +77,11 @@ void reword_for(steps::Framework framework, Finding& finding) {
 
 void reword_as_one_off(Finding& finding) {
   if (finding.rule != "idle_gaps") return;
-  finding.title = "The GPU is idle while the host sets up";
+  finding.title = "The GPU is idle during set-up or a rare pause";
   finding.fix =
-      "This is paid once, so it matters only in short runs. Keep compilers' caches "
-      "between runs, and load data while the rest starts.";
+      "Set-up matters only in short runs: keep compilers' caches between runs, and load data while "
+      "the rest starts. A pause between epochs comes back: keep the loader's workers alive, and "
+      "save checkpoints in a thread.";
 }
 
 }  // namespace gprof_lite::analysis::advice

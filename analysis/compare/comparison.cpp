@@ -43,15 +43,17 @@ double rank_ratio(const ComparedRun& base, const ComparedRun& now) {
   return before > 0 && after > 0 ? to_double(after) / to_double(before) : 1;
 }
 
+double step_count(const ComparedRun& run) {
+  double count = 0;
+  for (const Process& process : run.processes)
+    count += process.steps ? to_double(process.steps->count) : 0;
+  return count;
+}
+
 // Reports of the steps alone may also differ in how many they set aside as warm-up.
 double work_ratio(const ComparedRun& base, const ComparedRun& now) {
-  const auto steps = [](const ComparedRun& run) {
-    double count = 0;
-    for (const Process& process : run.processes)
-      count += process.steps ? to_double(process.steps->count) : 0;
-    return count;
-  };
-  return base.is_steady && now.is_steady ? steps(now) / steps(base) : rank_ratio(base, now);
+  return base.is_steady && now.is_steady ? step_count(now) / step_count(base)
+                                         : rank_ratio(base, now);
 }
 
 // One slow rank holds up the job, but would not show in the sum over many ranks.
@@ -154,6 +156,27 @@ void add_warnings(const ComparedRun& base, const ComparedRun& now, const Selecti
   warn("nothing_compared", !comparison.comparable, why_incomparable(base, now, selection));
 }
 
+void call_it_noise(Entry& row) {
+  row.regression = false;
+  row.verdict = Verdict::too_noisy;
+  if (row.noise) row.noise = std::max(*row.noise, std::abs(row.change().value_or(0)));
+}
+
+// The calls of a row that is not in every step depend on which steps were kept.
+void excuse_occasional_rows(std::vector<Entry>& rows, double steps, double threshold) {
+  for (Entry& row : rows) {
+    if (!row.regression || !row.now) continue;
+    const double in_a_step = to_double(row.now->operations()) / steps;
+    const bool is_in_every_step =
+        std::abs(in_a_step - std::round(in_a_step)) < 0.03 * std::min(in_a_step, 5.0);
+    const bool is_slower =
+        row.base && row.verdict == Verdict::slower &&
+        to_double(row.now->total) * to_double(row.base->calls) >
+            (1 + threshold) * to_double(row.base->total) * to_double(row.now->calls);
+    if (!is_in_every_step && !is_slower) call_it_noise(row);
+  }
+}
+
 Comparison compare_rows(const ComparedRun& base, const ComparedRun& now, double threshold,
                         const Selection& selection) {
   Comparison comparison{base.name, threshold};
@@ -166,19 +189,21 @@ Comparison compare_rows(const ComparedRun& base, const ComparedRun& now, double 
   comparison.totals = std::move(entries.totals);
   comparison.comparable = have_work_in_common(comparison.rows);
   add_slow_ranks(base, now, selection, comparison);
+  if (base.is_steady && now.is_steady && step_count(base) != step_count(now))
+    excuse_occasional_rows(comparison.rows, step_count(now), threshold / 100);
   return comparison;
 }
 
-// By the time in kernels.
-const ComparedRun& middle_of(std::span<const ComparedRun> baselines) {
-  std::multimap<double, const ComparedRun*> by_time;
-  for (const ComparedRun& run : baselines) {
-    double time = 0;
-    for (const auto& [key, row] : MergedRows(all_processes(run)).rows)
-      time += key.kind == Kind::kernel ? to_double(row.total) : 0;
-    by_time.emplace(time, &run);
+// Of those that could be compared, if any, the one with the median time in kernels.
+std::size_t middle_of(std::span<const Comparison> comparisons) {
+  std::multimap<double, std::size_t> by_time;
+  for (std::size_t index = 0; index < comparisons.size(); ++index) {
+    if (!comparisons[index].comparable) continue;
+    const std::optional<RowStatistics>& kernels =
+        comparisons[index].totals.empty() ? std::nullopt : comparisons[index].totals[0].base;
+    by_time.emplace(kernels ? to_double(kernels->total) : 0, index);
   }
-  return *std::next(by_time.begin(), std::ssize(by_time) / 2)->second;
+  return by_time.empty() ? 0 : std::next(by_time.begin(), std::ssize(by_time) / 2)->second;
 }
 
 // What another baseline does not show as a regression is noise between runs.
@@ -189,10 +214,7 @@ void keep_confirmed(std::vector<Entry>& rows, const std::vector<Entry>& others) 
       confirmed.insert({row.kind, row.name, row.domain});
   }
   for (Entry& row : rows) {
-    if (!row.regression || confirmed.contains({row.kind, row.name, row.domain})) continue;
-    row.regression = false;
-    row.verdict = Verdict::too_noisy;
-    if (row.noise) row.noise = std::max(*row.noise, std::abs(row.change().value_or(0)));
+    if (row.regression && !confirmed.contains({row.kind, row.name, row.domain})) call_it_noise(row);
   }
 }
 
@@ -218,13 +240,20 @@ std::size_t Comparison::regressions() const {
 Comparison compare(std::span<const ComparedRun> baselines, const ComparedRun& now,
                    std::optional<double> fail_above, const Selection& selection) {
   const double threshold = fail_above.value_or(kDefaultThreshold);
-  const ComparedRun& base = middle_of(baselines);
-  Comparison comparison = compare_rows(base, now, threshold, selection);
+  std::vector<Comparison> with_each;
+  for (const ComparedRun& run : baselines)
+    with_each.push_back(compare_rows(run, now, threshold, selection));
+  const std::size_t middle = middle_of(with_each);
+  const ComparedRun& base = baselines[middle];
+  Comparison comparison = std::move(with_each[middle]);
   comparison.fails_on_regression = fail_above.has_value();
-  for (const ComparedRun& other : baselines) {
+  std::vector<ComparedRun> related;
+  for (std::size_t index = 0; index < baselines.size(); ++index) {
+    const ComparedRun& other = baselines[index];
+    const Comparison& second = with_each[index];
     comparison.baselines.push_back(other.name);
-    if (&other == &base) continue;
-    const Comparison second = compare_rows(other, now, threshold, selection);
+    if (index == middle || second.comparable) related.push_back(other);
+    if (index == middle) continue;
     if (!second.comparable) {
       comparison.warnings.push_back(
           {"baseline_unrelated",
@@ -236,7 +265,7 @@ Comparison compare(std::span<const ComparedRun> baselines, const ComparedRun& no
     keep_confirmed(comparison.rows, second.rows);
     keep_confirmed(comparison.totals, second.totals);
   }
-  add_step_row(baselines, now, selection, comparison);
+  add_step_row(related, now, selection, comparison);
   std::ranges::sort(comparison.rows, {}, sort_key);
   comparison.lines = slower_lines(base, now, work_ratio(base, now), threshold / 100);
   add_warnings(base, now, selection, comparison);

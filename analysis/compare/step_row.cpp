@@ -119,7 +119,15 @@ Entry step_entry(const Runs& base, const Runs& now, const StepTimes& steps, doub
 void add_step_row(std::span<const ComparedRun> baselines, const ComparedRun& now,
                   const Selection& selection, Comparison& comparison) {
   const std::optional<StepTimes> steps = steps_of(now);
-  if (!steps || !comparison.comparable || !selection.trim.matches(std::string(kStepName))) return;
+  if (!comparison.comparable || !selection.trim.matches(std::string(kStepName))) return;
+  if (!steps) {
+    if (std::ranges::any_of(baselines,
+                            [](const ComparedRun& base) { return steps_of(base).has_value(); }))
+      comparison.notes.emplace_back(
+          "The wall time of a step is not compared: the baseline has steps, and this run has "
+          "none.");
+    return;
+  }
   std::vector<Key> ranges;
   for (const Process& process : now.processes)
     std::ranges::copy(step_ranges(process), std::back_inserter(ranges));
@@ -134,7 +142,7 @@ void add_step_row(std::span<const ComparedRun> baselines, const ComparedRun& now
     comparison.notes.push_back(fmt::format(
         "The wall time of a step is not compared with {}, {}", base.name,
         base.has_looked_for_steps
-            ? "which does not have this run's loop."
+            ? "whose main loop is not this run's. --brief shows each."
             : "which was saved without steps. Save it with -o, or with --json and --repeat."));
   }
   if (before.times.empty()) return;

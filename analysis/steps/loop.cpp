@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <ranges>
 #include <set>
 
 namespace gprof_lite::analysis::steps {
@@ -48,7 +49,8 @@ struct Anchor {
   std::size_t example = 0;  // where one such begins
   Cycles usual;             // those near that length
   std::size_t unusual = 0;
-  double wall = 0;  // a lower bound for the usual ones
+  bool trains = false;  // it is an optimizer's, and its cycle has more than that
+  double wall = 0;      // a lower bound for the usual ones
 
   // How much of the GPU's work in its loop is in usual cycles.
   [[nodiscard]] double coverage() const {
@@ -59,7 +61,9 @@ struct Anchor {
 // Autotuning and set-up have loops too, but more work follows them.
 bool is_a_loop(const Anchor& anchor, double all_busy) {
   const Cycles& usual = anchor.usual;
-  return usual.count >= 2 && 2 * usual.count >= 3 * anchor.unusual && anchor.coverage() >= 0.4 &&
+  if (usual.count < 2 || 2 * usual.count < 3 * anchor.unusual) return false;
+  if (anchor.trains) return anchor.coverage() >= 0.1;
+  return anchor.coverage() >= 0.4 &&
          4 * usual.busy >= all_busy - (usual.count >= 8 ? usual.first.busy : 0);
 }
 
@@ -128,7 +132,8 @@ std::vector<Anchor> find_anchors(const Sequence& sequence, bool of_pairs) {
   std::vector<Anchor> anchors;
   for (const auto& [key, each] : seen) {
     if (each.by_length.empty() || !sequence.tokens[each.pattern.token].is_kernel()) continue;
-    const Anchor anchor = anchor_of(each.pattern, each.by_length);
+    Anchor anchor = anchor_of(each.pattern, each.by_length);
+    anchor.trains = sequence.tokens[each.pattern.token].is_optimizer && anchor.length >= 8;
     if (anchor.length != 0 && is_a_loop(anchor, now.busy)) anchors.push_back(anchor);
   }
   return anchors;
@@ -137,8 +142,10 @@ std::vector<Anchor> find_anchors(const Sequence& sequence, bool of_pairs) {
 // One anchor for each loop in the nest that takes the most time, from the innermost out.
 std::vector<Anchor> main_nest(std::vector<Anchor> anchors) {
   // Benchmarks inside a framework repeat one or two kernels, and a program's own loop has more.
+  // Training is the main loop even if an evaluation takes longer.
   const auto weight = [](const Anchor& anchor) {
-    return std::pair(anchor.wall * std::sqrt(std::min(static_cast<double>(anchor.length), 50.0)),
+    return std::pair((anchor.trains ? 20 : 1) * anchor.wall *
+                         std::sqrt(std::min(static_cast<double>(anchor.length), 50.0)),
                      anchor.usual.last.index);
   };
   const Cycles main = std::ranges::max(anchors, {}, weight).usual;
@@ -206,6 +213,17 @@ bool is_part_of(const Anchor& inner, const Contents& part, const Anchor& outer,
          (own_kernels > 0 && (repeats < 8 || inner.coverage() < 0.6));
 }
 
+// As with the layers of a model that is trained for too few steps to make a loop.
+bool is_inside_a_step(const Sequence& sequence, const Anchor& anchor, const Contents& contents) {
+  if (contents.has_optimizer || contents.has_input || contents.has_output ||
+      contents.kernels.size() >= 6)
+    return false;
+  return std::ranges::any_of(std::views::iota(anchor.usual.first.index, anchor.usual.last.index),
+                             [&sequence](std::size_t index) {
+                               return sequence.tokens[sequence.items[index].token].is_optimizer;
+                             });
+}
+
 // How many operations follow the anchor in its iteration: those that do so in the last one too.
 std::size_t tail_of(const Sequence& sequence, const Anchor& anchor) {
   const auto& items = sequence.items;
@@ -245,6 +263,7 @@ Loop find_loop(const Sequence& sequence) {
     contents = std::move(whole);
   }
 
+  if (is_inside_a_step(sequence, *step, contents)) return {};
   const std::size_t tail = tail_of(sequence, *step);
   Loop loop{step->length};
   for (std::size_t index = step->usual.first.index; index <= step->usual.last.index; ++index) {

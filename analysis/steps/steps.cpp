@@ -14,6 +14,7 @@ namespace gprof_lite::analysis::steps {
 namespace {
 
 constexpr std::size_t kMinSteps = 3;
+constexpr std::size_t kUsualWarmUp = 5;
 constexpr std::size_t kListedSlowSteps = 3;
 constexpr std::size_t kListedKernels = 3;
 // A step must be longer than the median by this much to be a one-off, and to end a warm-up.
@@ -138,8 +139,9 @@ class StepFinder {
     std::vector<Nanoseconds> times = steady_durations();
     if (times.empty()) return;
     const Nanoseconds median = quantile(times, 50);
+    const std::size_t most = std::min(size(), std::max(kUsualWarmUp, (size() / 4) + 1));
     const auto skip_warm_up = [&] {
-      while (first_ < size() && duration(first_) > median + (median / 2)) ++first_;
+      while (first_ < most && duration(first_) > median + (median / 2)) ++first_;
     };
     skip_warm_up();
     // A long step that has two or more like it is part of the loop, as an evaluation is.
@@ -166,8 +168,9 @@ class StepFinder {
     steps_.p10 = quantile(times, 10);
     steps_.p90 = quantile(times, 90);
     std::ranges::sort(times);
-    const std::span middle =
-        std::span(times).subspan(times.size() / 10, times.size() - (times.size() / 10 * 2));
+    // Few enough that a stall in every sixteenth step, as a loader's workers make, still counts.
+    const std::size_t trimmed = (times.size() + 49) / 50;
+    const std::span middle = std::span(times).subspan(trimmed, times.size() - (2 * trimmed));
     steps_.trimmed_mean = std::reduce(middle.begin(), middle.end()) / middle.size();
     times = steady_durations();
     steps_.cycle = cycle_of(times, steps_.trimmed_mean);

@@ -37,7 +37,7 @@ struct Steps {
   // Steps may be fast and slow in turn. The median is then of the means of so many in a row.
   std::uint64_t cycle = 1;
   Nanoseconds median = 0;
-  Nanoseconds trimmed_mean = 0;  // without the tenth at each end
+  Nanoseconds trimmed_mean = 0;  // without the fiftieth at each end
   Nanoseconds p10 = 0;
   Nanoseconds p90 = 0;
   Nanoseconds total = 0;

@@ -145,6 +145,7 @@ void Printer::merged(const analysis::RunReport& run) {
   write(std::nullopt, text::member_warning_lines(*run.merged));
   warn(std::nullopt, run.merged->warnings);
   if (options_.json || options_.views.brief) return;
+  if (options_.steady) say(std::nullopt, "Only the steps of each process that has a main loop:");
   print_long_text(std::nullopt, [&](const reporters::Style& style, const Write& out) {
     text::print_merged(*run.merged, run.complete(), options_.views, style, out);
   });

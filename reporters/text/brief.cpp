@@ -52,7 +52,7 @@ void add_brief_warnings(Screen& out, const ProcessReport& process) {
   }
   const std::size_t shown = warnings.size() > kBriefWarnings ? kBriefWarnings - 1 : warnings.size();
   for (const Warning* warning : std::span(warnings).first(shown))
-    out.add("Warning: ", warning->message, shown == 1 ? kBriefWarnings : 1);
+    out.add("Warning: ", warning->message, shown == 1 || !process.advice ? kBriefWarnings : 1);
   if (shown < warnings.size())
     out.add("", fmt::format("{} more warnings. --advise shows them all.", warnings.size() - shown));
 }

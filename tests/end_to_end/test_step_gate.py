@@ -66,6 +66,36 @@ def test_five_baselines_catch_what_one_cannot(saved):
         assert gate(baselines[:index] + baselines[index + 1 :], unchanged)[0] == 0
 
 
+@pytest.mark.parametrize(
+    "stall", [lambda n: 160 * (n % 16 == 8), lambda n: 2 + 30 * (n < 70)], ids=["bursts", "early"]
+)
+def test_stalls_in_only_some_steps_fail(tmp_path, stall):
+    before = Loop().set_up().repeat(160, lambda made, _: made.train(2 * MS))
+    after = Loop().set_up().repeat(160, lambda made, n: made.train(stall(n) * MS))
+    paths = before.saved(tmp_path / "before"), after.saved(tmp_path / "after")
+    assert (gate(paths[:1], paths[1])[0], gate(paths[1:], paths[0])[0]) == (REGRESSION, 0)
+
+
+def test_a_run_that_has_lost_its_steps_says_so(saved):
+    assert "this run has none" in gate([saved(30)], saved(30, steps=2))[1]["notes"][0]
+
+
+def test_unrelated_baselines_are_left_out(saved, tmp_path):
+    others = [Loop().kernels("other " * 9, time).saved(tmp_path / str(time)) for time in (US, MS)]
+    status, comparison = gate([saved(30), *others], saved(30))
+    assert (status, comparison["baseline_runs"], comparison["notes"]) == (0, 1, [])
+
+
+def test_work_in_a_step_that_one_side_set_aside_is_not_new(tmp_path):
+    def evaluated_once(hiccup):
+        def step(made, number):
+            made.train(5 * MS).kernels("score " * 30 * (number == 10)).idle(hiccup * (number == 12))
+
+        return Loop().set_up().repeat(60, step).saved(tmp_path / str(hiccup))
+
+    assert gate([evaluated_once(40 * MS)], evaluated_once(0), "--steady")[0] == 0
+
+
 def test_a_kernel_must_be_slower_than_in_every_baseline(saved):
     baselines = [saved(30, kernel=time * US) for time in (100, 100, 110)]
     assert gate(baselines, saved(30, kernel=110 * US))[0] == 0

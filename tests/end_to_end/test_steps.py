@@ -48,6 +48,13 @@ def evaluated(made, number):
         made.repeat(6, lambda each, _: each.upload(1000, [100 * US]).forward().read())
 
 
+def evaluated_at_length(made, epochs):
+    for _ in range(epochs):
+        made.repeat(100 // epochs, lambda each, _: each.train())
+        made.repeat(400 // epochs, lambda each, _: each.upload(1000, [100 * US]).forward().read())
+    return made
+
+
 def generated(made, _):
     made.upload(1000, [US]).kernels("prefill mask " * 6)
     made.repeat(25, lambda each, _: each.forward().kernels("argmax").read())
@@ -81,6 +88,8 @@ LOOPS = {
     "autotuning": (autotuned, 40, STEP),
     "autotuning by XLA": (autotuned_by_xla, 40, 200 * US),
     "evaluation": (lambda made: made.repeat(40, evaluated), 40, STEP),
+    "a long evaluation": (lambda made: evaluated_at_length(made, 1), 100, STEP),
+    "long evaluations": (lambda made: evaluated_at_length(made, 10), 100, STEP),
     "generation": (lambda made: made.repeat(4, generated), 100, 1102 * US),
     "a growing cache": (lambda made: made.repeat(60, growing), 60, 3602 * US),
     "solver": (lambda made: made.repeat(500, solved), 500, 200 * US),
@@ -111,6 +120,10 @@ def test_a_program_without_a_loop_is_said_to_have_none(advised, tmp_path):
     assert "No steps" in run("--brief", "-i", tmp_path / "run").stderr
     steady = checked(run("--json", "--steady", "-i", tmp_path / "run"))
     assert (steady.warnings, steady.calls("kernels")["sort"]) == (["no_steps"], 1)
+
+
+def test_the_layers_of_two_training_steps_are_no_steps(advised):
+    assert advised(Loop().train().train())["steps"]["count"] == 0
 
 
 def test_a_step_ends_with_the_last_work_on_any_stream(advised):
