@@ -52,9 +52,9 @@ void EndedProcesses::drop_helpers(const ProfileFiles& files) {
     process.is_dropped = true;
     pids.push_back(process.report.pid);
     const std::optional<FinishedProfile> profile = std::exchange(process.profile, std::nullopt);
-    std::optional<FinishedProfile>& kept = first->profile;
+    FinishedProfile* kept = first->profile ? &*first->profile : nullptr;
     if (!profile) continue;
-    if (profile->path() == files.wanted_name(first->report.pid) && kept) {
+    if (profile->path() == files.wanted_name(first->report.pid) && kept != nullptr) {
       kept->replace(*profile);
     } else {
       profile->remove();

@@ -81,8 +81,8 @@ struct NativeStacks::Unwound {
 }
 
 StackId NativeStacks::define(std::vector<Address> innermost_first, const char* kernel) {
-  static const Modules::Range injector = Modules::range_of(to_address(&kMaxSteps));
-  std::erase_if(innermost_first, [](Address address) { return injector.contains(address); });
+  if (injector_.end == 0) injector_ = Modules::range_of(to_address(&kMaxSteps));
+  std::erase_if(innermost_first, [this](Address address) { return injector_.contains(address); });
   std::vector<Address> frames(innermost_first.rbegin(), innermost_first.rend());
   const std::uint32_t left_out = cut_middle(frames);
   Digest contents = Digest().add("native").add(left_out);

@@ -38,6 +38,7 @@ class NativeStacks {
 
   RawStacks& stacks_;
   Modules& modules_;
+  Modules::Range injector_;
   std::vector<Step> steps_;
   // From (a step's index, another value than its own), or (a frame address, `stop`) for a root.
   std::unordered_map<std::pair<Address, Address>, std::size_t, EdgeHash> branches_;
