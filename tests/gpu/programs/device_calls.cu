@@ -4,7 +4,7 @@
 #include <cstdio>
 
 struct Node {
-  __device__ virtual ~Node() {}
+  __device__ virtual ~Node() {}  // NOLINT(modernize-use-equals-default)
 };
 
 __device__ __noinline__ void* allocate() { return malloc(1 << 20); }
