@@ -4,7 +4,9 @@
 #include "injector/collectors/nvtx/nvtx_collector.h"
 
 #define NVTX_NO_IMPL
-#if __has_include(<nvtx3/nvToolsExtPayload.h>)
+#include <nvtx3/nvToolsExt.h>
+// The extension's header may be another toolkit's, too new for the one above.
+#if __has_include(<nvtx3/nvToolsExtPayload.h>) && defined(NVTX_STATIC_CAST)
 #include <nvtx3/nvToolsExtPayload.h>
 #endif
 
