@@ -5,7 +5,13 @@
 
 #include "analysis/merge/merger.h"
 
+#include "analysis/steps/steps.h"
+
 namespace gprof_lite::analysis {
+
+const steps::Steps* ProcessReport::loop() const {
+  return steps && steps->count != 0 ? steps.get() : nullptr;
+}
 
 bool ProcessReport::complete() const {
   return std::ranges::none_of(warnings, &Warning::makes_incomplete);

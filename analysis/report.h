@@ -158,6 +158,8 @@ struct ProcessReport : Summary {
   bool is_steady = false;                     // it covers only the steps
   std::shared_ptr<const steps::Steps> steps;  // null unless they were looked for
 
+  // The steps, or null if there is no loop.
+  [[nodiscard]] const steps::Steps* loop() const;
   [[nodiscard]] bool complete() const;
 };
 

@@ -1,7 +1,9 @@
 // Text helpers. Names come from the user's program, and may hold any bytes.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 
@@ -33,6 +35,13 @@ bool is_printable_ascii(std::string_view text) {
 // nor send commands to a terminal.
 std::string printable(std::string_view text);
 void append_printable(std::string& out, std::string_view text);
+
+// `parts` is a list in braces, or any range of views.
+template <class Parts = std::initializer_list<std::string_view>>
+bool contains_any(std::string_view text, const Parts& parts) {
+  return std::ranges::any_of(
+      parts, [text](std::string_view part) { return text.find(part) != text.npos; });
+}
 
 // Of ASCII letters only, whatever the locale.
 std::string lower_case(std::string_view text);

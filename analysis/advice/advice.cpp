@@ -173,8 +173,7 @@ std::shared_ptr<const Advice> advise(const ProcessReport& process,
                                      const std::vector<Warning>& site_notes) {
   if (!process.events) return nullptr;
   AdviceRules rules;
-  const steps::Steps* found =
-      process.steps && process.steps->count != 0 ? process.steps.get() : nullptr;
+  const steps::Steps* found = process.loop();
   for (int sets = found != nullptr ? 2 : 1; sets > 0; --sets) {
     for (const NamedRule& rule : kRules) rules.push_back(rule.make());
   }

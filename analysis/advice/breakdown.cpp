@@ -40,7 +40,7 @@ BreakdownBuilder::BreakdownBuilder(const ProcessReport& process, const AdviceRul
       wall_share_(busiest_share(process)),
       start_up_(process),
       tree_(tree),
-      steps_(process.steps && process.steps->count != 0 ? process.steps.get() : nullptr),
+      steps_(process.loop()),
       in_framework_(process.steps && process.steps->framework != steps::Framework::none) {
   breakdown_.claims.resize(rules.size());
   if (tree != nullptr) origins_ = std::make_unique<attribution::Origins>(*tree, *this);
@@ -113,8 +113,8 @@ void BreakdownBuilder::add_host_time(const Call& call) {
   constexpr Nanoseconds kLongestUnblocked = 10'000;
   const bool queues = call.activity == Activity::launching || call.activity == Activity::copying;
   const Nanoseconds unblocked = std::min(call.time.duration(), kLongestUnblocked);
-  // In a framework, tracing the getters around a launch and taking its stack cost about as much as
-  // the launch itself, on fast and slow hosts alike.
+  // In a framework, tracing the getters around a launch and taking its stack are assumed to cost as
+  // much as the launch itself.
   const Nanoseconds cost = queues && in_framework_ ? unblocked : 0;
   if (call.time.start >= std::max(kernels_until_, copies_until_)) cost_in_gap_ += cost;
   const Nanoseconds between = saturating_sub(call.time.start, last_call_end_);

@@ -18,6 +18,17 @@ inline Nanoseconds pinned_time(std::uint64_t bytes, const DeviceLimits* device) 
   return share_of(bytes, 1 / pinned_rate(device));
 }
 
+inline bool is_tiny_copy(const Work& work) {
+  return work.copy() != nullptr && !work.in_graph && work.copy()->bytes <= kTinyCopyBytes;
+}
+
+inline bool is_large_pageable_copy(const Work& work) {
+  const trace::Copy* copy = work.copy();
+  return copy != nullptr && copy->bytes > kTinyCopyBytes &&
+         (copy->source == trace::MemoryKind::pageable ||
+          copy->destination == trace::MemoryKind::pageable);
+}
+
 class PageableCopies : public AdviceRule {
  public:
   // The call goes on staging data before and after the part that the GPU sees.
@@ -62,11 +73,8 @@ class PageableCopies : public AdviceRule {
   static constexpr double kPinningTimePerByte = 0.25;
 
   static bool applies_to(const Work* work) {
-    const trace::Copy* copy = work != nullptr ? work->copy() : nullptr;
-    return copy != nullptr && copy->bytes > kTinyCopyBytes &&
-           copy->kind != trace::CopyKind::host_to_host &&
-           (copy->source == trace::MemoryKind::pageable ||
-            copy->destination == trace::MemoryKind::pageable);
+    return work != nullptr && is_large_pageable_copy(*work) &&
+           work->copy()->kind != trace::CopyKind::host_to_host;
   }
 
   TopContributors<trace::CopyKind> copies_;
@@ -126,10 +134,7 @@ class TinyCopies : public AdviceRule {
  private:
   static constexpr std::uint64_t kMinCopies = 20;
 
-  static bool applies_to(const Work* work) {
-    return work != nullptr && work->copy() != nullptr && !work->in_graph &&
-           work->copy()->bytes <= kTinyCopyBytes;
-  }
+  static bool applies_to(const Work* work) { return work != nullptr && is_tiny_copy(*work); }
 
   TopContributors<trace::CopyKind> copies_;
   std::uint64_t in_a_row_ = 0;

@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "analysis/names.h"
+#include "base/text.h"
 #include "base/units.h"
 
 namespace gprof_lite::analysis::advice {
@@ -74,17 +75,14 @@ std::string short_name(std::string_view name) {
 
 std::string short_kernel_name(std::string_view symbol) {
   const std::string full = kernel_name(std::string(symbol), true);
-  std::string name = bare_function(full);
+  const std::string scoped = bare_function(full);
+  const std::string name = scoped.substr(scoped.rfind(':') + 1);
   // These only wrap the operation, which is named in their template arguments.
-  for (const std::string_view wrapper :
-       {"elementwise_kernel", "cutlass::Kernel", "reduce_kernel", "multi_tensor_apply_kernel"}) {
-    if (name.find(wrapper) == std::string::npos) continue;
-    const std::string_view inner = wrapped_operation(full);
-    if (inner.starts_with("cutlass")) return short_name(inner);
-    if (!inner.empty())
-      return short_name(fmt::format("{} ({})", name.substr(name.rfind(':') + 1), inner));
-  }
-  return short_name(name.substr(name.rfind(':') + 1));
+  const bool wraps = contains_any(scoped, {"elementwise_kernel", "cutlass::Kernel", "reduce_kernel",
+                                           "multi_tensor_apply_kernel"});
+  const std::string_view inner = wraps ? wrapped_operation(full) : "";
+  if (inner.starts_with("cutlass")) return short_name(inner);
+  return short_name(inner.empty() ? name : fmt::format("{} ({})", name, inner));
 }
 
 }  // namespace gprof_lite::analysis::advice

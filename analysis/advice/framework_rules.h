@@ -27,7 +27,7 @@ class ScalarReads : public AdviceRule {
     ++since_read_;
     if (is_small_download(*gap.before) && gap.length > 2 * kQueuedGap) {
       on_read(*gap.before);
-    } else if (!gap.wait.name.empty() || is_pageable(*gap.before)) {
+    } else if (!gap.wait.name.empty() || is_large_pageable_copy(*gap.before)) {
       lead_ = blocked_ = 0;
     }
     // JAX waits for a result outside CUDA's calls, and only then asks for the copy.
@@ -75,15 +75,7 @@ class ScalarReads : public AdviceRule {
   static constexpr std::uint64_t kBurstOperations = 5;
 
   static bool is_small_download(const Work& work) {
-    const trace::Copy* copy = work.copy();
-    return copy != nullptr && copy->kind == trace::CopyKind::device_to_host && !work.in_graph &&
-           copy->bytes <= kTinyCopyBytes;
-  }
-  static bool is_pageable(const Work& work) {
-    const trace::Copy* copy = work.copy();
-    return copy != nullptr && copy->bytes > kTinyCopyBytes &&
-           (copy->source == trace::MemoryKind::pageable ||
-            copy->destination == trace::MemoryKind::pageable);
+    return is_tiny_copy(work) && work.copy()->kind == trace::CopyKind::device_to_host;
   }
 
   [[nodiscard]] bool in_burst() const { return follows_closely_ && since_read_ < kBurstOperations; }

@@ -24,12 +24,6 @@ inline constexpr std::string_view kTunedLibraries[] = {
     "cusolver", "cusparse", "regular_fft", "vector_fft", "3cub",  "triton_tem",
 };
 
-inline bool contains_any(std::span<const std::string_view> parts, std::string_view symbol) {
-  return std::ranges::any_of(parts, [symbol](std::string_view part) {
-    return symbol.find(part) != std::string_view::npos;
-  });
-}
-
 inline double blocks_of(const trace::Kernel& kernel) {
   return 1.0 * kernel.grid[0] * kernel.grid[1] * kernel.grid[2];
 }
@@ -55,7 +49,7 @@ class KernelRule : public AdviceRule {
     if (time <= kShortKernel) return;
     std::optional<KernelIssue> issue = Check.find_issue(*work.kernel(), work.device);
     // A collective has a small grid on purpose, to leave room for other kernels.
-    if (!issue || trace::is_collective(work.symbol) || contains_any(Check.exempt, work.symbol))
+    if (!issue || trace::is_collective(work.symbol) || contains_any(work.symbol, Check.exempt))
       return;
     const Nanoseconds saving =
         work.claim(std::min(share_of(work.unclaimed, issue->share), time - kShortKernel));

@@ -118,7 +118,7 @@ ComparedRun to_compared_run(const RunReport& run) {
       process.sites = sites_of(*sites);
     result.has_looked_for_steps = result.has_looked_for_steps || report.steps;
     result.is_steady = result.is_steady || report.is_steady;
-    if (const auto& found = report.steps; found && found->count != 0) {
+    if (const steps::Steps* found = report.loop()) {
       process.steps = {found->count,
                        found->trimmed_mean,
                        found->p10,

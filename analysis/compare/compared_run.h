@@ -38,8 +38,7 @@ struct Site {
 
 struct StepTimes {
   std::uint64_t count = 0;
-  trace::Nanoseconds time =
-      0;  // the trimmed mean: a host has fast and slow spells, so a median jumps
+  trace::Nanoseconds time = 0;  // the trimmed mean
   trace::Nanoseconds p10 = 0;
   trace::Nanoseconds p90 = 0;
   trace::Nanoseconds idle = 0;   // in the mean step

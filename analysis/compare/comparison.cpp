@@ -56,6 +56,14 @@ double work_ratio(const ComparedRun& base, const ComparedRun& now) {
                                          : rank_ratio(base, now);
 }
 
+MergedRows scaled_rows(const Processes& processes, double ratio) {
+  MergedRows merged(processes);
+  if (ratio != 1) {
+    for (auto& [key, row] : merged.rows) row.scale(ratio);
+  }
+  return merged;
+}
+
 // One slow rank holds up the job, but would not show in the sum over many ranks.
 void add_slow_ranks(const ComparedRun& base, const ComparedRun& now, const Selection& selection,
                     Comparison& comparison) {
@@ -66,11 +74,11 @@ void add_slow_ranks(const ComparedRun& base, const ComparedRun& now, const Selec
   for (const Entry& row : comparison.rows) {
     if (row.regression) known.insert({row.kind, row.name, row.domain});
   }
+  const double ratio = work_ratio(base, now);
   for (const auto& [rank, processes] : after) {
     if (!before.contains(rank)) continue;
-    MergedRows rows(before.at(rank));
-    for (auto& [key, row] : rows.rows) row.scale(work_ratio(base, now));
-    Entries of_rank = pair_rows(rows, MergedRows(processes), comparison.threshold / 100, selection);
+    Entries of_rank = pair_rows(scaled_rows(before.at(rank), ratio), MergedRows(processes),
+                                comparison.threshold / 100, selection);
     for (Entry& row : of_rank.rows) {
       if (!row.regression || known.contains({row.kind, row.name, row.domain})) continue;
       row.rank = rank;
@@ -180,10 +188,7 @@ void excuse_occasional_rows(std::vector<Entry>& rows, double steps, double thres
 Comparison compare_rows(const ComparedRun& base, const ComparedRun& now, double threshold,
                         const Selection& selection) {
   Comparison comparison{base.name, threshold};
-  MergedRows before(all_processes(base));
-  if (const double ratio = work_ratio(base, now); ratio != 1) {
-    for (auto& [key, row] : before.rows) row.scale(ratio);
-  }
+  const MergedRows before = scaled_rows(all_processes(base), work_ratio(base, now));
   Entries entries = pair_rows(before, MergedRows(all_processes(now)), threshold / 100, selection);
   comparison.rows = std::move(entries.rows);
   comparison.totals = std::move(entries.totals);
@@ -247,12 +252,12 @@ Comparison compare(std::span<const ComparedRun> baselines, const ComparedRun& no
   const ComparedRun& base = baselines[middle];
   Comparison comparison = std::move(with_each[middle]);
   comparison.fails_on_regression = fail_above.has_value();
-  std::vector<ComparedRun> related;
+  std::vector<const ComparedRun*> related;
   for (std::size_t index = 0; index < baselines.size(); ++index) {
     const ComparedRun& other = baselines[index];
     const Comparison& second = with_each[index];
     comparison.baselines.push_back(other.name);
-    if (index == middle || second.comparable) related.push_back(other);
+    if (index == middle || second.comparable) related.push_back(&other);
     if (index == middle) continue;
     if (!second.comparable) {
       comparison.warnings.push_back(

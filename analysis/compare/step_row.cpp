@@ -116,13 +116,13 @@ Entry step_entry(const Runs& base, const Runs& now, const StepTimes& steps, doub
 
 }  // namespace
 
-void add_step_row(std::span<const ComparedRun> baselines, const ComparedRun& now,
+void add_step_row(std::span<const ComparedRun* const> baselines, const ComparedRun& now,
                   const Selection& selection, Comparison& comparison) {
   const std::optional<StepTimes> steps = steps_of(now);
   if (!comparison.comparable || !selection.trim.matches(std::string(kStepName))) return;
   if (!steps) {
     if (std::ranges::any_of(baselines,
-                            [](const ComparedRun& base) { return steps_of(base).has_value(); }))
+                            [](const ComparedRun* base) { return steps_of(*base).has_value(); }))
       comparison.notes.emplace_back(
           "The wall time of a step is not compared: the baseline has steps, and this run has "
           "none.");
@@ -133,15 +133,15 @@ void add_step_row(std::span<const ComparedRun> baselines, const ComparedRun& now
     std::ranges::copy(step_ranges(process), std::back_inserter(ranges));
 
   Runs before;
-  for (const ComparedRun& base : baselines) {
-    const std::optional<StepTimes> found = steps_of(base, ranges);
+  for (const ComparedRun* base : baselines) {
+    const std::optional<StepTimes> found = steps_of(*base, ranges);
     if (found && are_one_loop(*found, *steps)) {
-      before.add(base, *found);
+      before.add(*base, *found);
       continue;
     }
     comparison.notes.push_back(fmt::format(
-        "The wall time of a step is not compared with {}, {}", base.name,
-        base.has_looked_for_steps
+        "The wall time of a step is not compared with {}, {}", base->name,
+        base->has_looked_for_steps
             ? "whose main loop is not this run's. --brief shows each."
             : "which was saved without steps. Save it with -o, or with --json and --repeat."));
   }

@@ -8,7 +8,7 @@
 namespace gprof_lite::analysis::compare {
 
 // Adds the row if both sides have the same steps, and a note if only one has them.
-void add_step_row(std::span<const ComparedRun> baselines, const ComparedRun& now,
+void add_step_row(std::span<const ComparedRun* const> baselines, const ComparedRun& now,
                   const Selection& selection, Comparison& comparison);
 
 }  // namespace gprof_lite::analysis::compare

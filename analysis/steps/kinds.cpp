@@ -1,33 +1,25 @@
 #include "analysis/steps/kinds.h"
 
-#include <algorithm>
-#include <initializer_list>
-
 #include "base/text.h"
 #include "trace/collectives.h"
 
 namespace gprof_lite::analysis::steps {
-namespace {
-
-bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(parts, [text](auto part) { return text.find(part) != text.npos; });
-}
-
-}  // namespace
 
 KernelKind kind_of(std::string_view symbol) {
   const std::string name = lower_case(symbol);
   if (trace::is_collective(symbol)) return KernelKind::communication;
-  if (has_any(name, {"elementwise", "multi_tensor_apply", "triton_poi_"}))
+  if (contains_any(name, {"elementwise", "multi_tensor_apply", "triton_poi_"}))
     return KernelKind::elementwise;
-  if (has_any(name, {"triton_red_", "triton_per_"})) return KernelKind::reduction;
-  if (has_any(name, {"fmha", "flash", "attention", "attn", "sdpa"})) return KernelKind::attention;
-  if (has_any(name, {"fprop", "dgrad", "wgrad", "convol", "conv1d", "conv2d", "conv3d", "conv_",
-                     "winograd", "scudnn"}))
+  if (contains_any(name, {"triton_red_", "triton_per_"})) return KernelKind::reduction;
+  if (contains_any(name, {"fmha", "flash", "attention", "attn", "sdpa"}))
+    return KernelKind::attention;
+  if (contains_any(name, {"fprop", "dgrad", "wgrad", "convol", "conv1d", "conv2d", "conv3d",
+                          "conv_", "winograd", "scudnn"}))
     return KernelKind::convolution;
-  if (has_any(name, {"gemm", "gemv", "nvjet", "matmul", "triton_tem_", "splitkreduce"}))
+  if (contains_any(name, {"gemm", "gemv", "nvjet", "matmul", "triton_tem_", "splitkreduce"}))
     return KernelKind::matrix;
-  if (has_any(name, {"reduc", "softmax", "norm", "moments", "cupy_sum", "cupy_max", "cupy_min"}))
+  if (contains_any(name,
+                   {"reduc", "softmax", "norm", "moments", "cupy_sum", "cupy_max", "cupy_min"}))
     return KernelKind::reduction;
   if (name.starts_with("cupy_") || name.starts_with("loop_") || name.starts_with("wrapped_"))
     return KernelKind::elementwise;
@@ -35,27 +27,29 @@ KernelKind kind_of(std::string_view symbol) {
 }
 
 Framework framework_of(std::string_view symbol) {
-  if (has_any(symbol, {"2at6native", "triton_poi_fused", "triton_red_fused", "triton_per_fused"}))
+  if (contains_any(symbol,
+                   {"2at6native", "triton_poi_fused", "triton_red_fused", "triton_per_fused"}))
     return Framework::pytorch;
-  if (symbol.starts_with("wrapped_") || (!symbol.starts_with("_Z") && has_any(symbol, {"_fusion"})))
+  if (symbol.starts_with("wrapped_") ||
+      (!symbol.starts_with("_Z") && contains_any(symbol, {"_fusion"})))
     return Framework::jax;
-  if (has_any(symbol, {"cudapy", "B2v1"})) return Framework::numba;
+  if (contains_any(symbol, {"cudapy", "B2v1"})) return Framework::numba;
   return symbol.starts_with("cupy_") ? Framework::cupy : Framework::none;
 }
 
 bool is_optimizer(std::string_view symbol) {
-  return has_any(symbol, {"Adam", "adam_", "adamw", "Optimizer", "multi_tensor_apply"});
+  return contains_any(symbol, {"Adam", "adam_", "adamw", "Optimizer", "multi_tensor_apply"});
 }
 
 bool is_autotuning(std::string_view symbol) {
-  return has_any(symbol,
-                 {"RedzoneAllocator", "redzone_checker", "DelayKernel", "xla_fp_comparison"});
+  return contains_any(symbol,
+                      {"RedzoneAllocator", "redzone_checker", "DelayKernel", "xla_fp_comparison"});
 }
 
 bool is_full_precision(std::string_view symbol) {
-  return has_any(symbol, {"sgemm", "scudnn", "f32f32_f32f32_f32", "fmha_cutlassF_f32",
-                          "fmha_cutlassB_f32"}) &&
-         !has_any(symbol, {"tf32", "tensorop"});
+  return contains_any(symbol, {"sgemm", "scudnn", "f32f32_f32f32_f32", "fmha_cutlassF_f32",
+                               "fmha_cutlassB_f32"}) &&
+         !contains_any(symbol, {"tf32", "tensorop"});
 }
 
 }  // namespace gprof_lite::analysis::steps

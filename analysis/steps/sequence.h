@@ -17,7 +17,6 @@ class Sequence final : public NameTable {
   // One kernel or kind of copy, on one GPU.
   struct Token {
     Operation operation;
-    KernelKind kind = KernelKind::other;
     bool is_optimizer = false;
     bool is_autotuning = false;
 
@@ -65,7 +64,6 @@ class Sequence final : public NameTable {
     Token& token = tokens.emplace_back(Token{operation});
     if (!token.is_kernel()) return;
     const std::string& symbol = text(operation.symbol());
-    token.kind = kind_of(symbol);
     token.is_optimizer = is_optimizer(symbol);
     token.is_autotuning = is_autotuning(symbol);
     framework = std::max(framework, framework_of(symbol));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "analysis/advice/format.h"
 #include "analysis/names.h"
@@ -26,9 +27,7 @@ struct Usage {
   void add(const Sequence& sequence, std::size_t from, std::size_t to) {
     for (std::size_t index = from; index < to; ++index) {
       const Sequence::Item& item = sequence.items[index];
-      HotKernel& total = by_operation[sequence.tokens[item.token].operation];
-      total.time += item.duration;
-      ++total.launches;
+      by_operation[sequence.tokens[item.token].operation] += item.duration;
       busy += item.end() - std::clamp(busy_until, item.start, item.end());
       busy_until = std::max(busy_until, item.end());
       if (!sequence.tokens[item.token].is_kernel()) continue;
@@ -37,7 +36,7 @@ struct Usage {
     }
   }
 
-  std::unordered_map<Operation, HotKernel, Operation::Hash> by_operation;
+  std::unordered_map<Operation, Nanoseconds, Operation::Hash> by_operation;
   Nanoseconds busy = 0;
   Nanoseconds kernels = 0;
   Nanoseconds busy_until = 0;
@@ -52,19 +51,39 @@ Nanoseconds quantile(std::vector<Nanoseconds>& times, std::size_t percent) {
   return std::midpoint(*at, *std::min_element(at + 1, times.end()));
 }
 
+Nanoseconds distance(Nanoseconds left, Nanoseconds right) {
+  return std::max(left, right) - std::min(left, right);
+}
+
+Nanoseconds trimmed_mean(std::vector<Nanoseconds> times) {
+  std::ranges::sort(times);
+  // Few enough that a stall in every sixteenth step, as a loader's workers make, still counts.
+  const std::size_t trimmed = (times.size() + 49) / 50;
+  const std::span middle = std::span(times).subspan(trimmed, times.size() - (2 * trimmed));
+  return std::reduce(middle.begin(), middle.end()) / middle.size();
+}
+
+Nanoseconds median_of_cycles(std::vector<Nanoseconds> times, std::size_t length) {
+  for (std::size_t step = 0; step + length <= times.size(); ++step) {
+    const std::span cycle = std::span(times).subspan(step, length);
+    times[step] = std::reduce(cycle.begin(), cycle.end()) / cycle.size();
+  }
+  times.resize(times.size() + 1 - length);
+  return quantile(times, 50);
+}
+
 // How many steps it takes for their times to repeat, as with a loader's workers. Mostly 1.
-std::size_t cycle_of(const std::vector<Nanoseconds>& times, Nanoseconds median) {
+std::size_t cycle_of(const std::vector<Nanoseconds>& times, Nanoseconds usual) {
   constexpr std::size_t kLongestCycle = 4;
   const auto usual_change = [&times](std::size_t lag) {
     std::vector<Nanoseconds> changes;
     for (std::size_t step = lag; step < std::min(times.size(), Steps::kMaxSpans); ++step)
-      changes.push_back(std::max(times[step], times[step - lag]) -
-                        std::min(times[step], times[step - lag]));
+      changes.push_back(distance(times[step], times[step - lag]));
     return quantile(changes, 75);
   };
+  const Nanoseconds change = usual_change(1);
   for (std::size_t cycle = 2; cycle <= kLongestCycle && 4 * cycle <= times.size(); ++cycle) {
-    const Nanoseconds change = usual_change(1);
-    if (10 * change > median && 4 * usual_change(cycle) < change) return cycle;
+    if (10 * change > usual && 4 * usual_change(cycle) < change) return cycle;
   }
   return 1;
 }
@@ -74,14 +93,17 @@ class StepFinder {
   explicit StepFinder(const Sequence& sequence) : sequence_(sequence), loop_(find_loop(sequence)) {}
 
   Steps find() {
+    std::vector<Nanoseconds> times;
     if (!loop_.cuts.empty()) {
       time_iterations();
       choose_steady();
+      times = steady_durations();
     }
     Usage usage;
-    if (loop_.cuts.empty() || steady_durations().size() < kMinSteps) {
+    if (times.size() < kMinSteps) {
       usage.add(sequence_, 0, sequence_.items.size());
     } else {
+      add_statistics(std::move(times));
       add_steady(usage);
       add_slow();
     }
@@ -161,28 +183,20 @@ class StepFinder {
     std::fill_n(is_steady_.begin(), first_, false);
   }
 
-  void add_steady(Usage& usage) {
-    std::vector<Nanoseconds> times = steady_durations();
-    steps_.warm_up = first_;
-    steps_.operations = loop_.length;
+  void add_statistics(std::vector<Nanoseconds> times) {
+    steps_.trimmed_mean = trimmed_mean(times);
+    steps_.cycle = cycle_of(times, steps_.trimmed_mean);
+    steps_.median = median_of_cycles(times, steps_.cycle);
+    // Last, as these reorder the times.
     steps_.p10 = quantile(times, 10);
     steps_.p90 = quantile(times, 90);
-    std::ranges::sort(times);
-    // Few enough that a stall in every sixteenth step, as a loader's workers make, still counts.
-    const std::size_t trimmed = (times.size() + 49) / 50;
-    const std::span middle = std::span(times).subspan(trimmed, times.size() - (2 * trimmed));
-    steps_.trimmed_mean = std::reduce(middle.begin(), middle.end()) / middle.size();
-    times = steady_durations();
-    steps_.cycle = cycle_of(times, steps_.trimmed_mean);
-    for (std::size_t step = 0; step + steps_.cycle <= times.size(); ++step) {
-      const std::span cycle = std::span(times).subspan(step, steps_.cycle);
-      times[step] = std::reduce(cycle.begin(), cycle.end()) / cycle.size();
-    }
-    times.resize(times.size() + 1 - steps_.cycle);
-    steps_.median = quantile(times, 50);
+  }
+
+  void add_steady(Usage& usage) {
+    steps_.warm_up = first_;
+    steps_.operations = loop_.length;
     const auto oddness = [this](std::size_t step) {
-      const Nanoseconds time = duration(step);
-      return std::max(time, steps_.median) - std::min(time, steps_.median);
+      return distance(duration(step), steps_.median);
     };
     std::optional<std::size_t> typical;
     for (std::size_t step = 0; step < size(); ++step) {
@@ -234,8 +248,7 @@ class StepFinder {
       text = fmt::format("the GPU was idle for {} more", advice::format_time(longer - work));
     if (4 * work < longer) return text;
     const auto growth = [&](const auto& each) {
-      return std::pair(saturating_sub(each.second.time, usual.by_operation[each.first].time),
-                       each.first);
+      return std::pair(saturating_sub(each.second, usual.by_operation[each.first]), each.first);
     };
     const std::size_t extra = saturating_sub(loop_.cuts[step + 1] - loop_.cuts[step], loop_.length);
     return fmt::format("{}{}{} more GPU work{}, most of all in {}", text, text.empty() ? "" : "; ",
@@ -248,16 +261,16 @@ class StepFinder {
     steps_.kernels = usage.kernels;
     steps_.copies = usage.busy - usage.kernels;
     steps_.framework = sequence_.framework;
-    std::map<std::pair<Nanoseconds, Operation>, const HotKernel*, std::greater<>> by_time;
-    for (const auto& [operation, total] : usage.by_operation) {
+    std::set<std::pair<Nanoseconds, Operation>, std::greater<>> by_time;
+    for (const auto& [operation, time] : usage.by_operation) {
       if (operation.kind() != Operation::Kind::kernel) continue;
       steps_.by_kind.at(static_cast<std::size_t>(kind_of(sequence_.text(operation.symbol())))) +=
-          total.time;
-      by_time[{total.time, operation}] = &total;
+          time;
+      by_time.emplace(time, operation);
     }
-    for (const auto& [key, total] : by_time) {
+    for (const auto& [time, operation] : by_time) {
       if (steps_.hottest.size() == kListedKernels) break;
-      steps_.hottest.push_back({sequence_.text(key.second.symbol()), total->time, total->launches});
+      steps_.hottest.push_back({sequence_.text(operation.symbol()), time});
     }
   }
 

@@ -23,7 +23,6 @@ struct SlowStep {
 struct HotKernel {
   std::string symbol;
   Nanoseconds time = 0;
-  std::uint64_t launches = 0;
 };
 
 // A step lasts from the end of the previous step's GPU work to the end of its own.

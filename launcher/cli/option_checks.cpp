@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "launcher/cli/name_pattern.h"
 #include "launcher/failure.h"
 #include "launcher/output/footer.h"
 
@@ -70,7 +71,7 @@ void add_notices(Options& options, std::span<const OptionSpec* const> given) {
   if (!options.imports.empty()) return;
   add_counter_notices(options);
   if (options.repeat > 1U && options.export_profile &&
-      options.export_profile->find("%p") == std::string::npos) {
+      !NamePattern(*options.export_profile, "-o").has_pid()) {
     add_notice(
         options, "--repeat",
         "leaves only the last run in the profile. Put %p in its name to save each, or use --json.");

@@ -81,7 +81,7 @@ void analyse_steps(const Options& options, analysis::ProcessReport& process) {
   if (has_times)
     process.steps =
         std::make_shared<analysis::steps::Steps>(analysis::steps::find_steps(*process.events));
-  if (has_times && process.steps->count != 0) {
+  if (process.loop() != nullptr) {
     if (options.keeps_only_steps()) keep_only_steps(options, process);
   } else if (options.steady) {
     process.warnings.push_back(

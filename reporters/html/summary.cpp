@@ -145,7 +145,7 @@ void write_examples(JsonWriter& json, const advice::Advice* advice, trace::Nanos
 
 void write_step_spans(JsonWriter& json, const steps::Steps* found, trace::Nanoseconds origin) {
   constexpr std::size_t kMaxBars = 250;
-  if (found == nullptr || found->count == 0) return json.value(nullptr);
+  if (found == nullptr) return json.value(nullptr);
   const std::span spans(found->spans);
   const std::size_t in_bar = (spans.size() + kMaxBars - 1) / kMaxBars;
   json.object([&] {
@@ -204,7 +204,7 @@ void write_summary(const RunReport& run, const timeline::Timeline& timeline, con
       json.member("name", process.name);
       add_process(json, *process.report, style);
       write_examples(json.key("examples"), process.report->advice.get(), timeline.origin);
-      write_step_spans(json.key("step_spans"), process.report->steps.get(), timeline.origin);
+      write_step_spans(json.key("step_spans"), process.report->loop(), timeline.origin);
     });
   });
   json.finish();

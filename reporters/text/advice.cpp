@@ -55,18 +55,13 @@ class WrappedText {
   std::string text_;
 };
 
-double percent_of_wall(trace::Nanoseconds time, const Advice& advice) {
-  if (advice.wall_time == 0) return 0;
-  return 100 * static_cast<double>(time) / static_cast<double>(advice.wall_time);
-}
-
 void add_parts(WrappedText& out, const Advice& advice) {
   out.add("", fmt::format("Where the wall time of {} went:", time_text(advice.wall_time)));
   for (const Part& part : advice.parts) {
-    out.add(
-        fmt::format("{:7.2f}%  {:>8}  ", percent_of_wall(part.time, advice), time_text(part.time)),
-        part.detail.empty() ? std::string(part.label)
-                            : fmt::format("{}: {}", part.label, part.detail));
+    out.add(fmt::format("{:7.2f}%  {:>8}  ", percent_of(part.time, advice.wall_time),
+                        time_text(part.time)),
+            part.detail.empty() ? std::string(part.label)
+                                : fmt::format("{}: {}", part.label, part.detail));
   }
 }
 
@@ -95,7 +90,7 @@ void add_finding(WrappedText& out, const std::string& lead, const Finding& findi
 
 void add_findings(WrappedText& out, const ProcessReport& process) {
   const Advice& advice = *process.advice;
-  const bool has_steps = process.steps && process.steps->count != 0;
+  const bool has_steps = process.loop() != nullptr;
   out.add("", advice.findings.empty()
                   ? "Advice: no rule applies, which does not mean that the kernels are fast."
               : has_steps ? "Advice, by estimated saving. The evidence is summed over the steps:"

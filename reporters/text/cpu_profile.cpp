@@ -18,17 +18,17 @@ std::string sampled_tree(std::span<const SectionRow> rows, std::size_t top, std:
   double total = 0;
   for (const SectionRow& row : rows)
     total += row.depth == top ? row.cells[time_column].number() : 0;
-  const auto percent_of = [&](const SectionRow& row) {
+  const auto percent_of_row = [&](const SectionRow& row) {
     return total > 0 ? 100 * row.cells[time_column].number() / total : 0;
   };
   // From the last row up, so that each level knows whether more of it follows.
   std::vector<std::string> lines;
   std::vector<bool> continues;
   for (const SectionRow& row : std::views::reverse(rows)) {
-    if (percent_of(row) < threshold) continue;
+    if (percent_of_row(row) < threshold) continue;
     const std::size_t depth = row.depth - top;
     continues.resize(depth + 1);
-    std::string line = fmt::format("{:6.2f}%  {:>8}  ", percent_of(row),
+    std::string line = fmt::format("{:6.2f}%  {:>8}  ", percent_of_row(row),
                                    time_text(whole(row.cells[time_column].number())));
     for (std::size_t level = 0; level < depth; ++level) line += continues[level] ? "| " : "  ";
     continues[depth] = true;

@@ -17,6 +17,11 @@ const Scale* fixed_unit(TimeUnit option);
 void append_digits(std::string& out, std::uint64_t value, const Scale& unit, int room);
 void append_csv_digits(std::string& out, std::uint64_t value, const Scale& unit);
 
+// 0 if the whole is.
+inline double percent_of(std::uint64_t part, std::uint64_t whole) {
+  return whole != 0 ? 100 * static_cast<double>(part) / static_cast<double>(whole) : 0;
+}
+
 // With its unit, as in a cell of the default style.
 std::string time_text(trace::Nanoseconds time);
 

@@ -4,18 +4,26 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <numeric>
 
 #include "analysis/advice/format.h"
 #include "base/text.h"
+#include "reporters/text/numbers.h"
 
 namespace gprof_lite::reporters::text {
-
-using advice::format_time;
+namespace {
 
 std::string share_text(trace::Nanoseconds part, trace::Nanoseconds whole) {
-  return fmt::format("{:.0f}%",
-                     whole != 0 ? 100 * static_cast<double>(part) / static_cast<double>(whole) : 0);
+  return fmt::format("{:.0f}%", percent_of(part, whole));
 }
+
+trace::Nanoseconds all_kernels(const steps::Steps& found) {
+  return std::reduce(found.by_kind.begin(), found.by_kind.end());
+}
+
+}  // namespace
+
+using advice::format_time;
 
 std::string steps_sentence(const steps::Steps& found) {
   if (found.count == 0)
@@ -39,15 +47,13 @@ std::string step_parts(const steps::Steps& found) {
 
 std::string kernel_kinds(const steps::Steps& found) {
   std::multimap<trace::Nanoseconds, std::string_view, std::greater<>> by_time;
-  trace::Nanoseconds total = 0;
   for (std::size_t kind = 0; kind < found.by_kind.size(); ++kind) {
     if (found.by_kind[kind] != 0) by_time.emplace(found.by_kind[kind], steps::kKernelKinds[kind]);
-    total += found.by_kind[kind];
   }
   std::string text;
   for (const auto& [time, kind] : by_time) {
     text += fmt::format("{}{} {} ({})", text.empty() ? "Kernels by kind: " : ", ", kind,
-                        format_time(found.per_step(time)), share_text(time, total));
+                        format_time(found.per_step(time)), share_text(time, all_kernels(found)));
   }
   return text;
 }
@@ -58,9 +64,7 @@ std::string slow_step(const steps::SlowStep& step) {
 }
 
 std::string hot_kernel(const steps::Steps& found, const steps::HotKernel& kernel) {
-  trace::Nanoseconds total = 0;
-  for (const trace::Nanoseconds time : found.by_kind) total += time;
-  return fmt::format("{:>4} {:>8}  {}", share_text(kernel.time, total),
+  return fmt::format("{:>4} {:>8}  {}", share_text(kernel.time, all_kernels(found)),
                      format_time(found.per_step(kernel.time)),
                      advice::short_kernel_name(kernel.symbol));
 }
@@ -68,11 +72,9 @@ std::string hot_kernel(const steps::Steps& found, const steps::HotKernel& kernel
 std::string saving_text(const advice::Finding& finding, const ProcessReport& process) {
   const bool is_per_step = finding.saving_per_step.has_value();
   const trace::Nanoseconds whole = is_per_step ? process.steps->total : process.advice->wall_time;
-  return fmt::format(
-      "{}: an estimated {}{} ({:.1f}%) [{}]", finding.title,
-      format_time(finding.saving_per_step.value_or(finding.saving)), is_per_step ? " a step" : "",
-      whole != 0 ? 100 * static_cast<double>(finding.saving) / static_cast<double>(whole) : 0,
-      finding.rule);
+  return fmt::format("{}: an estimated {}{} ({:.1f}%) [{}]", finding.title,
+                     format_time(finding.saving_per_step.value_or(finding.saving)),
+                     is_per_step ? " a step" : "", percent_of(finding.saving, whole), finding.rule);
 }
 
 }  // namespace gprof_lite::reporters::text

@@ -8,7 +8,6 @@
 
 namespace gprof_lite::reporters::text {
 
-std::string share_text(trace::Nanoseconds part, trace::Nanoseconds whole);
 std::string steps_sentence(const steps::Steps& found);
 std::string step_parts(const steps::Steps& found);
 // Empty without kernels.

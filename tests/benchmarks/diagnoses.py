@@ -32,7 +32,7 @@ PLANTED = {
     "eager_jax.py": "launch_bound",
     "transfers.py": "pageable_copies",
     "small_model.py": "launch_bound",
-    # The rules were not tuned on these.
+    # docs/advice.md says how far these are independent of the rules.
     "compiled_upload.py": "pageable_copies",
     "empty_cache.py": "allocation_in_loop",
     "jax_batches.py": "idle_gaps",

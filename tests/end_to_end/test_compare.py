@@ -291,7 +291,14 @@ def test_text_lists_what_moved_and_csv_every_row(save):
     )
     lines = run("-i", after, "--compare", before, "--csv").stderr.splitlines()
     units, *rows = csv.DictReader(line for line in lines if not line.startswith("="))
-    assert [row["Name"] for row in rows][:-1] == ["k", "'=new", "old", "same", "All kernels"]
+    assert [row["Name"] for row in rows] == [
+        "k",
+        "'=new",
+        "old",
+        "same",
+        "All kernels",
+        "Wall time of a step",
+    ]
     assert (float(rows[0]["Change"]), float(rows[0]["Time"]), units["Time"]) == (50, 1.5, "ms")
 
 

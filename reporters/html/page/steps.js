@@ -1,8 +1,9 @@
 // The card about the main loop's steps.
 
 import { colourOfPart } from "page/colours.js";
-import { button, byId, captioned, factList, html, svg } from "page/dom.js";
+import { button, byId, captioned, factList, html } from "page/dom.js";
 import { capitalised, count, counted, percent, time } from "page/format.js";
+import { bar, barChart } from "page/histogram.js";
 
 /** So that a few steps do not become broad blocks. */
 const MIN_SLOTS = 60;
@@ -22,28 +23,16 @@ function chart(steps, { bars, steps_in_bar }, goTo) {
   const shapes = bars.map((span, x) => {
     const height = lengthOf(span) / tallest;
     const fill = colourOfPart(lengthOf(span) > 1.25 * steps.median_ns ? "copies" : "kernels");
-    const bar = svg(
-      "g",
-      {},
-      svg("title", {}, time(lengthOf(span))),
-      svg("rect", { x, width: 1, height: 1 }),
-      svg("path", { d: `M${x + 0.1} 1v${-height}h0.8V1z`, style: `fill: ${fill}` }),
-    );
-    bar.addEventListener("click", () => goTo(span));
-    return bar;
+    const shape = bar(x, height, time(lengthOf(span)), { style: `fill: ${fill}` });
+    shape.addEventListener("click", () => goTo(span));
+    return shape;
   });
-  const frame = {
-    class: "histogram",
-    viewBox: `0 0 ${Math.max(bars.length, MIN_SLOTS)} 1`,
-    preserveAspectRatio: "none",
-    role: "img",
-    "aria-label": "The time of each step",
-  };
+  const slots = Math.max(bars.length, MIN_SLOTS);
   const covered = bars.length * steps_in_bar;
   const each = steps_in_bar > 1 ? `The slowest of each ${count(steps_in_bar)} steps` : "Each step";
   const part = covered < steps.count ? ` among the first ${count(covered)}` : "";
   const labels = [`${each}${part}. Click one to see it`, `up to ${time(tallest)}`];
-  return captioned(svg("svg", frame, ...shapes), labels);
+  return captioned(barChart(shapes, slots, "The time of each step"), labels);
 }
 
 /** @param {Steps} steps */

@@ -75,6 +75,12 @@ export function showTimeline(run) {
   return timeline;
 }
 
+/** @param {Timeline} timeline */
+function scrollTo(timeline) {
+  byId("timeline").scrollIntoView();
+  timeline.canvas.focus({ preventScroll: true });
+}
+
 /**
  * False if the process's lanes have no event of that name.
  * @param {Timeline} timeline
@@ -91,8 +97,7 @@ export function goToLongest(timeline, process, wanted) {
   if (!slice) return false;
   timeline.select(slice);
   timeline.focus();
-  byId("timeline").scrollIntoView();
-  timeline.canvas.focus({ preventScroll: true });
+  scrollTo(timeline);
   return true;
 }
 
@@ -115,8 +120,7 @@ export function goToExample(timeline, process, span) {
   if (!work) timeline.select(null);
   timeline.scene.example = span;
   timeline.view.show(span, 1);
-  byId("timeline").scrollIntoView();
-  timeline.canvas.focus({ preventScroll: true });
+  scrollTo(timeline);
 }
 
 /**
@@ -135,6 +139,5 @@ export function showStep(timeline, step) {
  */
 export function goToStep(timeline, step) {
   showStep(timeline, step);
-  byId("timeline").scrollIntoView();
-  timeline.canvas.focus({ preventScroll: true });
+  scrollTo(timeline);
 }
