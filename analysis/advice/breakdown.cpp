@@ -9,6 +9,9 @@ namespace gprof_lite::analysis::advice {
 namespace {
 
 constexpr Nanoseconds kSlowFirstCall = 2'000'000;
+// Of a framework's time amid its calls, the part that tracing them and taking their stacks adds. It
+// is a share, not a time for each call, as both follow the speed of the host.
+constexpr double kProfilerShare = 0.25;
 constexpr std::size_t kMaxUntimed = 1 << 18;
 constexpr std::uint8_t kAsynchronousCopy = 1;  // in a copy's flags
 
@@ -113,14 +116,13 @@ void BreakdownBuilder::add_host_time(const Call& call) {
   constexpr Nanoseconds kLongestUnblocked = 10'000;
   const bool queues = call.activity == Activity::launching || call.activity == Activity::copying;
   const Nanoseconds unblocked = std::min(call.time.duration(), kLongestUnblocked);
-  // In a framework, tracing the getters around a launch and taking its stack are assumed to cost as
-  // much as the launch itself.
-  const Nanoseconds cost = queues && in_framework_ ? unblocked : 0;
-  if (call.time.start >= std::max(kernels_until_, copies_until_)) cost_in_gap_ += cost;
   const Nanoseconds between = saturating_sub(call.time.start, last_call_end_);
   last_call_end_ = std::max(last_call_end_, call.time.end);
-  if (steps_ == nullptr || !steps_->contains(call.time.start)) return;
   const Nanoseconds time = (between < kLongGap ? between : 0) + unblocked;
+  const Nanoseconds cost =
+      in_framework_ ? std::min(share_of(time, kProfilerShare), kLongestUnblocked) : 0;
+  if (call.time.start >= std::max(kernels_until_, copies_until_)) cost_in_gap_ += cost;
+  if (steps_ == nullptr || !steps_->contains(call.time.start)) return;
   breakdown_.host_time_in_steps += saturating_sub(time, std::max(cost, queues ? kQueuedGap : 0));
 }
 
@@ -239,13 +241,15 @@ void BreakdownBuilder::add_work(const auto& event, std::string_view symbol) {
   advance(start);
   end_ = std::max(end_, end);
   const auto limits = device_limits_.find(event.queue.device);
+  const trace::StackId stack = origins_ ? origins_->stack_of(event) : trace::kNoStack;
   const Work work{event,
                   event.time,
                   event.graph != 0,
                   symbol,
                   limits != device_limits_.end() ? &limits->second : nullptr,
                   0,
-                  origins_ ? origins_->stack_of(event) : trace::kNoStack};
+                  stack,
+                  tree_ != nullptr ? (*tree_)[stack].site : trace::kNoStack};
   close_gap(work, origins_ ? origins_->find(event.correlation) : nullptr);
 
   Gpu& gpu = gpus_[event.queue.device];

@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include <map>
+
 #include "analysis/advice/format.h"
 #include "analysis/advice/rule.h"
 #include "analysis/advice/top_contributors.h"
@@ -42,14 +44,26 @@ class PageableCopies : public AdviceRule {
     const Nanoseconds time = work.time.duration();
     const Nanoseconds alone = work.claim();
     copies_.add(copy.kind, {1, time, alone, copy.bytes});
-    pinned_ += share_of(pinned_time(copy.bytes, work.device),
-                        static_cast<double>(alone) / static_cast<double>(time));
+    const Nanoseconds if_pinned = share_of(pinned_time(copy.bytes, work.device),
+                                           static_cast<double>(alone) / static_cast<double>(time));
+    const auto upload = uploads_.find({work.site, copy.bytes});
+    if (copy.kind == trace::CopyKind::device_to_host && upload != uploads_.end()) {
+      pinned_ -= upload->second;
+      uploads_.erase(upload);
+      ++round_trips_;
+    } else {
+      pinned_ += if_pinned;
+      if (copy.kind == trace::CopyKind::host_to_device && work.site != trace::kNoStack) {
+        if (uploads_.size() == kMaxUploads) uploads_.clear();
+        uploads_[{work.site, copy.bytes}] = if_pinned;
+      }
+    }
     largest_ = std::max(largest_, copy.bytes);
     rate_ = pinned_rate(work.device);
   }
 
   [[nodiscard]] std::optional<Finding> finding() const override {
-    const Nanoseconds pinning = share_of(largest_, kPinningTimePerByte);
+    const Nanoseconds pinning = pinned_ != 0 ? share_of(largest_, kPinningTimePerByte) : 0;
     Finding finding{
         .title = "Copies from or to pageable memory",
         .saving = saturating_sub(copies_.total().saving + staging_, pinned_ + pinning),
@@ -66,11 +80,18 @@ class PageableCopies : public AdviceRule {
         fmt::format("The GPU waited another {} in the calls. Pinned memory is assumed to reach {}, "
                     "and to take {} to pin",
                     format_time(staging_), format_rate(rate_), format_time(pinning)));
+    if (round_trips_ != 0) {
+      finding.evidence.push_back(
+          fmt::format("In {}, one line uploaded an array and downloaded as much again. The "
+                      "estimate is for keeping those on the GPU",
+                      counted(round_trips_, "round trip")));
+    }
     return finding;
   }
 
  private:
   static constexpr double kPinningTimePerByte = 0.25;
+  static constexpr std::size_t kMaxUploads = 1024;
 
   static bool applies_to(const Work* work) {
     return work != nullptr && is_large_pageable_copy(*work) &&
@@ -80,6 +101,9 @@ class PageableCopies : public AdviceRule {
   TopContributors<trace::CopyKind> copies_;
   Nanoseconds staging_ = 0;
   Nanoseconds pinned_ = 0;
+  // By site and size, what an upload that has not come back would take from pinned memory.
+  std::map<std::pair<trace::StackId, std::uint64_t>, Nanoseconds> uploads_;
+  std::uint64_t round_trips_ = 0;
   std::uint64_t largest_ = 0;
   double rate_ = 0;
 };

@@ -53,8 +53,9 @@ class ScalarReads : public AdviceRule {
   [[nodiscard]] trace::StackId cause_of(const Gap& /*gap*/) const override { return stack_; }
 
   void on_work(Work& work) override {
-    if (reads_.count >= kMinReads && in_burst() && work.time.duration() < kShortKernel)
-      reads_.saving += work.claim();
+    if (reads_.count < kMinReads || !in_burst() || work.time.duration() >= kShortKernel) return;
+    // One larger kernel would still do the work of the small ones, but start only once.
+    reads_.saving += work.claim(work.kernel() != nullptr ? kQueuedGap : UINT64_MAX);
   }
 
   [[nodiscard]] std::optional<Finding> finding() const override {

@@ -163,7 +163,11 @@ class LaunchBound : public AdviceRule {
       pending_ = {};
       interval_launches_ = 0;
     } else if (!gap.after->in_graph && gap.left() > kQueuedGap) {
-      const Occurrences launch{1, gap.after->time.duration(), gap.claim(gap.left() - kQueuedGap)};
+      // A framework's gaps have lost the profiler's cost already, and a graph leaves next to none.
+      const Occurrences launch{1, gap.after->time.duration(),
+                               gap.claim(gap.left() - (gap.in_framework ? 0 : kQueuedGap))};
+      waited_ += gap.length;
+      ++waits_;
       if (gap.after->kernel() != nullptr) kernels_.add(gap.after->symbol, launch);
       pending_.add(launch);
       if (++interval_launches_ == kMinLaunches) ++intervals_;
@@ -180,8 +184,7 @@ class LaunchBound : public AdviceRule {
         .saving = late_.saving,
         .evidence = {fmt::format("In {}, the GPU waited {} on average for each of {} operations "
                                  "that then took {}",
-                                 counted(intervals_, "interval"),
-                                 format_time(kQueuedGap + (late_.saving / late_.count)),
+                                 counted(intervals_, "interval"), format_time(waited_ / waits_),
                                  late_.count, format_time(late_.average()))},
         .fix =
             "Capture the repeated launches in a CUDA graph, fuse the kernels, or give each more "
@@ -207,6 +210,8 @@ class LaunchBound : public AdviceRule {
   std::uint64_t interval_launches_ = 0;
   std::uint64_t intervals_ = 0;
   std::uint64_t reads_ = 0;
+  Nanoseconds waited_ = 0;
+  std::uint64_t waits_ = 0;
   TopContributors<std::string_view> kernels_;
 };
 

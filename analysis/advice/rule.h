@@ -57,6 +57,7 @@ struct Work {
   // Initially, the time for which it ran alone on its GPU. Shortening the rest would gain nothing.
   Nanoseconds unclaimed;
   trace::StackId stack;
+  trace::StackId site;  // the part of the stack that ends in the user's own code
 
   [[nodiscard]] const auto* kernel() const { return std::get_if<trace::DetailedKernel>(&event); }
   [[nodiscard]] const auto* copy() const { return std::get_if<trace::Copy>(&event); }

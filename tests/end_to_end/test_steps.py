@@ -7,8 +7,10 @@ import pytest
 
 from harness import GPROF_LITE, run
 from looped_profile import ADAM, FLOAT32_GEMM, MS, US, Loop
+from made_profiles import MEMCPY
 from pages import NEEDS_BROWSER, view
 from screen import Terminal
+from stacked_profile import USER, Frame, StackedPlan
 from stand_in import APP, checked
 from stand_in import run as run_live
 
@@ -162,7 +164,33 @@ def test_reads_of_scalars_are_not_called_launch_bound(advised):
 
     findings = advised(Loop().repeat(20, step))["advice"]["findings"]
     assert [each["rule"] for each in findings] == ["scalar_reads"]
-    assert findings[0]["saving_per_step_ns"] == pytest.approx(30 * 35 * US, 0.1)
+    # Three quarters of each gap, the copy, and the start of the kernel.
+    assert findings[0]["saving_per_step_ns"] == pytest.approx(30 * (22.5 + 2 + 2) * US, 0.1)
+
+
+def test_a_quarter_of_a_frameworks_time_between_launches_is_the_profilers(advised):
+    def step(made, _):
+        for layer in range(50):
+            made.idle(16 * US).kernels(f"layer{layer}", 2 * US)
+        made.idle(16 * US).kernels(ADAM, 2 * US)
+
+    (finding,) = advised(Loop().repeat(20, step))["advice"]["findings"]
+    assert finding["rule"] == "launch_bound"
+    assert finding["saving_per_step_ns"] == pytest.approx(51 * (16 - 18 / 4) * US, 0.05)
+
+
+@pytest.mark.parametrize(("line_of_download", "saving"), [(5, 2 * MS), (6, 1.2 * MS)])
+def test_an_array_that_one_line_copies_both_ways_need_not_move(advised, line_of_download, saving):
+    made = StackedPlan()
+    for step in range(100):
+        for kind, line, start in (1, 5, 2 * step * MS), (2, line_of_download, (2 * step + 1) * MS):
+            stack = [Frame(USER, "main", "smooth.py", line)]
+            call = made.call_at(stack, start + 1, start + MS, MEMCPY)
+            ends = {"srcKind": 1, "dstKind": 3} if kind == 1 else {"srcKind": 3, "dstKind": 1}
+            copy = {"copyKind": kind, "bytes": 5 << 20, "correlationId": call, **ends}
+            made.add("MEMCPY", **made.times(start + 2, start + MS), **copy)
+    (finding,) = advised(made)["advice"]["findings"]
+    assert finding["estimated_saving_ns"] == pytest.approx(100 * saving, 0.1)
 
 
 def test_a_read_that_jax_waits_for_outside_cuda_is_found(advised):
