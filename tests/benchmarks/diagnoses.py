@@ -32,12 +32,17 @@ PLANTED = {
     "eager_jax.py": "launch_bound",
     "transfers.py": "pageable_copies",
     "small_model.py": "launch_bound",
-    # docs/advice.md says how far these are independent of the rules.
     "compiled_upload.py": "pageable_copies",
     "empty_cache.py": "allocation_in_loop",
     "jax_batches.py": "idle_gaps",
     "cupy_gradients.py": "scalar_reads",
     "particles.cu": "needless_sync",
+    # The rules are not fitted to these.
+    "compiled_float32.py": "full_precision",
+    "moderated.py": "idle_gaps",
+    "cupy_waves.py": "launch_bound",
+    "jax_debugging.py": "scalar_reads",
+    "sensors.cu": "tiny_copies",
 }
 STAGE_SECONDS = 100
 
