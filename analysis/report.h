@@ -105,6 +105,7 @@ struct CallFailure {
   std::string error;
   std::vector<std::string> kernels;  // that of a failed launch; after a fault, the last launched
   std::uint64_t count = 0;
+  std::uint64_t bytes = 0;  // the most that a failed allocation asked for, if that is known
 };
 
 struct Warning {
@@ -116,12 +117,16 @@ struct Warning {
   // A note is usual, and asks nothing of the user.
   [[nodiscard]] bool is_note() const {
     return code == "muted" || code == "no_gpu_work" || code == "no_line_info" ||
-           code == "backward_unmatched";
+           code == "backward_unmatched" || code == "memory_note";
   }
 };
 
 namespace advice {
 struct Advice;
+}
+
+namespace memory {
+struct Report;
 }
 
 namespace stacks {
@@ -154,10 +159,14 @@ struct ProcessReport : Summary {
   std::shared_ptr<const advice::Advice> advice;
   std::optional<trace::StackSettings> stack_settings;  // if it took call stacks
   std::shared_ptr<const stacks::Profile> stacks;
-  bool reports_steps = false;                 // an option other than --html asked for them
-  bool is_steady = false;                     // it covers only the steps
-  std::shared_ptr<const steps::Steps> steps;  // null unless they were looked for
+  std::shared_ptr<const memory::Report> memory;  // always of the whole run
+  bool reports_steps = false;                    // an option other than --html asked for them
+  bool is_steady = false;                        // it covers only the steps
+  std::shared_ptr<const steps::Steps> steps;     // null unless they were looked for
 
+  [[nodiscard]] bool follows_memory() const {
+    return stack_settings && stack_settings->follows_memory != 0;
+  }
   // The steps, or null if there is no loop.
   [[nodiscard]] const steps::Steps* loop() const;
   [[nodiscard]] bool complete() const;

@@ -227,6 +227,8 @@ Warning for_problem(trace::ProblemKind kind, std::string_view detail, std::uint6
               false};
     case trace::ProblemKind::stacks_limited:
       return {"stacks_limited", fmt::format("Some call stacks are incomplete: {}.", detail), false};
+    case trace::ProblemKind::memory_limited:
+      return {"memory_limited", fmt::format("The memory figures are not exact: {}.", detail)};
     case trace::ProblemKind::flush_timed_out:
       break;
   }

@@ -439,6 +439,70 @@ struct Allocation {
   }
 };
 
+enum class BlockChange : std::uint8_t {
+  allocated,
+  freed,              // only the address, and for a framework the size, are filled in
+  refused,            // memory ran out
+  context_destroyed,  // with all of the driver's blocks that have its id
+};
+constexpr auto last_of(BlockChange /*type*/) { return BlockChange::context_destroyed; }
+
+enum class Allocator : std::uint8_t {
+  driver,
+  stream_ordered,
+  graph,  // what the driver reserves for the memory nodes of all graphs
+  // The frameworks hand out parts of the driver's blocks.
+  pytorch,
+  cupy,
+};
+constexpr auto last_of(Allocator /*type*/) { return Allocator::cupy; }
+constexpr bool is_framework(Allocator allocator) { return allocator >= Allocator::pytorch; }
+
+// For --memory, also outside the windows. A free's time is before its call and an allocation's
+// after it, so the blocks at one address never overlap.
+struct MemoryBlock {
+  Nanoseconds time;
+  std::uint64_t address;  // or the handle of an array, or of what cuMemCreate made
+  std::uint64_t bytes;
+  StackId stack;
+  std::uint32_t device;
+  std::uint32_t context;  // 0 if it outlives any
+  BlockChange change;
+  Allocator allocator;
+  MemoryKind memory;
+
+  constexpr void fields(auto&& visit) {
+    visit("timestamp", time, as::kTime);
+    visit("change", change, as::kValue);
+    visit("address", address, as::kValue);
+    visit("bytes", bytes, as::kValue);
+    visit("allocator", allocator, as::kValue);
+    visit("memoryKind", memory, as::kValue);
+    visit("deviceId", device, as::kDevice);
+    visit("contextId", context, as::kValue);
+    visit("stackId", stack, as::kValue);
+  }
+};
+
+// What the driver says of a GPU's memory, just after a MemoryBlock. In bytes.
+struct MemoryUsage {
+  Nanoseconds time;
+  std::uint64_t total;
+  std::uint64_t used;      // by all processes
+  std::uint64_t own;       // 0 if it is unknown
+  std::uint64_t in_pools;  // reserved by this process's stream-ordered pools
+  std::uint32_t device;
+
+  constexpr void fields(auto&& visit) {
+    visit("timestamp", time, as::kTime);
+    visit("totalBytes", total, as::kAmount);
+    visit("usedBytes", used, as::kAmount);
+    visit("ownBytes", own, as::kAmount);
+    visit("poolBytes", in_pools, as::kAmount);
+    visit("deviceId", device, as::kDevice);
+  }
+};
+
 enum class ApiLayer : std::uint8_t { driver, runtime };
 constexpr auto last_of(ApiLayer /*type*/) { return ApiLayer::runtime; }
 
@@ -479,7 +543,8 @@ struct FailedCall {
   std::uint64_t count;  // 0 if the call was ours, made to look for a fault
   ApiFunction function;
   std::uint32_t result;
-  NameId kernel;  // mangled; kNoName unless they were launches
+  NameId kernel;        // mangled; kNoName unless they were launches
+  std::uint64_t bytes;  // the most that one of them asked for, if they were allocations
 
   constexpr void fields(auto&& visit) {
     visit("timestamp", time, as::kTime);
@@ -487,8 +552,11 @@ struct FailedCall {
     function.fields(visit);
     visit("returnValue", result, as::kValue);
     visit("kernel", kernel, as::kName);
+    visit("bytes", bytes, as::kOptional);
   }
 };
+
+inline constexpr std::uint32_t kOutOfMemory = 2;  // as a driver or runtime result
 
 // Whether a driver or runtime result is a kernel fault, which leaves the context unusable.
 constexpr bool is_kernel_fault(std::uint32_t result) {
@@ -864,10 +932,12 @@ struct StackSample {
 struct StackSettings {
   std::uint32_t frequency;  // of the samples, in hertz; 0 without any
   std::uint8_t samples_all_threads;
+  std::uint8_t follows_memory;  // it sends MemoryBlocks
 
   constexpr void fields(auto&& visit) {
     visit("frequency", frequency, as::kValue);
     visit("samplesAllThreads", samples_all_threads, as::kValue);
+    visit("followsMemory", follows_memory, as::kOptional);
   }
 };
 
@@ -930,10 +1000,11 @@ enum class ProblemKind : std::uint8_t {
   clock_stepped,        // the count is nanoseconds
   proton_loaded,        // the text is the value of kProtonVariable
   unknown_interpreter,  // the text is its version
-  sampling_limited,     // for this and the next, the text is a clause that gives the cause
+  sampling_limited,     // from here on, the text is a clause that gives the cause
   stacks_limited,
+  memory_limited,
 };
-constexpr auto last_of(ProblemKind /*type*/) { return ProblemKind::stacks_limited; }
+constexpr auto last_of(ProblemKind /*type*/) { return ProblemKind::memory_limited; }
 
 // A reason why the stream does not cover the whole run.
 struct Problem {
@@ -999,6 +1070,8 @@ constexpr bool is_valid_value(double value) { return value >= 0 && value < 1e30;
   X(Marker, injector, by_time, nvprof("MARKER"))                            \
   X(UnifiedMemory, injector, by_time, nvprof("UNIFIED_MEMORY_COUNTER"))     \
   X(Allocation, injector, by_time, nvprof("MEMORY2"))                       \
+  X(MemoryBlock, injector, by_time, own("MEMORY_BLOCK"))                    \
+  X(MemoryUsage, injector, by_time, own("MEMORY_USAGE"))                    \
   X(GraphNode, injector, by_time, own("GRAPH_NODE"))                        \
   X(StackSample, launcher, by_time, own("STACK_SAMPLE"))                    \
   X(Counter, injector, trailer, own("COUNTER").since(3))                    \

@@ -22,6 +22,7 @@ void for_each_setting(AnySettings& settings, const Visit& visit) {
   visit(" counters=", settings.counters);
   visit(" details=", settings.details);
   visit(" stacks=", settings.stacks);
+  visit(" memory=", settings.memory);
   visit(" samples-all-threads=", settings.samples_all_threads);
   visit(" sample-frequency=", settings.sample_frequency);
   visit(" device-buffer-mb=", settings.device_buffer_mb);

@@ -37,6 +37,7 @@ struct Settings {
   bool counters = false;  // counters/request.h says which
   bool details = false;   // what only a trace or a saved profile shows
   bool stacks = false;
+  bool memory = false;                   // it needs stacks
   bool samples_all_threads = false;      // or else those that queue GPU work
   std::uint32_t sample_frequency = 100;  // of stacks, in hertz
   // 0 leaves CUPTI's own size.

@@ -59,8 +59,8 @@ struct SectionInfo {
   enum class Shape : std::uint8_t { table, series, tree };
   // Where JSON puts the rows: in an array of the process, or in each kernel's object as an array,
   // as its only row, or as an object with the first column for keys. Rows have a kernel in their
-  // scope if and only if they go into a kernel's object.
-  enum class Placement : std::uint8_t { process, kernel_array, kernel_row, kernel_map };
+  // scope if and only if they go into a kernel's object. Or in an array of the process's `memory`.
+  enum class Placement : std::uint8_t { process, kernel_array, kernel_row, kernel_map, memory };
 
   std::string_view key;
   std::string_view title;
@@ -71,6 +71,7 @@ struct SectionInfo {
   bool replaces_summary = false;  // in text it comes first, and alone unless a summary is asked for
   bool on_request = false;        // text has it only if its key is among the Request's sections
   bool is_named = false;          // text puts the first column last, where it may be long
+  std::size_t usual_rows = SIZE_MAX;  // of each device in text, without --top or --filter
 };
 
 // What the command line asks of the analyses.

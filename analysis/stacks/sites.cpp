@@ -91,18 +91,10 @@ SiteRow row_at(const Place& place, const Totals& totals) {
   return {totals, place.label(), place.file, place.line, place.name(), place.source, place.library};
 }
 
-// For a stack without a site: its innermost Python frame, or else the library that called CUDA.
 SiteRow row_outside(const Tree& tree, StackId stack, const Totals& totals) {
-  std::string library;
-  for (; stack != kNoStack; stack = tree[stack].caller) {
-    const Place& place = *tree[stack].place;
-    if (place.line != 0 && place.library.empty()) return row_at(place, totals);
-    const std::string_view name =
-        std::string_view(place.library).substr(place.library.rfind('/') + 1);
-    if (library.empty() && !name.starts_with("libcuda") && !name.starts_with("libcupti"))
-      library = name;
-  }
-  return {totals, library.empty() ? "[no stack]" : library, "", 0, library};
+  SiteRow row = row_at(tree.place_outside(stack), totals);
+  if (row.label.empty()) row.label = "[no stack]";
+  return row;
 }
 
 std::string operator_name(const Place& place) {

@@ -82,6 +82,18 @@ StackId Tree::common_caller(StackId left, StackId right) const {
   return left;
 }
 
+Place Tree::place_outside(StackId stack) const {
+  Place found;
+  for (; stack != kNoStack; stack = nodes_[stack].caller) {
+    const Place& place = *nodes_[stack].place;
+    if (place.line != 0 && place.library.empty()) return place;
+    const std::string_view name = base_name(place.library);
+    if (found.function.empty() && !name.starts_with("libcuda") && !name.starts_with("libcupti"))
+      found.function = name;
+  }
+  return found;
+}
+
 std::vector<StackId> Tree::path(StackId stack, StackId from) const {
   std::vector<StackId> frames;
   for (; stack > from; stack = nodes_[stack].caller) frames.push_back(stack);

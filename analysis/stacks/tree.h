@@ -70,6 +70,8 @@ class Tree {
   // kNoStack is the root, whose place is empty. A caller's id is below those of its callees.
   [[nodiscard]] const Node& operator[](StackId stack) const { return nodes_[stack]; }
   [[nodiscard]] std::size_t size() const { return nodes_.size(); }
+  // For a stack without a site: its innermost Python frame, or else the library that called CUDA.
+  [[nodiscard]] Place place_outside(StackId stack) const;
   // The outermost first.
   [[nodiscard]] std::vector<StackId> path(StackId stack, StackId from = kNoStack) const;
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <span>
 
+#include "analysis/advice/format.h"
 #include "analysis/names.h"
 #include "trace/api_names.h"
 
@@ -70,7 +71,7 @@ constexpr Advice kAdvice[] = {
     {kInvalidPtx, false, "The driver cannot compile its PTX for this GPU: use nvcc -arch=native."},
     {kPtxTooNew, false, "Its PTX is newer than the driver: build it with nvcc -arch=native."},
     {kInsufficientDriver, false, "The driver is too old for it: see gprof-lite --doctor."},
-    {kOutOfMemory, false, "Memory ran out."},
+    {kOutOfMemory, false, "Memory ran out: --memory shows what held it."},
 };
 
 bool is_benign(std::string_view call, std::uint32_t result) {
@@ -109,11 +110,15 @@ Warning kernel_fault(CallFailure failure) {
 
 Warning failed_call(CallFailure failure, std::uint32_t result) {
   const bool is_launch = failure.call.find("Launch") != std::string::npos;
+  std::string subject = failure.kernels.empty() ? "" : " for " + failure.kernels.front();
+  if (failure.bytes != 0) {
+    subject = fmt::format(" for {}{}", failure.count > 1 ? "up to " : "",
+                          advice::format_size(failure.bytes));
+  }
   const std::string message =
       fmt::format("{} failed{} with {}{}{}.{} The program may not have checked.", failure.call,
                   failure.count > 1 ? fmt::format(" {} times", failure.count) : "", failure.error,
-                  failure.kernels.empty() ? "" : " for " + failure.kernels.front(),
-                  is_launch ? ", so nothing ran" : "", advice_for(result, is_launch));
+                  subject, is_launch ? ", so nothing ran" : "", advice_for(result, is_launch));
   return {"failed_call", message, false, std::move(failure)};
 }
 
@@ -140,6 +145,7 @@ void FailedCalls::add(const trace::FailedCall& event, const std::string& call,
   Failure& known = failures_.try_emplace(key, failure).first->second;
   known.first = std::min(known.first, event.time);
   known.count = saturating_add(known.count, event.count);
+  known.bytes = std::max(known.bytes, event.bytes);
 }
 
 std::vector<Warning> FailedCalls::warnings(std::vector<std::string> last_kernels) const {
@@ -157,8 +163,11 @@ std::vector<Warning> FailedCalls::warnings(std::vector<std::string> last_kernels
 
   const std::size_t listed = std::min(by_time.size(), kMaxListed);
   for (const Failure* failure : std::span(by_time).first(listed)) {
-    CallFailure details{
-        failure->call, error_of(failure->layer, failure->result), {}, failure->count};
+    CallFailure details{failure->call,
+                        error_of(failure->layer, failure->result),
+                        {},
+                        failure->count,
+                        failure->bytes};
     if (!failure->symbol.empty()) details.kernels.push_back(kernel_name(failure->symbol, true));
     warnings.push_back(failed_call(std::move(details), failure->result));
   }

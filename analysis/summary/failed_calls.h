@@ -32,6 +32,7 @@ class FailedCalls {
     std::uint32_t result;
     trace::Nanoseconds first;
     std::uint64_t count;
+    std::uint64_t bytes = 0;
   };
 
   std::map<std::tuple<std::string, std::uint32_t, std::string>, Failure> failures_;

@@ -28,6 +28,7 @@ struct DriverCall {
   ApiRole role;
   const CUpti_CallbackData& data;
   bool in_window;
+  trace::ApiFunction function;
 };
 
 // Handlers by phase and role, so that a call costs only those that asked for it.
@@ -86,6 +87,8 @@ struct CollectorContext {
   std::vector<ResourceHandler> resource_handlers;
   // Null unless stacks are taken. `kernel` is null except in a launch.
   std::function<trace::StackId(trace::ApiFunction, const char* kernel)> stack_of_call;
+  // For a framework's allocations, which are many: without native frames below Python's.
+  std::function<trace::StackId()> stack_of_tensor;
   // No kernel gets a record between a call with true and one with false.
   std::function<void(bool paused)> pause_kernels;
 

@@ -2,6 +2,7 @@
 #include "injector/collectors/api/api_collector.h"
 #include "injector/collectors/clock/clock_check.h"
 #include "injector/collectors/counters/counter_collector.h"
+#include "injector/collectors/memory/memory_collector.h"
 #include "injector/collectors/nvtx/nvtx_collector.h"
 #include "injector/collectors/stacks/stack_collector.h"
 
@@ -13,6 +14,7 @@ void add_collectors(CollectorContext& context, CollectorList& list) {
   if (context.settings.counters) list.add(new counters::CounterCollector(context));
   list.add(new ActivityCollector(context));
   if (context.settings.stacks) list.add(new stacks::StackCollector(context));
+  if (context.settings.memory) list.add(new memory::MemoryCollector(context));
   list.add(new ApiCollector(context));
   list.add(NvtxCollector::instance().attach(context));
   if (context.cupti.clock_offset == 0) list.add(new ClockCheck);

@@ -50,6 +50,7 @@ class ExitThread {
   // For every CUDA call. Unless is_tracing(), wait_for_flush() says whether to trace the call.
   [[nodiscard]] bool is_tracing() const { return state_.load(std::memory_order_acquire) == 0; }
   bool wait_for_flush() noexcept;
+  [[nodiscard]] bool has_finished() const { return (state_ & kFinished) != 0; }
   [[nodiscard]] bool is_current_thread() const { return pthread_self() == thread_; }
 
  private:

@@ -34,6 +34,8 @@ class ThreadLog {
     launch_name,
     local_memory,
     marker,
+    memory_block,
+    memory_usage,
     object_name
   };
   static constexpr std::size_t kKinds = static_cast<std::size_t>(Kind::object_name) + 1;
@@ -75,6 +77,7 @@ class ThreadLog {
     bool traced;
     bool captured;  // it was captured into a graph, and so ran nothing
     trace::StackId stack;
+    std::uint64_t refused_bytes;  // by an allocation inside it
   };
 
   // The one that all collectors share. NVTX may use it before there is a session.
@@ -134,7 +137,7 @@ class ThreadLog {
     Thread thread;
     std::atomic<std::uint32_t> written;
     std::atomic<bool> sealed;
-    std::array<std::byte, kPageBytes - 80> bytes;
+    std::array<std::byte, kPageBytes - 88> bytes;
   };
   static_assert(sizeof(Page) <= kPageBytes);
   static_assert(sizeof(Header) + UINT8_MAX + kMaxTextBytes <= sizeof(Page::bytes));

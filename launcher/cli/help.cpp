@@ -14,6 +14,7 @@ constexpr Example kExamples[] = {
     {"./app.out", "Kernels, copies, API calls"},
     {"--brief ./app.out", "What to change; more: --advise"},
     {"--stacks python train.py", "GPU time by line of your code"},
+    {"--memory python train.py", "What filled the GPU, by line"},
     {"--html run.html ./app.out", "A page with a timeline"},
     {"-m achieved_occupancy ./app.out", "Hardware counters"},
     {"-o run.nvvp ./app.out", "Save the profile"},
@@ -34,7 +35,7 @@ constexpr Heading kHeadings[] = {
 };
 
 constexpr std::string_view kCommonOptions[] = {
-    "--print-gpu-trace",    "--top",     "--csv", "--json", "--log-file", "--merge",
+    "--print-gpu-trace",    "--csv",     "--json", "--log-file", "--merge",
     "--profile-from-start", "--help-all"};
 
 constexpr std::string_view kUsage = R"(

@@ -104,8 +104,13 @@ void choose_stacks(Options& options) {
       options.asks_for_sites() && !has_calls,
       "--stacks and --export-stacks need both runtime and driver calls. Leave out --trace gpu "
       "and --profile-api-trace.");
-  tracing.stacks = are_asked_for || (options.needs_advice() && has_calls && !tracing.counters &&
-                                     !options.refuses_stacks);
+  refuse_if(options.memory && (options.refuses_stacks || tracing.counters),
+            "--memory cannot be combined with --no-stacks, or with counters, whose replays take "
+            "memory of their own.");
+  tracing.memory = options.memory;
+  tracing.stacks =
+      are_asked_for || options.memory ||
+      (options.needs_advice() && has_calls && !tracing.counters && !options.refuses_stacks);
   tracing.samples_all_threads = options.cpu_profiling;
 }
 
@@ -144,9 +149,10 @@ void finalize_options(Options& options, std::span<const OptionSpec* const> given
             "--fail-above and --markdown need --compare, with the run to compare with.");
   refuse_if(options.style.markdown && (options.json || options.style.csv),
             "--markdown cannot be combined with --json or --csv. Choose one.");
-  refuse_if(
-      options.views.brief && (options.views.any() || options.style.csv),
-      "--brief replaces the tables, so it cannot be combined with --csv or the --print options.");
+  refuse_if(options.views.brief && (options.views.any() || options.style.csv || options.memory),
+            "--brief replaces the tables, so it cannot be combined with --csv, --memory or the "
+            "--print options.");
+  refuse_if(options.async_allocator && !options.memory, "--async-allocator needs --memory.");
   refuse_if(options.repeat && options.imports.empty() &&
                 (options.duration || !options.counters.request().empty()),
             "--repeat times the steps of whole runs, so it cannot be combined with --duration or "
@@ -162,9 +168,9 @@ void finalize_options(Options& options, std::span<const OptionSpec* const> given
   }
 
   reporters::Views& views = options.views;
-  const bool needs_summary = options.merge
-                                 ? !views.gpu_summary && !views.api_summary
-                                 : !views.any() && !options.export_profile && !options.compares();
+  const bool needs_summary = options.merge ? !views.gpu_summary && !views.api_summary
+                                           : !views.any() && !options.export_profile &&
+                                                 !options.compares() && !options.memory;
   if (views.gpu_summary && views.sections.contains(analysis::stacks::kCallSites))
     views.sections.insert(analysis::stacks::kLaunchedBy);
   // nvprof prints the samples of any profile that has them.

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <stdexcept>
 
+#include "analysis/memory/tables.h"
 #include "base/text.h"
 #include "base/words.h"
 
@@ -161,6 +162,11 @@ constexpr OptionSpec kOptions[] = {
      [](Options& options, Value) {
        options.views.sections.insert({analysis::stacks::kCallSites, analysis::stacks::kOtherSites, analysis::stacks::kOperators});
      }},
+    {reports, "--memory", "", "What filled the GPU, by line: the peak, leaks, and why memory ran out.",
+     [](Options& options, Value) {
+       options.memory = true;
+       options.views.sections.insert(std::begin(analysis::memory::kTables), std::end(analysis::memory::kTables));
+     }},
     {reports, "--compare", "BASE", "Print what changed since BASE, a profile or a JSON report. Repeatable.",
      [](Options& options, Value value) { options.baselines.push_back(value); }},
     {reports, "--repeat", "N", "Run the program N times, to measure how a step varies between runs.",
@@ -227,6 +233,8 @@ constexpr OptionSpec kOptions[] = {
      [](Options& options, Value value) { options.nvtx = value == "on"; }},
     {collection, "--no-stacks", "", "Take no call stacks for --advise and --html.",
      set_flag<&Options::refuses_stacks>},
+    {collection, "--async-allocator", "", "With --memory, switch JAX and TensorFlow to cudaMallocAsync, which shows each buffer.",
+     set_flag<&Options::async_allocator>},
     {collection, "--preload", "on|off", "With off, leave LD_PRELOAD alone; _exit, exec and signals then truncate a profile.",
      [](Options& options, Value value) { options.preload = value == "on"; }},
     {collection, "--concurrent-kernels", "on|off", "With off, a device runs one kernel at a time.",
@@ -240,7 +248,7 @@ constexpr OptionSpec kOptions[] = {
     {collection, "--profile-child-processes", "", "Follow child processes, which is always done.",
      [](Options&, Value) {}},
     {collection, "--track-memory-allocations", "on|off",
-     "Record allocations and frees, for -o and JSON traces.", set_switch<&Settings::allocations>},
+     "Save CUPTI's records of allocations, for -o and JSON traces. See also --memory.", set_switch<&Settings::allocations>},
     {collection, "--kernel-latency-timestamps", "on|off",
      "Record when kernels were queued and submitted, for -o and JSON traces.",
      set_switch<&Settings::latency_timestamps>},

@@ -28,6 +28,8 @@ struct Options {
   bool preload = true;
   bool refuses_stacks = false;
   bool cpu_profiling = false;
+  bool memory = false;
+  bool async_allocator = false;
   std::optional<std::chrono::seconds> timeout;
   std::optional<std::chrono::nanoseconds> delay;
   std::optional<std::chrono::nanoseconds> duration;
@@ -71,7 +73,7 @@ struct Options {
   [[nodiscard]] bool reports_steps() const {
     return views.advice || steady || compares() || repeat;
   }
-  [[nodiscard]] bool needs_steps() const { return reports_steps() || html_file; }
+  [[nodiscard]] bool needs_steps() const { return reports_steps() || html_file || memory; }
   [[nodiscard]] bool keeps_only_steps() const { return steady || views.brief; }
   [[nodiscard]] bool asks_for_sites() const {
     return views.sections.contains(analysis::stacks::kCallSites) || stacks_file;

@@ -8,6 +8,7 @@
 #include "analysis/counters/counter_section.h"
 #include "analysis/counters/roofline.h"
 #include "analysis/counters/warnings.h"
+#include "analysis/memory/memory.h"
 #include "analysis/steps/steady.h"
 #include "analysis/summary/process_statistics.h"
 
@@ -69,18 +70,26 @@ void keep_only_steps(const Options& options, analysis::ProcessReport& process) {
   steady.run = process.run;
   steady.is_steady = true;
   steady.steps = process.steps;
+  steady.memory = process.memory;
+  std::ranges::copy_if(process.sections, std::back_inserter(steady.sections), [](const auto& each) {
+    return each->info().placement == analysis::SectionInfo::Placement::memory;
+  });
   steady.events = events;
   process = std::move(steady);
 }
 
 }  // namespace
 
-void analyse_steps(const Options& options, analysis::ProcessReport& process) {
-  if (!options.needs_steps() || !process.traced || !process.events) return;
+void analyse_whole_run(const Options& options, analysis::ProcessReport& process) {
+  const bool shows_memory =
+      options.memory ||
+      (process.follows_memory() && (options.html_file || options.trace_file || options.compares()));
+  if (!(options.needs_steps() || shows_memory) || !process.traced || !process.events) return;
   const bool has_times = !process.replayed && !has_counters(process);
   if (has_times)
     process.steps =
         std::make_shared<analysis::steps::Steps>(analysis::steps::find_steps(*process.events));
+  if (shows_memory) analysis::memory::analyse(process);
   if (process.loop() != nullptr) {
     if (options.keeps_only_steps()) keep_only_steps(options, process);
   } else if (options.steady) {
@@ -95,7 +104,7 @@ void analyse_steps(const Options& options, analysis::ProcessReport& process) {
 }
 
 void run_analyses(const Options& options, analysis::ProcessReport& process) {
-  analyse_steps(options, process);
+  analyse_whole_run(options, process);
   const std::vector<analysis::Warning> site_notes = analyse_stacks(options, process);
   if (options.needs_advice() && process.traced && process.events && !process.replayed) {
     if (!process.run && has_counters(process)) {

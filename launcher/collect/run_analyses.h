@@ -9,7 +9,8 @@ namespace gprof_lite::launcher {
 // its `events`, and the warnings that what was asked for cannot be shown. May throw ProfileError.
 void run_analyses(const Options& options, analysis::ProcessReport& process);
 
-// The first part of that: finds the steps, and with --steady or --brief leaves out the rest.
-void analyse_steps(const Options& options, analysis::ProcessReport& process);
+// The first part of that: finds the steps and follows the memory. Then, with --steady or --brief,
+// it leaves out all but the steps.
+void analyse_whole_run(const Options& options, analysis::ProcessReport& process);
 
 }  // namespace gprof_lite::launcher

@@ -22,7 +22,7 @@ ComparedRun read_saved_profile(const std::string& path, const Options& options) 
   analysis::RunReport run;
   analysis::ProcessReport& report = run.processes.emplace_back(statistics.report());
   report.events = source;
-  analyse_steps(options, report);
+  analyse_whole_run(options, report);
   if (report.stack_settings) {
     std::ranges::copy(site_sections(*analysis::stacks::profile_stacks(report, true)),
                       std::back_inserter(report.sections));

@@ -55,6 +55,11 @@ Variables profiling_variables(const Options& options, const std::string& socket,
   }
   if (!environment_variable(trace::kProtonVariable))
     variables.emplace_back(trace::kProtonVariable, "1");
+  if (options.async_allocator) {
+    variables.insert(variables.end(), {{"XLA_PYTHON_CLIENT_ALLOCATOR", "cuda_async"},
+                                       {"XLA_PYTHON_CLIENT_PREALLOCATE", "false"},
+                                       {"TF_GPU_ALLOCATOR", "cuda_malloc_async"}});
+  }
   if (options.nvtx) variables.emplace_back("NVTX_INJECTION64_PATH", injector);
   if (options.preload) add_preload(variables);
   return variables;

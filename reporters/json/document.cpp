@@ -19,6 +19,7 @@ void add_warnings(JsonWriter& json, const std::vector<Warning>& warnings,
       json.member("error", warning.failure->error);
       json.member("kernels", warning.failure->kernels);
       json.member("count", warning.failure->count);
+      if (warning.failure->bytes != 0) json.member("bytes", warning.failure->bytes);
     });
   }
 }

@@ -1,6 +1,7 @@
 // Writes sections of any shape. A row is an object, and a tree's has an array of `children`.
 #include "reporters/json/parts.h"
 
+#include "analysis/memory/tables.h"
 #include "reporters/trimmed_rows.h"
 
 namespace gprof_lite::reporters::json {
@@ -43,7 +44,7 @@ void add_kernel_sections(JsonWriter& json, const Sections& sections, std::string
   if (find_section(sections, "metrics") == nullptr) json.key("metrics").object([] {});
   for (const auto& whole : sections) {
     const SectionInfo& info = whole->info();
-    if (info.placement == Placement::process) continue;
+    if (info.placement == Placement::process || info.placement == Placement::memory) continue;
     const std::unique_ptr<Section> section = whole->of_kernel(symbol);
     const std::vector<SectionRow> rows = section->rows();
     if (info.placement == Placement::kernel_array) {
@@ -63,14 +64,23 @@ void add_kernel_sections(JsonWriter& json, const Sections& sections, std::string
 
 void add_process_sections(JsonWriter& json, const Sections& sections, const Style& style,
                           LeftOut& left_out) {
-  for (const auto& section : sections) {
-    if (section->info().placement != Placement::process) continue;
-    SectionTrim trim({}, {}, false, style);
-    const std::vector<SectionRow> rows = trim.shown_rows(*section);
-    std::span rest(rows);
-    write_rows(json.key(section->info().key), *section, rest);
-    left_out.emplace_back(section->info().key, trim.left_out_rows());
-  }
+  const auto add_all = [&](Placement placement) {
+    for (const auto& section : sections) {
+      if (section->info().placement != placement) continue;
+      SectionTrim trim({}, {}, false, style);
+      const std::vector<SectionRow> rows = trim.shown_rows(*section);
+      std::span rest(rows);
+      write_rows(json.key(section->info().key), *section, rest);
+      left_out.emplace_back(section->info().key, trim.left_out_rows());
+    }
+  };
+  add_all(Placement::process);
+  const Section* gpus = find_section(sections, memory::kGpus);
+  if (gpus == nullptr) return;
+  json.key("memory").object([&] {
+    json.member("peak_bytes", memory::highest_peak(*gpus));
+    add_all(Placement::memory);
+  });
 }
 
 }  // namespace gprof_lite::reporters::json

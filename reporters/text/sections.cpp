@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 
 #include "analysis/counters/counter_section.h"
 #include "reporters/text/counter_cell.h"
@@ -19,6 +20,13 @@ constexpr std::size_t kMaxIndent = 80;
 
 bool is_shown(const Section& section, const Views& views) {
   return !section.info().on_request || views.sections.contains(section.info().key);
+}
+
+// Returns how many it has removed.
+std::size_t keep_usual_rows(const SectionInfo& info, std::vector<SectionRow>& rows) {
+  std::map<std::optional<std::uint32_t>, std::size_t> seen;
+  return std::erase_if(
+      rows, [&](const SectionRow& row) { return ++seen[row.scope.device] > info.usual_rows; });
 }
 
 Content content_of(Unit unit) {
@@ -141,7 +149,8 @@ bool SectionPrinter::print(const Sections& sections, bool leading, BufferedOutpu
   bool printed = false;
   for (const Section* section : chosen) {
     const SectionInfo& info = section->info();
-    const std::vector<SectionRow> rows = trim.shown_rows(*section);
+    std::vector<SectionRow> rows = trim.shown_rows(*section);
+    const std::size_t cut = style.csv || style.trim.drops_rows() ? 0 : keep_usual_rows(info, rows);
     const bool is_counters = info.key == counters::kEventCounts || info.key == counters::kMetrics;
     if (is_counters && events != nullptr) {
       if (!std::exchange(printed, true)) print_counter_trace(*events, objects, style, out);
@@ -160,7 +169,13 @@ bool SectionPrinter::print(const Sections& sections, bool leading, BufferedOutpu
     const std::string_view title = !is_counters                     ? info.title
                                    : info.key == counters::kMetrics ? "Metric"
                                                                     : "Event";
-    out += message_line(subject, fmt::format("{} result:", title)) + table;
+    out += message_line(
+               subject,
+               fmt::format("{}{}:", title,
+                           info.placement == SectionInfo::Placement::memory ? "" : " result")) +
+           table;
+    if (cut != 0)
+      out += message_line(subject, counted(cut, "smaller row") + " left out: --top shows more.");
   }
   if (trim.left_out_rows() > 0) {
     const std::string what = leading && trim.left_out_kernels() > 0

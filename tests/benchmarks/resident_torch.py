@@ -72,6 +72,8 @@ def start_profiler(name):
         profiler = torch.profiler.profile(with_stack=True)
         profiler.start()
         return profiler
+    if name == "torch's history":
+        return torch.cuda.memory._record_memory_history(stacks="python", max_entries=100_000)
     if name == "proton":
         import triton.profiler
 

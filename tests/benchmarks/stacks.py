@@ -1,6 +1,6 @@
-"""Measures what call stacks cost, and prints Markdown.
+"""Measures what call stacks and --memory cost, and prints Markdown.
 
-python tests/benchmarks/stacks.py [torch] [native] [many] [many-stand-in]
+python tests/benchmarks/stacks.py [torch] [native] [memory] [many] [many-stand-in]
 
 All but the last need a GPU.
 """
@@ -22,13 +22,15 @@ from tools import GPROF_LITE, TESTING
 STEADY = {
     "torch": ("train", ["bare", "gprof-lite", "advise", "torch.profiler with stacks"]),
     "native": ("storm1", ["bare", "gprof-lite", "stacks", "nsys backtraces"]),
+    "memory": ("train", ["bare", "stacks", "memory", "torch's history"]),
 }
 STACKS, LAUNCHES = 1000, 10_000_000
 
 
 def steady(part, generations):
     workload, tools = STEADY[part]
-    program, chance = slices.PROGRAMS[part][0], random.Random(0)
+    program = slices.PROGRAMS["native" if part == "native" else "torch"][0]
+    chance = random.Random(0)
     groups = [
         slices.one_generation(program, {workload: tools}, 30, chance)[workload]
         for _ in range(generations)
@@ -41,6 +43,8 @@ def steady(part, generations):
         ["µs", sample.estimate(lambda t: t[ours] - t[default]).show(".2f", 1e6)],
         [f"Share of what {peer} adds", sample.added_ratio(ours, peer).show(".2f")],
     ]
+    if part == "memory":
+        rows[-1] = [f"Points that {peer} adds", sample.added(peer).show(".1f", 100)]
     print_table([f"{ours} above {default}", "Measured"], rows)
 
 

@@ -46,7 +46,7 @@ def ours(*options):
 
 def command(tool, program, folder):
     """The program under that tool, which may write into the folder."""
-    if tool in ("torch.profiler", "torch.profiler with stacks", "proton"):
+    if tool in ("torch.profiler", "torch.profiler with stacks", "torch's history", "proton"):
         return [*program, tool]
     if tool == "baseline":
         return [os.environ["GPROF_LITE_BASELINE"], "--strict", *program]
@@ -59,6 +59,7 @@ def command(tool, program, folder):
         "bare": [],
         "gprof-lite": ours("--strict"),
         "stacks": ours("--strict", "--stacks"),
+        "memory": ours("--strict", "--memory"),
         "advise": ours("--strict", "--advise"),
         "api none": ours("--strict", "--profile-api-trace", "none"),
         "whole graphs": ours("--strict", "--graph-trace", "graph"),

@@ -24,13 +24,19 @@ set_target_properties(stand_in_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/testing/driver")
 
+add_library(c10 SHARED torch_allocator.cpp)
+target_compile_definitions(c10 PRIVATE STAND_IN_C10)
+add_library(c10_cuda MODULE torch_allocator.cpp)
+target_link_libraries(c10_cuda PRIVATE c10)
+target_link_options(c10_cuda PRIVATE "LINKER:-z,relro,-z,now")
+
 add_library(slow_disk MODULE slow_disk.cpp)
 add_library(odd_clock MODULE odd_clock.cpp)
 target_link_libraries(odd_clock PRIVATE ${CMAKE_DL_LIBS})
 
 add_library(stand_in_steps OBJECT
-  counter_steps.cpp cuda_steps.cpp fake_cuda.cpp nvtx_steps.cpp payload_steps.cpp replay.cpp
-  situation_steps.cpp)
+  counter_steps.cpp cuda_steps.cpp fake_cuda.cpp memory_steps.cpp nvtx_steps.cpp payload_steps.cpp
+  replay.cpp situation_steps.cpp)
 target_link_libraries(stand_in_steps PUBLIC process_steps stand_in_driver gprof_lite_trace)
 add_executable(stand_in_app)
 target_link_libraries(stand_in_app PRIVATE stand_in_steps process_steps steps_main)

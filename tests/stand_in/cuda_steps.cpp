@@ -199,6 +199,7 @@ steps::Steps steps::cuda_steps() {
       {"fatal-error", fatal_error},
   };
   steps.merge(counter_steps());
+  steps.merge(memory_steps());
   steps.merge(nvtx_steps());
   steps.merge(payload_steps());
   steps.merge(situation_steps());

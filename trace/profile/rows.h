@@ -138,7 +138,8 @@ inline constexpr StoredKind kStoredKinds[] = {
     StateKind::after_duration, StateKind::replayed, ProblemKind::slow_replay,
     ProblemKind::unfinished_profile, ProblemKind::large_replay, ProblemKind::child_kernels,
     ProblemKind::kernel_names_uncertain, ProblemKind::clock_stepped, ProblemKind::proton_loaded,
-    ProblemKind::unknown_interpreter, ProblemKind::sampling_limited, ProblemKind::stacks_limited};
+    ProblemKind::unknown_interpreter, ProblemKind::sampling_limited, ProblemKind::stacks_limited,
+    ProblemKind::memory_limited};
 // clang-format on
 static_assert(std::size(kStoredKinds) == static_cast<std::size_t>(last_of(ProblemKind{})) + 1 +
                                              static_cast<std::size_t>(last_of(StateKind{})) + 1);

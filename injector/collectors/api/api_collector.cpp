@@ -1,5 +1,6 @@
 #include "injector/collectors/api/api_collector.h"
 
+#include "injector/collectors/memory/requests.h"
 #include "trace/api_names.h"
 
 namespace gprof_lite::injector {
@@ -23,7 +24,8 @@ ApiCollector::ApiCollector(CollectorContext& context)
       getters_(table_, settings_.mute_getters, switch_mutex_,
                std::bind_front(&ApiCollector::set_callback, this)) {
   for (const ApiTable::Entry& entry : table_.entries()) {
-    if (is_always_enabled(entry.role)) enable_callback(entry.function);
+    if (is_always_enabled(entry.role) || (settings_.memory && is_about_memory(entry.role)))
+      enable_callback(entry.function);
     if (trace::callback_name(entry.function).empty()) {
       context.sender.post([entry](EventQueue& events) {
         events.add_essential(trace::ApiName{entry.function, events.intern(entry.callback_name)});
@@ -31,6 +33,13 @@ ApiCollector::ApiCollector(CollectorContext& context)
     }
   }
   context.api_subscriber = this;
+  context.call_handlers.add(
+      CallPhase::exit, {ApiRole::allocates, ApiRole::allocates_managed_memory},
+      [this](const DriverCall& call) {
+        ThreadLog::OpenCall* open = log_.open_call();
+        if (open != nullptr && result_of(call.data) == CUDA_ERROR_OUT_OF_MEMORY)
+          open->refused_bytes = memory::request_of(call.data).bytes;
+      });
   context.resource_handlers.push_back(
       {{CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_CBID_RESOURCE_GRAPH_DESTROY_STARTING},
        [this](CUpti_CallbackId id, const CUpti_ResourceData& resource) {
@@ -77,7 +86,8 @@ void ApiCollector::on_api_call(trace::ApiFunction function, const CUpti_Callback
   const CallHandlers& handlers = context_.call_handlers;
   const unsigned phases = function.layer == trace::ApiLayer::driver ? handlers.phases(role) : 0;
   const auto run = [&](CallPhase phase) {
-    if ((phases & CallHandlers::bit(phase)) != 0) handlers.run(phase, {role, data, window() != 0});
+    if ((phases & CallHandlers::bit(phase)) != 0)
+      handlers.run(phase, {role, data, window() != 0, function});
   };
   if (!is_entry) run(CallPhase::early_exit);
   if (!exit_thread_.is_tracing()) {
@@ -184,7 +194,7 @@ void ApiCollector::log_result(const ThreadLog::OpenCall& call, ApiRole role,
     if ((call.traced && result != CUDA_ERROR_NOT_READY) || trace::is_kernel_fault(result)) {
       const char* kernel = kernel_of(role, data);
       log_.append(ThreadLog::Kind::failure,
-                  trace::FailedCall{cupti_.now(), 1, call.function, result},
+                  trace::FailedCall{cupti_.now(), 1, call.function, result, {}, call.refused_bytes},
                   kernel != nullptr ? kernel : "");
     }
     return;
@@ -207,7 +217,10 @@ void ApiCollector::add_failure(const ThreadLog::Record& record, EventQueue& even
   auto call = record.as<trace::FailedCall>();
   call.kernel = events.intern_unless_empty(record.text);
   const FailureKey key{call.function.layer, call.function.id, call.result, call.kernel};
-  if (const auto [known, is_new] = failures_.try_emplace(key, call); !is_new) ++known->second.count;
+  if (const auto [known, is_new] = failures_.try_emplace(key, call); !is_new) {
+    ++known->second.count;
+    known->second.bytes = std::max(known->second.bytes, call.bytes);
+  }
 }
 
 void ApiCollector::poll(EventQueue& events) {

@@ -17,6 +17,10 @@ enum class ApiRole : std::uint8_t {
   // These have callbacks from the first window or stream capture on, whatever is traced.
   launches_kernel,
   launches_graph,
+  // Under --memory, these have callbacks from the start.
+  allocates,
+  frees,
+  manages_memory,  // maps it, or changes what a pool has reserved
   // The rest always have callbacks.
   opens_window,
   closes_window,
@@ -40,6 +44,9 @@ inline bool is_launch(ApiRole role) {
 }
 inline bool changes_graph(ApiRole role) {
   return role >= ApiRole::adds_kernel_node && role <= ApiRole::removes_graph_node;
+}
+inline bool is_about_memory(ApiRole role) {
+  return role >= ApiRole::allocates && role <= ApiRole::manages_memory;
 }
 inline bool is_always_enabled(ApiRole role) { return role >= ApiRole::opens_window; }
 

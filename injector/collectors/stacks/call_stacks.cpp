@@ -2,7 +2,7 @@
 
 namespace gprof_lite::injector::stacks {
 
-StackId CallStacks::own(const char* kernel) {
+StackId CallStacks::take(const char* kernel, bool is_cuda_call) {
   ThreadState& thread = threads.own();
   if (!thread.native) {
     thread.python = std::make_unique<PythonStacks>(python, raw);
@@ -11,9 +11,10 @@ StackId CallStacks::own(const char* kernel) {
   const Address state = python.own_state();
   thread.python_state.store(state, std::memory_order_relaxed);
   const PythonStacks::Found above = state != 0 ? thread.python->own(state) : PythonStacks::Found{};
-  trace::CallStack stack{
-      above.stack,
-      thread.native->own(above.stack != trace::kNoStack ? interpreter : Modules::Range{}, kernel)};
+  const bool has_python = above.stack != trace::kNoStack;
+  trace::CallStack stack{above.stack};
+  if (is_cuda_call || (!has_python && !(autograd_.is_found() && autograd_.current_node())))
+    stack.native = thread.native->own(has_python ? interpreter : Modules::Range{}, kernel);
   if (!autograd_.is_found()) {
     if (!modules.has_torch() || sought_autograd_.exchange(true))
       return define(thread, stack, nullptr);
@@ -34,6 +35,7 @@ StackId CallStacks::own(const char* kernel) {
                                              : backward_caller(thread, node->pass);
   }
   const StackId id = define(thread, stack, node ? node->type : nullptr);
+  if (!is_cuda_call) return id;
   if (thread.torch_id.load(std::memory_order_relaxed) == 0) thread.torch_id = autograd_.thread_id();
   thread.forward_calls.add(autograd_.next_number(), id);
   return id;

@@ -10,7 +10,9 @@ class CallStacks {
   explicit CallStacks(SenderThread& sender) : raw(sender) {}
 
   // `kernel` is the symbol if the thread is launching one, and otherwise null.
-  StackId own(const char* kernel);
+  StackId own(const char* kernel) { return take(kernel, true); }
+  // It has native frames only where nothing else would give it a site.
+  StackId own_without_native() { return take(nullptr, false); }
 
   const Interpreter python;
   const Modules::Range interpreter = Modules::range_of(python.address());
@@ -19,6 +21,7 @@ class CallStacks {
   Threads threads;
 
  private:
+  StackId take(const char* kernel, bool is_cuda_call);
   StackId define(ThreadState& thread, trace::CallStack stack, const char* node);
   StackId forward_call(const Autograd::Node& node);
   StackId backward_caller(ThreadState& thread, int pass);

@@ -1,7 +1,6 @@
 #include "injector/collectors/stacks/modules.h"
 
 #include <fcntl.h>
-#include <link.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -13,7 +12,7 @@
 namespace gprof_lite::injector::stacks {
 namespace {
 
-// Calls visit(module) until that returns false.
+// Calls visit(module) until that returns false. The loader's lock is held, so it must not throw.
 template <class Visit>
 void for_each_module(Visit visit) {
   const auto call = [](dl_phdr_info* module, std::size_t /*size*/, void* given) {
@@ -32,7 +31,18 @@ Modules::Range range_in_memory(const dl_phdr_info& module) {
   return range;
 }
 
-std::uint64_t loads_and_unloads() {
+}  // namespace
+
+std::optional<dl_phdr_info> find_module(std::string_view part) {
+  std::optional<dl_phdr_info> found;
+  for_each_module([&](const dl_phdr_info& module) {
+    if (std::string_view(module.dlpi_name).find(part) != std::string_view::npos) found = module;
+    return !found;
+  });
+  return found;
+}
+
+std::uint64_t Modules::loads_and_unloads() {
   std::uint64_t count = 0;
   for_each_module([&count](const dl_phdr_info& module) {
     count = module.dlpi_adds + module.dlpi_subs;
@@ -40,8 +50,6 @@ std::uint64_t loads_and_unloads() {
   });
   return count;
 }
-
-}  // namespace
 
 std::uint64_t Modules::unloads() {
   std::uint64_t count = 0;
@@ -98,7 +106,6 @@ void Modules::update(std::span<const Address> addresses, Digest& contents) {
 
 std::vector<Modules::Loaded> Modules::list_loaded() {
   std::vector<Loaded> modules;
-  // The loader's lock is held during the visits, so they must not throw.
   for (std::size_t count = 1; count > modules.size();) {
     modules.clear();
     modules.reserve(2 * count);

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <link.h>
+
 #include <atomic>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,6 +14,9 @@
 #include "injector/collectors/stacks/raw_stacks.h"
 
 namespace gprof_lite::injector::stacks {
+
+// The first whose path contains this text.
+std::optional<dl_phdr_info> find_module(std::string_view part);
 
 // Tells the launcher which program and libraries are in memory, so that it can name addresses. From
 // any thread.
@@ -28,6 +34,8 @@ class Modules {
 
   // How many libraries have been unloaded. After each, an address may be another's.
   static std::uint64_t unloads();
+  // The same of loads and unloads together.
+  static std::uint64_t loads_and_unloads();
   // That of the module with this address. Empty if there is none.
   static Range range_of(Address address);
 

@@ -6,9 +6,9 @@ namespace gprof_lite::injector::stacks {
 namespace {
 
 constexpr std::string_view kWantedCalls[] = {
-    "Launch",    "Memcpy",     "Memset",      "Prefetch",   "Synchronize",
-    "Malloc",    "MemAlloc",   "HostAlloc",   "Free",       "HostRegister",
-    "MemCreate", "ModuleLoad", "LibraryLoad", "Instantiate"};
+    "Launch",      "Memcpy",      "Memset",      "Prefetch",      "Synchronize", "Malloc",
+    "MemAlloc",    "HostAlloc",   "Free",        "HostRegister",  "MemCreate",   "ModuleLoad",
+    "LibraryLoad", "Instantiate", "ArrayCreate", "Array3DCreate", "GraphUpload"};
 
 }  // namespace
 
@@ -16,8 +16,8 @@ StackCollector::StackCollector(CollectorContext& context)
     : stacks_(context.sender), graph_nodes_(context, stacks_) {
   const trace::Settings& settings = context.settings;
   if (settings.sample_frequency != 0) sampler_.emplace(context, stacks_);
-  context.sender.post_event(
-      trace::StackSettings{settings.sample_frequency, settings.samples_all_threads});
+  context.sender.post_event(trace::StackSettings{settings.sample_frequency,
+                                                 settings.samples_all_threads, settings.memory});
   if (const std::string& name = stacks_.python.unknown(); !name.empty())
     context.sender.report(trace::ProblemKind::unknown_interpreter, 1, name);
 
@@ -31,6 +31,7 @@ StackCollector::StackCollector(CollectorContext& context)
     const bool is_wanted = function.id < ApiTable::kMaxIds && wanted_[ApiTable::slot(function)];
     return is_wanted ? stacks_.own(kernel) : trace::kNoStack;
   };
+  context.stack_of_tensor = [this] { return stacks_.own_without_native(); };
   context.send_stack = std::bind_front(&RawStacks::send_up_to, &stacks_.raw);
 }
 

@@ -1,0 +1,51 @@
+#include "analysis/memory/survey.h"
+
+#include <algorithm>
+#include <span>
+
+namespace gprof_lite::analysis::memory {
+namespace {
+
+class Surveyor final : public trace::EventSink {
+ public:
+  explicit Surveyor(std::span<const trace::Span> steps) : steps_(steps) {}
+
+  using EventSink::add;
+  void add(const trace::ApiCall& call) override {
+    calls_[call.correlation % calls_.size()] = {call.correlation, call.time.start};
+  }
+  void add(const trace::Kernel& kernel) override { add_work(kernel); }
+  void add(const trace::Copy& copy) override { add_work(copy); }
+  void add(const trace::Memset& memset) override { add_work(memset); }
+  void add(const trace::FailedCall& call) override {
+    if (call.result == trace::kOutOfMemory && call.kernel == trace::kNoName)
+      found.refusals.push_back(call);
+  }
+
+  Survey found;
+
+ private:
+  void add_work(const auto& work) {
+    if (!std::ranges::binary_search(steps_, work.time.end, {}, &trace::Span::end)) return;
+    const auto [correlation, queued] = calls_[work.correlation % calls_.size()];
+    // Work that seems to start before its call did not wait.
+    found.step_ends.push_back(correlation == work.correlation && queued != 0 ? queued
+                                                                             : work.time.start);
+  }
+
+  std::span<const trace::Span> steps_;
+  // The driver queues far fewer launches than this.
+  std::vector<std::pair<trace::CorrelationId, trace::Nanoseconds>> calls_{1 << 20};
+};
+
+}  // namespace
+
+Survey survey(trace::EventSource& events, const steps::Steps* steps) {
+  Surveyor surveyor(steps != nullptr ? steps->spans : std::span<const trace::Span>());
+  events.replay(surveyor);
+  std::ranges::sort(surveyor.found.step_ends);
+  std::ranges::stable_sort(surveyor.found.refusals, {}, &trace::FailedCall::time);
+  return std::move(surveyor.found);
+}
+
+}  // namespace gprof_lite::analysis::memory

@@ -1,0 +1,106 @@
+#include "injector/collectors/memory/usage.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <vector>
+
+namespace gprof_lite::injector::memory {
+namespace {
+
+// The driver's management library, which nvidia-smi uses. The toolkit's header is optional.
+class Nvml {
+ public:
+  struct Process {  // nvmlProcessInfo_t
+    unsigned pid;
+    unsigned long long bytes;
+    unsigned gpu_instance;
+    unsigned compute_instance;
+  };
+
+  [[nodiscard]] std::vector<Process> processes_on(const char* bus) const {
+    unsigned count = 1024;
+    // One release of the driver has longer entries.
+    std::vector<Process> processes(std::size_t{2} * count);
+    void* device = nullptr;
+    const bool is_known = is_ready_ && find_device_(bus, &device) == 0 &&
+                          list_processes_(device, &count, processes.data()) == 0;
+    processes.resize(is_known ? count : 0);
+    return processes;
+  }
+
+ private:
+  [[nodiscard]] Symbol find(const char* name) const {
+    return {library_ != nullptr ? dlsym(library_, name) : nullptr};
+  }
+
+  void* library_ = dlopen("libnvidia-ml.so.1", RTLD_LAZY);
+  int (*start_)() = find("nvmlInit_v2");
+  int (*find_device_)(const char*, void**) = find("nvmlDeviceGetHandleByPciBusId_v2");
+  int (*list_processes_)(void*, unsigned*,
+                         Process*) = find("nvmlDeviceGetComputeRunningProcesses_v3");
+  bool is_ready_ = list_processes_ != nullptr && start_() == 0;
+};
+
+}  // namespace
+
+void Usage::locate(trace::MemoryBlock& block) {
+  std::array kinds{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE};
+  unsigned type = 0;
+  unsigned is_managed = 0;
+  int device = -1;
+  CUmemoryPool pool = nullptr;
+  std::array<void*, kinds.size()> values{&type, &is_managed, &device, static_cast<void*>(&pool)};
+  if (of_pointer_ == nullptr ||
+      of_pointer_(kinds.size(), kinds.data(), values.data(), block.address) != CUDA_SUCCESS) {
+    return;
+  }
+  if (device >= 0) block.device = static_cast<std::uint32_t>(device);
+  if (is_managed != 0) {
+    block.memory = trace::MemoryKind::managed;
+  } else if (type == CU_MEMORYTYPE_HOST) {
+    block.memory = trace::MemoryKind::pinned;
+  } else if (pool != nullptr) {
+    pools_.emplace(block.device, pool);
+  }
+}
+
+trace::MemoryUsage Usage::measure(std::uint32_t device) const {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  if (get_info_ == nullptr || get_info_(&free, &total) != CUDA_SUCCESS) return {};
+  trace::MemoryUsage usage{
+      .total = total, .used = total - free, .own = used_by_this_process(device), .device = device};
+  // Where it cannot tell, NVML gives the largest number.
+  if (usage.own > total) usage.own = 0;
+  for (const auto& [its_device, pool] : pools_) {
+    cuuint64_t bytes = 0;
+    if (its_device == device) of_pool_(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &bytes);
+    usage.in_pools += bytes;
+  }
+  return usage;
+}
+
+std::uint64_t Usage::reserved_for_graphs(std::uint32_t device) const {
+  cuuint64_t bytes = 0;
+  if (of_graphs_ != nullptr)
+    of_graphs_(static_cast<CUdevice>(device), CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT, &bytes);
+  return bytes;
+}
+
+// In most containers NVML lists the host's process ids, so that none is ours.
+std::uint64_t Usage::used_by_this_process(std::uint32_t device) const {
+  std::array<char, 32> bus{};
+  if (get_bus_ == nullptr ||
+      get_bus_(bus.data(), bus.size(), static_cast<CUdevice>(device)) != CUDA_SUCCESS) {
+    return 0;
+  }
+  static const Nvml nvml;
+  for (const Nvml::Process& process : nvml.processes_on(bus.data())) {
+    if (process.pid == static_cast<unsigned>(getpid())) return process.bytes;
+  }
+  return 0;
+}
+
+}  // namespace gprof_lite::injector::memory
