@@ -44,7 +44,7 @@ BreakdownBuilder::BreakdownBuilder(const ProcessReport& process, const AdviceRul
       start_up_(process),
       tree_(tree),
       steps_(process.loop()),
-      in_framework_(process.steps && process.steps->framework != steps::Framework::none) {
+      framework_(process.steps ? process.steps->framework : steps::Framework::none) {
   breakdown_.claims.resize(rules.size());
   if (tree != nullptr) origins_ = std::make_unique<attribution::Origins>(*tree, *this);
   if (std::ranges::any_of(process.api_calls, is_slow_launch))
@@ -119,8 +119,9 @@ void BreakdownBuilder::add_host_time(const Call& call) {
   const Nanoseconds between = saturating_sub(call.time.start, last_call_end_);
   last_call_end_ = std::max(last_call_end_, call.time.end);
   const Nanoseconds time = (between < kLongGap ? between : 0) + unblocked;
-  const Nanoseconds cost =
-      in_framework_ ? std::min(share_of(time, kProfilerShare), kLongestUnblocked) : 0;
+  const Nanoseconds cost = framework_ != steps::Framework::none
+                               ? std::min(share_of(time, kProfilerShare), kLongestUnblocked)
+                               : 0;
   if (call.time.start >= std::max(kernels_until_, copies_until_)) cost_in_gap_ += cost;
   if (steps_ == nullptr || !steps_->contains(call.time.start)) return;
   breakdown_.host_time_in_steps += saturating_sub(time, std::max(cost, queues ? kQueuedGap : 0));
@@ -274,7 +275,7 @@ void BreakdownBuilder::close_gap(const Work& after, const attribution::Origins::
   gap_.after = &after;
   if (origin != nullptr) queueing_thread_ = origin->thread;
   gap_.claim(std::exchange(cost_in_gap_, 0));
-  gap_.in_framework = in_framework_;
+  gap_.framework = framework_;
   for (const std::size_t index : rules_at(after.time.end))
     offer_gap(*rules_[index], breakdown_.claims[index]);
   gap_stacks_.close(

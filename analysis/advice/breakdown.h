@@ -127,7 +127,7 @@ class BreakdownBuilder : public NameTable {
   Nanoseconds copies_until_ = 0;
 
   const steps::Steps* steps_;  // null without any
-  bool in_framework_;
+  steps::Framework framework_;
   Nanoseconds last_call_end_ = 0;
   Nanoseconds cost_in_gap_ = 0;  // the profiler's own
 

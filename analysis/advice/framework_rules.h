@@ -31,17 +31,23 @@ class ScalarReads : public AdviceRule {
       lead_ = blocked_ = 0;
     }
     // JAX waits for a result outside CUDA's calls, and only then asks for the copy.
-    const bool is_late_read = gap.in_framework && gap.before->kernel() != nullptr &&
+    const bool is_late_read = gap.in_framework() && gap.before->kernel() != nullptr &&
                               is_small_download(*gap.after) &&
                               last_launch_ < gap.before->time.end && gap.length > 2 * kQueuedGap &&
                               blocked_ < gap.before->time.end - last_launch_;
     if (is_late_read) blocked_ = gap.before->time.end - last_launch_;
     computed_ = computed_ || gap.before->kernel() != nullptr;
-    if (reads_.count < kMinReads || gap.length >= kLongFrameworkGap) return;
+    // There a read also passes through threads that are slow to wake, before the copy and after it.
+    const bool is_by_jaxs_read =
+        gap.framework == steps::Framework::jax && (is_late_read || is_small_download(*gap.before));
+    if (reads_.count < kMinReads || gap.length >= (is_by_jaxs_read ? 2 : 1) * kLongFrameworkGap)
+      return;
+    if (is_late_read) blame(*gap.after);
     if (in_burst() && gap.length < kLongGap) {
       reads_.saving += gap.claim(UINT64_MAX);
+    } else if (is_by_jaxs_read) {
+      reads_.saving += gap.claim(kLongFrameworkGap + std::exchange(lead_, 0));
     } else if (is_late_read) {
-      stack_ = gap.after->stack;
       reads_.saving += gap.claim(blocked_);
     } else {
       const Nanoseconds saving = gap.claim(std::min(lead_, saturating_sub(gap.left(), kQueuedGap)));
@@ -81,6 +87,11 @@ class ScalarReads : public AdviceRule {
 
   [[nodiscard]] bool in_burst() const { return follows_closely_ && since_read_ < kBurstOperations; }
 
+  // A copy from a framework's own thread has no site. The samples of the user's thread have.
+  void blame(const Work& read) {
+    stack_ = read.site != trace::kNoStack ? read.stack : trace::kNoStack;
+  }
+
   void on_read(const Work& read) {
     constexpr std::uint64_t kScalarBytes = 8;
     // The rows of one result are tiny copies instead.
@@ -90,7 +101,7 @@ class ScalarReads : public AdviceRule {
     if (follows_closely_) ++in_bursts_;
     const Nanoseconds blocked = std::exchange(blocked_, 0);
     // The read that waited longest is the one to remove, unless there is a burst.
-    if (follows_closely_ || blocked >= lead_) stack_ = read.stack;
+    if (follows_closely_ || blocked >= lead_) blame(read);
     lead_ += blocked;
     reads_.add({.count = 1, .bytes = read.copy()->bytes});
   }

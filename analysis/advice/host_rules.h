@@ -158,14 +158,14 @@ class LaunchBound : public AdviceRule {
   void on_gap(Gap& gap) override {
     if (!gap.wait.name.empty() && gap.got_results) ++reads_;
     const bool is_amid_launches =
-        gap.in_framework && gap.wait.name.empty() && interval_launches_ >= kMinLaunches;
+        gap.in_framework() && gap.wait.name.empty() && interval_launches_ >= kMinLaunches;
     if (gap.before == nullptr || gap.length >= (is_amid_launches ? kLongFrameworkGap : kLongGap)) {
       pending_ = {};
       interval_launches_ = 0;
     } else if (!gap.after->in_graph && gap.left() > kQueuedGap) {
       // A framework's gaps have lost the profiler's cost already, and a graph leaves next to none.
       const Occurrences launch{1, gap.after->time.duration(),
-                               gap.claim(gap.left() - (gap.in_framework ? 0 : kQueuedGap))};
+                               gap.claim(gap.left() - (gap.in_framework() ? 0 : kQueuedGap))};
       waited_ += gap.length;
       ++waits_;
       if (gap.after->kernel() != nullptr) kernels_.add(gap.after->symbol, launch);

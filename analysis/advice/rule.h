@@ -23,6 +23,7 @@
 #include "analysis/advice/advice.h"
 #include "analysis/advice/device_limits.h"
 #include "analysis/advice/host.h"
+#include "analysis/steps/kinds.h"
 
 namespace gprof_lite::analysis::advice {
 
@@ -83,8 +84,9 @@ struct Gap {
   // The synchronisation that returned in the gap, if any, and whether results came back with it.
   Call wait{};
   bool got_results = false;
-  bool in_framework = false;  // the program uses one
+  steps::Framework framework = steps::Framework::none;  // that the program uses
 
+  [[nodiscard]] bool in_framework() const { return framework != steps::Framework::none; }
   [[nodiscard]] Nanoseconds left() const { return std::reduce(unclaimed.begin(), unclaimed.end()); }
   Nanoseconds claim(Activity activity) {
     return std::exchange(unclaimed[static_cast<std::size_t>(activity)], 0);

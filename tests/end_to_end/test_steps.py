@@ -10,7 +10,7 @@ from looped_profile import ADAM, FLOAT32_GEMM, MS, US, Loop
 from made_profiles import MEMCPY
 from pages import NEEDS_BROWSER, view
 from screen import Terminal
-from stacked_profile import USER, Frame, StackedPlan
+from stacked_profile import LIBRARY, USER, Frame, StackedPlan
 from stand_in import APP, checked
 from stand_in import run as run_live
 
@@ -193,13 +193,29 @@ def test_an_array_that_one_line_copies_both_ways_need_not_move(advised, line_of_
     assert finding["estimated_saving_ns"] == pytest.approx(100 * saving, 0.1)
 
 
-def test_a_read_that_jax_waits_for_outside_cuda_is_found(advised):
+@pytest.mark.parametrize("waking", [500 * US, 1200 * US])
+def test_a_read_that_jax_waits_for_outside_cuda_is_found(advised, waking):
     def step(made, _):
-        made.idle(500 * US).kernels("loop_add_fusion", 4 * MS).idle(250 * US).read()
+        made.idle(waking).kernels("loop_add_fusion", 4 * MS).idle(250 * US).read()
 
     (finding,) = advised(Loop().repeat(100, step))["advice"]["findings"]
     assert (finding["rule"], "lax.cond" in finding["fix"]) == ("scalar_reads", True)
-    assert finding["saving_per_step_ns"] == pytest.approx(750 * US, 0.1)
+    assert finding["saving_per_step_ns"] == pytest.approx(waking + 250 * US, 0.1)
+
+
+def test_a_read_by_a_thread_of_jaxs_is_at_the_line_that_waited(advised):
+    made = StackedPlan()
+    for start in range(0, 500 * MS, 5 * MS):
+        launch = made.call_at([Frame(USER, "main", "fit.py", 3)], start + 1, start + US)
+        made.gpu("loop_add_fusion", start + 2 * US, start + 4 * MS, launch)
+        made.sample([Frame(USER, "main", "fit.py", 4)], start + 4200 * US, 10 * MS)
+        made.sample([Frame(USER, "main", "fit.py", 4)], start + 4700 * US, 10 * MS)
+        worker = [Frame(LIBRARY, "transfer", library="xla_cuda_plugin.so")]
+        call = made.call_at(worker, start + 4400 * US, start + 4410 * US, MEMCPY, thread=6)
+        copy = {"copyKind": 2, "bytes": 4, "correlationId": call}
+        made.add("MEMCPY", **made.times(start + 4410 * US, start + 4412 * US), **copy)
+    (finding,) = advised(made)["advice"]["findings"]
+    assert (finding["rule"], finding["site"]["line"]) == ("scalar_reads", 4)
 
 
 @pytest.mark.parametrize(

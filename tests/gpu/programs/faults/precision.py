@@ -29,4 +29,4 @@ def prepare(fixed):
     return loop
 
 
-stopwatch.main(prepare, torch.cuda.synchronize, 20)
+stopwatch.main(prepare, torch.cuda.synchronize, 50)
