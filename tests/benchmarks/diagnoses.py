@@ -37,12 +37,17 @@ PLANTED = {
     "jax_batches.py": "idle_gaps",
     "cupy_gradients.py": "scalar_reads",
     "particles.cu": "needless_sync",
-    # The rules are not fitted to these.
     "compiled_float32.py": "full_precision",
     "moderated.py": "idle_gaps",
     "cupy_waves.py": "launch_bound",
     "jax_debugging.py": "scalar_reads",
     "sensors.cu": "tiny_copies",
+    # The rules are not fitted to these.
+    "layer_timers.py": "needless_sync",
+    "batch_completion.py": "full_precision",
+    "jax_power.py": "scalar_reads",
+    "numba_flocks.py": "idle_gaps",
+    "frames.cu": "pageable_copies",
 }
 STAGE_SECONDS = 100
 
