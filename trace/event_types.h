@@ -55,6 +55,12 @@ struct EventType;
 GPROF_LITE_EVENTS(GPROF_LITE_EVENT_TYPE)
 #undef GPROF_LITE_EVENT_TYPE
 
+// A bit for each tag.
+using EventSet = std::uint64_t;
+template <class... Event>
+inline constexpr EventSet kEventSet = ((EventSet{1} << EventType<Event>::kTag) | ...);
+inline constexpr EventSet kGpuWork = kEventSet<DetailedKernel, Copy, PeerCopy, Memset>;
+
 // Calls visit(EventType<Event>()) for each event, in the order of the tags.
 constexpr void for_each_event_type(auto&& visit) {
 #define GPROF_LITE_VISIT(Event, ...) visit(EventType<Event>());

@@ -1,7 +1,7 @@
 // The two ends of a stream of events.
 #pragma once
 
-#include "trace/events.h"
+#include "trace/event_types.h"
 
 namespace gprof_lite::trace {
 
@@ -33,8 +33,8 @@ class EventSource {
   // starts, serialised kernels precede other kernels and driver calls precede runtime calls; the
   // rest is in the recorded order. Every replay gives the same names the same ids.
   virtual void replay(EventSink& sink) = 0;
-  // The same, but it may leave out all except the Names and the kernels, which is quicker.
-  virtual void replay_kernels(EventSink& sink) { replay(sink); }
+  // The same, but of the events that come by time it may leave out the others, which is quicker.
+  virtual void replay_only(EventSet /*wanted*/, EventSink& sink) { replay(sink); }
 };
 
 }  // namespace gprof_lite::trace

@@ -6,7 +6,7 @@ namespace gprof_lite::analysis::attribution {
 
 std::shared_ptr<LaunchIndex> LaunchIndex::of(trace::EventSource& events) {
   auto index = std::make_shared<LaunchIndex>();
-  events.replay_kernels(*index);
+  events.replay_only(trace::kEventSet<trace::DetailedKernel>, *index);
   return index;
 }
 

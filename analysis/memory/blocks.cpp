@@ -1,5 +1,7 @@
 #include "analysis/memory/blocks.h"
 
+#include "base/text.h"
+
 namespace gprof_lite::analysis::memory {
 
 using trace::Allocator;
@@ -38,20 +40,30 @@ void Blocks::follow(const trace::MemoryBlock& block, trace::StackId stack) {
 }
 
 void Blocks::advance(Nanoseconds time) {
-  for (; next_step_ < survey_.step_ends.size() && survey_.step_ends[next_step_] < time;
-       ++next_step_) {
-    for (auto& [key, ledger] : ledgers_) ledger.end_step();
+  const auto& steps = survey_.step_ends;
+  for (; next_step_ < steps.size() && steps[next_step_].time < time; ++next_step_) {
+    for (auto& [key, ledger] : ledgers_) ledger.end_step(steps[next_step_].follows_step);
   }
-  // Such a call does not say which GPU it was for.
-  for (; !has_blocks_ && next_refusal_ < survey_.refusals.size() &&
-         survey_.refusals[next_refusal_].time < time;
+  const auto& calls = survey_.refusals;
+  for (; !has_blocks_ && next_refusal_ < calls.size() && calls[next_refusal_].time < time;
        ++next_refusal_) {
-    const trace::FailedCall& call = survey_.refusals[next_refusal_];
-    if (ledgers_.empty() || function_name(call.function).find("lloc") == std::string::npos)
-      continue;
-    ledgers_.begin()->second.refuse({.time = call.time, .bytes = call.bytes},
-                                    callers_.of(trace::kNoStack).place, call.count);
+    refuse(calls[next_refusal_]);
   }
+}
+
+// It does not say which GPU it was for, so with several it is left to the summary's warning.
+void Blocks::refuse(const trace::FailedCall& call) {
+  const std::string& name = function_name(call.function);
+  const auto is_gpu = [](const auto& each) { return each.first.first == Space::device; };
+  if (!contains_any(name, {"Malloc", "MemAlloc", "MemCreate"}) ||
+      contains_any(name, {"Host", "Managed"}) || std::ranges::count_if(ledgers_, is_gpu) != 1) {
+    return;
+  }
+  Ledger& ledger = ledgers_.begin()->second;
+  Refusal refusal = ledger.refusal_of({.time = call.time, .bytes = call.bytes},
+                                      callers_.of(trace::kNoStack).place);
+  refusal.count = call.count;
+  ledger.add(std::move(refusal));
 }
 
 Ledger& Blocks::ledger_of(const trace::MemoryBlock& block) {
@@ -123,15 +135,17 @@ void Blocks::free(const trace::MemoryBlock& block) {
 }
 
 void Blocks::refuse(const trace::MemoryBlock& block, const Callers::Caller& caller) {
+  Ledger& ledger = ledger_of(block);
+  Refusal refusal = ledger.refusal_of(block, caller.place);
   if (is_framework(block.allocator)) {
     retried_.erase(block.allocator == Allocator::pytorch ? kPyTorch : kCuPy);
   } else if (block.memory == trace::MemoryKind::device && block.allocator == Allocator::driver &&
              ((caller.pool == kPyTorch && has_pytorch_tensors_) ||
               (caller.pool == kCuPy && has_cupy_arrays_))) {
-    retried_[caller.pool] = {block, caller.place};
+    retried_[caller.pool] = {&ledger, std::move(refusal)};
     return;
   }
-  ledger_of(block).refuse(block, caller.place, 1);
+  ledger.add(std::move(refusal));
 }
 
 void Blocks::destroy_context(const trace::MemoryBlock& event) {
@@ -173,8 +187,7 @@ void Blocks::note_opaque() {
 std::vector<Area> Blocks::finish() {
   advance(UINT64_MAX);
   note_opaque();
-  for (const auto& [pool, request] : retried_)
-    ledger_of(request.block).refuse(request.block, request.place, 1);
+  for (const auto& [pool, request] : retried_) request.first->add(request.second);
   std::vector<Area> areas;
   for (auto& [key, ledger] : ledgers_) {
     Area area = ledger.finish();

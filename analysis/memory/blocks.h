@@ -24,9 +24,7 @@ class Blocks final : public NameTable {
 
   using NameTable::add;
   void add(const trace::Frame& frame) override { origins_.add(frame); }
-  void add(const trace::ApiCall& call) override {
-    if (!has_blocks_) origins_.add(call);
-  }
+  void add(const trace::ApiCall& call) override { origins_.add(call); }
   void add(const trace::Allocation& record) override;
   void add(const trace::MemoryBlock& block) override { follow(block, tree_.find(block.stack)); }
   void add(const trace::MemoryUsage& usage) override {
@@ -44,16 +42,13 @@ class Blocks final : public NameTable {
     std::uint32_t context;
   };
   using ByAddress = std::unordered_map<std::uint64_t, Live>;
-  struct Request {
-    trace::MemoryBlock block;
-    const Place* place;
-  };
 
   void follow(const trace::MemoryBlock& block, trace::StackId stack);
   void advance(Nanoseconds time);
   void allocate(const trace::MemoryBlock& block, trace::StackId stack);
   void free(const trace::MemoryBlock& block);
   void refuse(const trace::MemoryBlock& block, const Callers::Caller& caller);
+  void refuse(const trace::FailedCall& call);
   void destroy_context(const trace::MemoryBlock& event);
   Ledger& ledger_of(const trace::MemoryBlock& block);
   Live* cupy_segment_at(std::uint64_t address);
@@ -77,7 +72,7 @@ class Blocks final : public NameTable {
   bool has_cupy_arrays_ = false;
   std::map<const Pool*, Amount> opaque_;  // at present
   // By pool, its last request that the driver refused. It may yet empty its cache and try again.
-  std::map<const Pool*, Request> retried_;
+  std::map<const Pool*, std::pair<Ledger*, Refusal>> retried_;
   Doubts doubts_;
 };
 

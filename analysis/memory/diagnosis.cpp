@@ -40,14 +40,17 @@ Suspect leak(const Refusal& refusal, const Area& area) {
     const auto holder = std::ranges::find(refusal.holders, growth.place, &Holder::place);
     if (holder == refusal.holders.end()) continue;
     if (found.bytes == 0) {
+      const std::uint64_t pause = (growth.steps + (growth.rises / 2)) / growth.rises;
       found.diagnosis = {
-          "leak", fmt::format("a leak: {} grows by {} a step. {}", growth.place->position(),
-                              format_size(growth.bytes_per_step),
-                              refusal.allocator == Allocator::pytorch
-                                  ? "A tensor that is kept also keeps the activations that it was "
-                                    "computed from: keep .detach() or .item(), or compute it under "
-                                    "torch.no_grad()."
-                                  : "Free or reuse what that line allocates.")};
+          "leak",
+          fmt::format("a leak: {} grows by {} {}. {}", growth.place->position(),
+                      format_size(pause > 1 ? growth.bytes / growth.rises : growth.bytes_per_step),
+                      pause > 1 ? fmt::format("every {} steps", pause) : "a step",
+                      refusal.allocator == Allocator::pytorch
+                          ? "A tensor that is kept also keeps the activations that it was "
+                            "computed from: keep .detach() or .item(), or compute it under "
+                            "torch.no_grad()."
+                          : "Free or reuse what that line allocates.")};
     }
     found.bytes += std::min(holder->bytes, growth.bytes);
   }

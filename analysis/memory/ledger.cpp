@@ -45,6 +45,7 @@ void Ledger::settle(Nanoseconds time) {
     at_peak_.update(by_holder_);
   }
   area_.peak_of_tensors = std::max(area_.peak_of_tensors, now.tensors);
+  area_.peak_with_cached = std::max(area_.peak_with_cached, now.in_use() + now.cached);
   if (changed_ != 0) history_.before_change(changed_, time, now);
   changed_ = time;
 }
@@ -52,6 +53,8 @@ void Ledger::settle(Nanoseconds time) {
 void Ledger::allocate(Nanoseconds time, const Entry& entry) {
   settle(time);
   change(entry, 1);
+  SiteCounts& counts = counts_[stacks_[entry.holder].second];
+  if (counts.replaced < counts.freed.blocks) ++counts.replaced;
 }
 
 void Ledger::free(Nanoseconds time, const Entry& entry) {
@@ -81,15 +84,20 @@ Account Ledger::account() const {
           saturating_sub(segments, tensors) + saturating_sub(in_pools_, stream_ordered_)};
 }
 
-void Ledger::refuse(const trace::MemoryBlock& request, const Place* place, std::uint64_t count) {
-  Refusal& refusal = refusals_[place];
-  refusal = {.place = place,
-             .time = request.time,
-             .bytes = request.bytes,
-             .count = saturating_add(refusal.count, count),
-             .allocator = request.allocator,
-             .account = account(),
-             .holders = holders(by_site_, kHoldersOfRefusal)};
+Refusal Ledger::refusal_of(const trace::MemoryBlock& request, const Place* place) const {
+  return {.place = place,
+          .time = request.time,
+          .bytes = request.bytes,
+          .count = 1,
+          .allocator = request.allocator,
+          .account = account(),
+          .holders = holders(by_site_, kHoldersOfRefusal)};
+}
+
+void Ledger::add(Refusal refusal) {
+  Refusal& last = refusals_[refusal.place];
+  refusal.count = saturating_add(refusal.count, last.count);
+  last = std::move(refusal);
 }
 
 void Ledger::add(const trace::MemoryUsage& usage) {
@@ -101,11 +109,11 @@ void Ledger::add(const trace::MemoryUsage& usage) {
   measurements_.push_back({usage.time, found});
 }
 
-void Ledger::end_step() {
-  at_step_end_.update(by_site_, [this](std::uint32_t site, auto before, auto now) {
-    if (steps_ != 0) counts_[site].trend.add(steps_, before, now);
+void Ledger::end_step(bool follows_step) {
+  if (follows_step) ++steps_;
+  at_step_end_.update(by_site_, [&](std::uint32_t site, auto before, auto now) {
+    if (follows_step) counts_[site].trend.add(steps_, before, now);
   });
-  ++steps_;
 }
 
 std::vector<Holder> Ledger::holders(const std::vector<Amount>& by_site, std::size_t count) const {
@@ -143,9 +151,9 @@ Area Ledger::finish() {
     // The driver keeps the graphs' memory by design.
     left.push_back({by_site_[site].bytes + counts.abandoned.bytes - counts.for_graphs.bytes,
                     by_site_[site].blocks + counts.abandoned.blocks - counts.for_graphs.blocks});
-    if (const std::uint64_t bytes = counts.trend.growth(steps_ - 1); bytes != 0)
-      area_.growing.push_back({places_[site], bytes / (steps_ - 1), bytes});
-    if (counts.freed.blocks >= kMinChurn)
+    if (const std::uint64_t bytes = counts.trend.growth(steps_); bytes != 0)
+      area_.growing.push_back({places_[site], bytes / steps_, bytes, steps_, counts.trend.rises()});
+    if (counts.replaced >= kMinChurn)
       area_.churn.push_back({{counts.freed, places_[site]}, counts.freed_to_driver < kMinChurn});
   }
   area_.never_freed = holders(left);

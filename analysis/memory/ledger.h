@@ -34,15 +34,18 @@ class Ledger {
   // Records the state as it is, before a change that only make_segment() would make.
   void settle(Nanoseconds time);
 
-  void refuse(const trace::MemoryBlock& request, const Place* place, std::uint64_t count);
+  // With the state as it is. It counts only once it is added.
+  [[nodiscard]] Refusal refusal_of(const trace::MemoryBlock& request, const Place* place) const;
+  void add(Refusal refusal);
   void add(const trace::MemoryUsage& usage);
-  void end_step();
+  void end_step(bool follows_step);
 
   Area finish();
 
  private:
   struct SiteCounts {
     Amount freed;
+    std::uint64_t replaced = 0;  // of those blocks, by later ones
     Amount abandoned;
     std::uint64_t freed_to_driver = 0;  // blocks
     Amount for_graphs;                  // of what is live
@@ -73,9 +76,9 @@ class Ledger {
   Nanoseconds changed_ = 0;
 
   Area area_;
-  Snapshot at_peak_;      // by holder
-  Snapshot at_step_end_;  // by site
-  std::uint64_t steps_ = 0;
+  Snapshot at_peak_;         // by holder
+  Snapshot at_step_end_;     // by site
+  std::uint64_t steps_ = 0;  // whose changes were seen
   HistoryBuilder history_{by_site_};
   std::map<const Place*, Refusal> refusals_;
   std::vector<Measurement> measurements_;

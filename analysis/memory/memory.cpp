@@ -56,11 +56,12 @@ void warn_of_refusals(const Report& report, std::vector<Warning>& warnings) {
 void analyse(ProcessReport& process) {
   const bool has_blocks = process.follows_memory();
   const bool was_complete = process.complete();
-  const Survey found =
-      process.loop() != nullptr || !has_blocks ? survey(*process.events, process.loop()) : Survey{};
+  const Survey found = survey(*process.events, process.loop());
   const auto report = std::make_shared<Report>();
   Blocks blocks(*report->tree, found, has_blocks);
-  process.events->replay(blocks);
+  process.events->replay_only(has_blocks ? trace::kEventSet<trace::MemoryBlock, trace::MemoryUsage>
+                                         : trace::kEventSet<trace::Allocation, trace::ApiCall>,
+                              blocks);
   report->areas = blocks.finish();
 
   std::vector<Warning>& warnings = process.warnings;

@@ -53,6 +53,8 @@ struct Growth {
   const Place* place;
   std::uint64_t bytes_per_step;
   std::uint64_t bytes;  // from the first step's end to the last one's
+  std::uint64_t steps;
+  std::uint64_t rises;  // the steps in which it grew
 };
 
 struct Churn : Holder {  // the amount is all that it has freed
@@ -95,6 +97,7 @@ struct Area {
   Account at_peak;  // of what is in use
   std::optional<Surroundings> surroundings;
   std::uint64_t peak_of_tensors = 0;
+  std::uint64_t peak_with_cached = 0;
   std::vector<Holder> holders;  // at the peak
   std::map<trace::StackId, std::uint64_t> peak_by_stack;
 

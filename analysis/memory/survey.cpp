@@ -8,7 +8,9 @@ namespace {
 
 class Surveyor final : public trace::EventSink {
  public:
-  explicit Surveyor(std::span<const trace::Span> steps) : steps_(steps) {}
+  explicit Surveyor(std::span<const trace::Span> steps) : steps_(steps) {
+    found.step_ends.resize(steps.size());
+  }
 
   using EventSink::add;
   void add(const trace::ApiCall& call) override {
@@ -26,11 +28,13 @@ class Surveyor final : public trace::EventSink {
 
  private:
   void add_work(const auto& work) {
-    if (!std::ranges::binary_search(steps_, work.time.end, {}, &trace::Span::end)) return;
+    const auto step = std::ranges::lower_bound(steps_, work.time.end, {}, &trace::Span::end);
+    if (step == steps_.end() || step->end != work.time.end) return;
     const auto [correlation, queued] = calls_[work.correlation % calls_.size()];
     // Work that seems to start before its call did not wait.
-    found.step_ends.push_back(correlation == work.correlation && queued != 0 ? queued
-                                                                             : work.time.start);
+    found.step_ends[static_cast<std::size_t>(step - steps_.begin())] = {
+        correlation == work.correlation && queued != 0 ? queued : work.time.start,
+        step != steps_.begin() && step[-1].end == step->start};
   }
 
   std::span<const trace::Span> steps_;
@@ -42,8 +46,8 @@ class Surveyor final : public trace::EventSink {
 
 Survey survey(trace::EventSource& events, const steps::Steps* steps) {
   Surveyor surveyor(steps != nullptr ? steps->spans : std::span<const trace::Span>());
-  events.replay(surveyor);
-  std::ranges::sort(surveyor.found.step_ends);
+  events.replay_only(steps != nullptr ? trace::kGpuWork | trace::kEventSet<trace::ApiCall> : 0,
+                     surveyor);
   std::ranges::stable_sort(surveyor.found.refusals, {}, &trace::FailedCall::time);
   return std::move(surveyor.found);
 }

@@ -18,10 +18,15 @@ std::optional<std::uint64_t> unless_zero(std::uint64_t number) {
   return number != 0 ? std::optional(number) : std::nullopt;
 }
 
-struct GpuRow : Account {
+struct GpuRow {
   std::string process;
   std::uint64_t peak;
-  std::uint64_t peak_of_tensors;
+  std::uint64_t peak_with_cached;
+  std::optional<std::uint64_t> peak_of_tensors;
+  std::optional<std::uint64_t> tensors;
+  std::optional<std::uint64_t> direct;
+  std::optional<std::uint64_t> libraries;
+  std::optional<std::uint64_t> cached;
   std::optional<std::uint64_t> time;
   std::optional<std::uint64_t> context;
   std::optional<std::uint64_t> other_processes;
@@ -57,6 +62,7 @@ constexpr Column<GpuRow> kGpuColumns[] = {
     size_column<&GpuRow::peak>("peak_bytes", "Peak"),
     {"peak_time_ns", "At", Unit::time, field<GpuRow, &GpuRow::time>, Merge::key, 8},
     size_column<&GpuRow::peak_of_tensors>("peak_tensor_bytes", ""),
+    size_column<&GpuRow::peak_with_cached>("peak_reserved_bytes", ""),
     size_column<&GpuRow::tensors>("tensor_bytes", "Tensors"),
     size_column<&GpuRow::direct>("direct_bytes", "Direct"),
     size_column<&GpuRow::libraries>("library_bytes", "Libraries"),
@@ -86,6 +92,7 @@ constexpr auto kSize = amount("bytes", "Size", &LineRow::bytes);
 constexpr auto kBlocks = amount("blocks", "Blocks", &LineRow::count, Unit::count);
 constexpr auto kHolderColumns = after_site(kSize, kBlocks);
 constexpr auto kGrowthColumns = after_site(amount("bytes_per_step", "A step", &LineRow::more_bytes),
+                                           amount("rises", "Rises", &LineRow::count, Unit::count),
                                            amount("bytes", "In all", &LineRow::bytes));
 constexpr auto kChurnColumns =
     after_site(amount("frees", "Frees", &LineRow::count, Unit::count),
@@ -119,17 +126,24 @@ LineRow row_at(const Place& place, Amount amount, std::uint64_t more_bytes = 0,
 }
 
 GpuRow gpu_row(const Area& area, const ProcessReport& process) {
+  const Account& parts = area.at_peak;
   GpuRow row{
-      area.at_peak,
       process.rank ? fmt::format("rank {}", *process.rank) : fmt::format("pid {}", process.pid),
-      area.at_peak.in_use(), area.peak_of_tensors};
+      parts.in_use(), area.peak_with_cached};
+  if (process.follows_memory()) {
+    row.peak_of_tensors = area.peak_of_tensors;
+    row.tensors = parts.tensors;
+    row.direct = parts.direct;
+    row.libraries = parts.libraries;
+    row.cached = parts.cached;
+  }
   const Nanoseconds origin =
       process.run && process.run->origin != 0 ? process.run->origin : process.start;
   if (row.peak != 0 && origin != 0) row.time = saturating_sub(area.peak_time, origin);
   if (const auto& around = area.surroundings) {
     row.context = around->outside - around->other_processes.value_or(0);
     row.other_processes = around->other_processes;
-    row.used = row.peak + row.cached + around->outside;
+    row.used = row.peak + parts.cached + around->outside;
     row.capacity = around->capacity;
   }
   return row;
@@ -166,7 +180,7 @@ Sections tables_of(const Report& report, const ProcessReport& process) {
     const bool is_gpu = area.space == Space::device;
     const RowScope scope{.device = is_gpu ? std::optional(area.device) : std::nullopt};
     for (const Growth& each : area.growing)
-      growing->add(row_at(*each.place, {each.bytes}, each.bytes_per_step), scope);
+      growing->add(row_at(*each.place, {each.bytes, each.rises}, each.bytes_per_step), scope);
     for (const Churn& each : area.churn)
       churn->add(row_at(*each.place, each, 0, each.is_cached ? "pool" : "driver"), scope);
     for (const Refusal& each : area.refusals)

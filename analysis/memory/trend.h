@@ -17,6 +17,7 @@ class Trend {
     last_rise_ = step;
   }
 
+  [[nodiscard]] std::uint64_t rises() const { return rises_; }
   // In all, or 0 unless it grows. Varying shapes fall as much as they rise, and a cache stops
   // rising.
   [[nodiscard]] std::uint64_t growth(std::uint64_t last_step) const {

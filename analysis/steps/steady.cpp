@@ -117,7 +117,7 @@ class SteadySource final : public trace::EventSource {
       : events_(std::move(events)) {
     for (const trace::Span time : steps.intervals) intervals_.push_back({time});
     LastWorkBefore sink(intervals_);
-    events_->replay(sink);
+    events_->replay_only(trace::kGpuWork, sink);
   }
 
   void replay(trace::EventSink& sink) override {

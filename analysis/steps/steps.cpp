@@ -293,7 +293,7 @@ bool Steps::contains(Nanoseconds time) const {
 
 Steps find_steps(trace::EventSource& events) {
   Sequence sequence;
-  events.replay(sequence);
+  events.replay_only(trace::kGpuWork | trace::kEventSet<trace::Window>, sequence);
   return StepFinder(sequence).find();
 }
 

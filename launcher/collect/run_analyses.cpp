@@ -60,6 +60,17 @@ std::vector<analysis::Warning> analyse_stacks(const Options& options,
   return {};
 }
 
+void analyse_memory(const Options& options, analysis::ProcessReport& process) {
+  analysis::memory::analyse(process);
+  if (process.memory && process.loop() != nullptr && options.keeps_only_steps()) {
+    process.warnings.push_back(
+        {"memory_note", "The memory figures cover the whole run, not only the steps.", false});
+  }
+  // That note is about rows that are not shown.
+  if (options.memory && !options.views.any() && !options.json && !options.needs_whole_run())
+    std::erase_if(process.warnings, [](const auto& each) { return each.code == "muted"; });
+}
+
 // The warnings stay those of the whole run.
 void keep_only_steps(const Options& options, analysis::ProcessReport& process) {
   const auto events = analysis::steps::only_steady(process.events, *process.steps);
@@ -89,7 +100,7 @@ void analyse_whole_run(const Options& options, analysis::ProcessReport& process)
   if (has_times)
     process.steps =
         std::make_shared<analysis::steps::Steps>(analysis::steps::find_steps(*process.events));
-  if (shows_memory) analysis::memory::analyse(process);
+  if (shows_memory) analyse_memory(options, process);
   if (process.loop() != nullptr) {
     if (options.keeps_only_steps()) keep_only_steps(options, process);
   } else if (options.steady) {

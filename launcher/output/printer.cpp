@@ -6,6 +6,7 @@
 
 #include <map>
 
+#include "analysis/memory/tables.h"
 #include "launcher/output/background_writer.h"
 #include "reporters/comparison.h"
 #include "reporters/print.h"
@@ -131,6 +132,7 @@ void Printer::member(const analysis::ProcessReport& process, Subject subject,
                      reporters::Views views, const std::string& file) {
   if (views.brief) return Printer::process(process, subject, views, false);
   views.gpu_summary = views.api_summary = false;
+  for (const std::string_view key : analysis::memory::kTables) views.sections.erase(key);
   if (options_.quiet || options_.json || !has_text(process, views)) return;
   say(subject, "Profiling application: " + process.command);
   say(subject, "Process: " + describe(analysis::merge::member_of(process, file)));

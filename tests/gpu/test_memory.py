@@ -116,7 +116,9 @@ def test_cupy_is_followed_in_new_threads():
 def test_jax_has_its_pool_as_one_block_or_else_each_buffer():
     small = {"XLA_PYTHON_CLIENT_MEM_FRACTION": "0.02", "XLA_PYTHON_CLIENT_PREALLOCATE": "true"}
     report, memory = follow(*SCRIPT, "jax_buffers", env=small)
-    assert ("memory_pool" in report.warnings, memory["at_peak"][0]["blocks"]) == (True, 1)
+    (gpu,) = memory["gpus"]
+    assert "memory_pool" in report.warnings
+    assert gpu["direct_bytes"] == pytest.approx(0.02 * gpu["capacity_bytes"], 0.01)
     report, memory = follow("--async-allocator", *SCRIPT, "jax_buffers")
     assert "memory_pool" not in report.warnings
     assert by_comment(memory["at_peak"])["buffers"] == pytest.approx(128 * MB, 0.01)

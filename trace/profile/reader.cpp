@@ -25,8 +25,8 @@ class Replay {
         quota_(std::move(quota)),
         sink_(sink) {}
 
-  void run(bool only_kernels) {
-    only_kernels_ = only_kernels;
+  void run(EventSet wanted) {
+    wanted_ = wanted;
     for (const std::string& name : strings_.names()) sink_.add(Name{name});
     play(Phase::header);
     play(Phase::by_time);
@@ -46,7 +46,7 @@ class Replay {
     std::vector<Source> sources;
     for_each_event_type([&]<class Event>(EventType<Event> /*type*/) {
       if (EventType<Event>::kPhase != phase || contents_.rows<Event>().empty()) return;
-      if (only_kernels_ && !std::is_same_v<Event, DetailedKernel>) return;
+      if (phase == Phase::by_time && (wanted_ & kEventSet<Event>) == 0) return;
       sources.push_back({SortedRuns::Cursor(contents_.rows<Event>()), table_of<Event>(),
                          &Replay::play_next<Event>});
     });
@@ -88,7 +88,7 @@ class Replay {
   Findings findings_;
   Quota quota_;
   EventSink& sink_;
-  bool only_kernels_ = false;
+  EventSet wanted_ = 0;
 };
 
 class Profile : public EventSource {
@@ -101,9 +101,9 @@ class Profile : public EventSource {
     load(schema_, strings_, quota_, contents_);
   }
 
-  void replay(EventSink& sink) override { Replay(contents_, strings_, quota_, sink).run(false); }
-  void replay_kernels(EventSink& sink) override {
-    Replay(contents_, strings_, quota_, sink).run(true);
+  void replay(EventSink& sink) override { replay_only(~EventSet{0}, sink); }
+  void replay_only(EventSet wanted, EventSink& sink) override {
+    Replay(contents_, strings_, quota_, sink).run(wanted);
   }
 
  private:

@@ -41,7 +41,7 @@ void MemoryCollector::on_allocation(const DriverCall& call) {
     return;
   }
   // A framework reports a tensor only after it has taken memory for it.
-  attach_to_frameworks();
+  attach_to_libraries();
   const Request request = request_of(call.data);
   if (request.has_unknown_size) log_.report_limit("an array's format has an unknown size");
   if (request.bytes == 0) return;
@@ -115,9 +115,10 @@ void MemoryCollector::follow_graph_memory(const DriverCall& call) {
 }
 
 // It takes the loader's lock, and so must hold none of ours.
-void MemoryCollector::attach_to_frameworks() {
+void MemoryCollector::attach_to_libraries() {
   const std::uint64_t libraries = stacks::Modules::loads_and_unloads();
   if (libraries == libraries_seen_ || is_attaching_.exchange(true)) return;
+  usage_.load_nvml();
   has_pytorch_ = has_pytorch_ || attach_to_pytorch(log_);
   has_cupy_ = has_cupy_ || attach_to_cupy(log_);
   libraries_seen_ = libraries;

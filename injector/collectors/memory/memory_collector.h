@@ -26,7 +26,7 @@ class MemoryCollector final : public Collector {
   void before_release(const DriverCall& call);
   void after_management(const DriverCall& call);
   void follow_graph_memory(const DriverCall& call);
-  void attach_to_frameworks();
+  void attach_to_libraries();
   [[nodiscard]] trace::MemoryBlock block_for(const DriverCall& call) const;
   void log_free(std::uint64_t address) const;
   void measure(std::uint32_t device, bool is_urgent);

@@ -6,7 +6,6 @@
 #include <vector>
 
 namespace gprof_lite::injector::memory {
-namespace {
 
 // The driver's management library, which nvidia-smi uses. The toolkit's header is optional.
 class Nvml {
@@ -42,7 +41,9 @@ class Nvml {
   bool is_ready_ = list_processes_ != nullptr && start_() == 0;
 };
 
-}  // namespace
+void Usage::load_nvml() {
+  if (nvml_ == nullptr) nvml_ = new Nvml;
+}
 
 void Usage::locate(trace::MemoryBlock& block) {
   std::array kinds{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
@@ -92,12 +93,11 @@ std::uint64_t Usage::reserved_for_graphs(std::uint32_t device) const {
 // In most containers NVML lists the host's process ids, so that none is ours.
 std::uint64_t Usage::used_by_this_process(std::uint32_t device) const {
   std::array<char, 32> bus{};
-  if (get_bus_ == nullptr ||
+  if (nvml_ == nullptr || get_bus_ == nullptr ||
       get_bus_(bus.data(), bus.size(), static_cast<CUdevice>(device)) != CUDA_SUCCESS) {
     return 0;
   }
-  static const Nvml nvml;
-  for (const Nvml::Process& process : nvml.processes_on(bus.data())) {
+  for (const Nvml::Process& process : nvml_.load()->processes_on(bus.data())) {
     if (process.pid == static_cast<unsigned>(getpid())) return process.bytes;
   }
   return 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <set>
 
 #include "injector/driver.h"
@@ -7,10 +8,15 @@
 
 namespace gprof_lite::injector::memory {
 
+class Nvml;
+
 // Asks the driver about memory. Call it only in the exit callback of one of the program's calls, so
 // that its own calls are not reported, and from one thread at a time.
 class Usage {
  public:
+  // It takes the loader's lock, and may run beside the other functions.
+  void load_nvml();
+
   // Sets the device and kind of a stream-ordered block, which follow its pool.
   void locate(trace::MemoryBlock& block);
   void forget(CUmemoryPool pool) {
@@ -24,6 +30,7 @@ class Usage {
  private:
   [[nodiscard]] std::uint64_t used_by_this_process(std::uint32_t device) const;
 
+  std::atomic<const Nvml*> nvml_{nullptr};
   std::set<std::pair<std::uint32_t, CUmemoryPool>> pools_;  // with their devices
   decltype(&cuMemGetInfo) get_info_ = driver_function("cuMemGetInfo_v2");
   decltype(&cuPointerGetAttributes) of_pointer_ = driver_function("cuPointerGetAttributes");
