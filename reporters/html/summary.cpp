@@ -4,6 +4,7 @@
 #include "analysis/stacks/cpu_profile.h"
 #include "analysis/stacks/sites.h"
 #include "reporters/html/largest.h"
+#include "reporters/html/memory.h"
 #include "reporters/json/parts.h"
 
 namespace gprof_lite::reporters::html {
@@ -17,6 +18,7 @@ constexpr std::size_t kMaxLimitedRows = 10'000;
 
 void write_warnings(JsonWriter& json, const std::vector<Warning>& warnings) {
   json.objects(warnings, [&](const Warning& warning) {
+    json.member("code", warning.code);
     json.member("message", warning.message);
     json.member("incomplete", warning.makes_incomplete);
     json.member("note", warning.is_note());
@@ -103,6 +105,7 @@ void add_section(JsonWriter& json, const Section& section, const ObjectNames& ob
   json.member("title", section.info().title);
   json.member("shape", kShapes[static_cast<std::size_t>(section.info().shape)]);
   json.member("note", section.info().note);
+  json.member("of_memory", section.info().placement == SectionInfo::Placement::memory);
   json.key("titles").array([&] {
     for (const ColumnInfo& column : section.columns()) json.value(column.title);
   });
@@ -205,6 +208,7 @@ void write_summary(const RunReport& run, const timeline::Timeline& timeline, con
       add_process(json, *process.report, style);
       write_examples(json.key("examples"), process.report->advice.get(), timeline.origin);
       write_step_spans(json.key("step_spans"), process.report->loop(), timeline.origin);
+      write_areas(json.key("memory"), process.report->memory.get(), timeline.origin);
     });
   });
   json.finish();

@@ -12,6 +12,7 @@
 
 #include "analysis/timeline/slices.h"
 #include "base/json_writer.h"
+#include "reporters/html/memory.h"
 
 namespace gprof_lite::reporters::trace_event {
 namespace {
@@ -40,6 +41,9 @@ class TraceWriter {
     for (const timeline::Lane& lane : process.layout.lanes) add_threads(lane);
     lay_out(*process.report, timeline::detail_for(style.demangle),
             [this](const Slice& slice) { add(slice); });
+    if (const auto& report = process.report->memory) {
+      for (const memory::Area& area : report->areas) add_counter(area);
+    }
   }
 
  private:
@@ -75,6 +79,22 @@ class TraceWriter {
       ++flows_;
       write_flow('s', launch.thread, launch.start);
       write_flow('f', thread, slice.time.start);
+    }
+  }
+
+  // Perfetto makes a track of each argument, named after the event and the argument.
+  void add_counter(const memory::Area& area) {
+    const std::string name = html::name_of(area);
+    for (const memory::History::Point& point : area.history.points) {
+      write_event('C', process_, [&] {
+        write_start(std::max(point.time, origin_));
+        json_.member("cat", "memory");
+        json_.member("name", name);
+        json_.key("args").object([&] {
+          json_.member("in use", point.in_use);
+          json_.member("cached", point.cached);
+        });
+      });
     }
   }
 

@@ -11,6 +11,8 @@ const GREEN = "#9bd070";
 const PINK = "#ee9bc9";
 
 const KERNELS = [BLUE, TEAL, VIOLET, SKY, GREEN, PINK, "#9fb0f5", "#7fd6d6", "#cba6ea", "#79cf94"];
+const SITES = [BLUE, TEAL, AMBER, VIOLET, GREEN, PINK, SKY];
+export const OTHER_SITES = GREY;
 const RANGES = ["#a9c1f7", "#9fdcc8", "#f3d294", "#d0bdf5", "#f5b9b0", "#a5d8ef", "#c3de9c"];
 
 /** @type {[RegExp, string][]} */
@@ -72,6 +74,11 @@ export function colourOfFrame(kind) {
   return FRAMES[kind];
 }
 
+/** @param {number} index among those of a chart of memory */
+export function colourOfSite(index) {
+  return SITES[index % SITES.length];
+}
+
 /** The stylesheet's colours and font, for a canvas. */
 export function themeColours() {
   const style = getComputedStyle(document.documentElement);
@@ -84,6 +91,7 @@ export function themeColours() {
     text: get("text"),
     faint: get("faint"),
     accent: get("accent"),
+    bad: get("bad"),
     font: get("sans"),
   };
 }

@@ -100,7 +100,7 @@ export function showTooltip(run, slice, pointer) {
 /**
  * @param {MouseEvent} pointer
  * @param {string} figure
- * @param {string} name
+ * @param {string | Node} name
  */
 export function placeTooltip({ clientX, clientY }, figure, name) {
   const tooltip = byId("tooltip");

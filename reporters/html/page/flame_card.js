@@ -6,7 +6,7 @@ import { button, byId, factList, html, inputById, placeholder, swatch } from "pa
 import { FlameGraph } from "page/flame_graph.js";
 import { FlameSearch } from "page/flame_search.js";
 import { FlameTree, hidesFrames } from "page/flame_tree.js";
-import { capitalised, percent, time } from "page/format.js";
+import { capitalised, percent, size, time } from "page/format.js";
 import { labelOf, pathOf } from "page/frames.js";
 
 /** @type {[Place["kind"], string][]} */
@@ -18,9 +18,19 @@ const LEGEND = [
   ["copy", "Copy"],
 ];
 
+const UNITS = {
+  time: { subject: "time", format: time },
+  bytes: { subject: "memory", format: size },
+};
+
+/** @typedef {Pick<Graph, "label" | "unit"> & {total: number}} Weight */
+/** @type {Weight} */
+const NO_WEIGHT = { label: "time", unit: "time", total: 0 };
+
 export class FlameCard {
   process = 0;
-  weight = 0;
+  weight = "";
+  chosen = NO_WEIGHT;
   input = inputById("flame-find");
   sums = inputById("flame-sum");
   inverted = inputById("flame-inverted");
@@ -34,7 +44,7 @@ export class FlameCard {
   constructor(data, frames, merged) {
     this.data = data;
     this.frames = frames;
-    const hasSeveral = data.processes.filter(Boolean).length > 1;
+    const hasSeveral = data.filter((graphs) => graphs.length > 0).length > 1;
     this.sums.checked = hasSeveral && merged;
     this.sums.parentElement?.toggleAttribute("hidden", !hasSeveral);
     // Folded, a program that is all installed code would show next to nothing.
@@ -67,7 +77,7 @@ export class FlameCard {
   find(query, weight) {
     this.input.value = query;
     this.sums.checked = false;
-    this.weight = this.data.weights.findIndex(({ key }) => key === weight);
+    this.weight = weight;
     this.render();
     byId("flame").scrollIntoView();
     const [widest] = this.graph.search?.stops() ?? [];
@@ -76,65 +86,70 @@ export class FlameCard {
   }
 
   render() {
-    const { processes, weights } = this.data;
-    const shown = (this.sums.checked ? processes : [processes[this.process]]).flatMap(
-      (one) => one ?? [],
-    );
-    const stacks = shown.flatMap((process) => process.stacks);
-    const totals = weights.map((_, at) =>
-      stacks.reduce((sum, { times_ns }) => sum + times_ns[at], 0),
-    );
-    if (!totals[this.weight]) this.weight = Math.max(totals.findIndex(Boolean), 0);
-    this.showWeights(totals);
+    const shown = this.sums.checked ? this.data.flat() : this.data[this.process];
+    /** @type {Map<string, Weight>} those that have any amount */
+    const weights = new Map();
+    for (const { weight, label, unit, stacks } of shown) {
+      const total = stacks.reduce((sum, one) => sum + one.amount, weights.get(weight)?.total ?? 0);
+      if (total > 0) weights.set(weight, { label, unit, total });
+    }
+    if (!weights.has(this.weight)) [this.weight = ""] = weights.keys();
+    this.chosen = weights.get(this.weight) ?? NO_WEIGHT;
+    this.showWeights(weights);
 
-    const total = totals[this.weight];
-    const pruned = shown.reduce((sum, { pruned_ns }) => sum + pruned_ns[this.weight], 0);
-    const note =
-      "There are too many call stacks for one page, so the narrowest end early, in [pruned]. They " +
-      `have ${percent(pruned, total)} of this graph's time. --export-stacks keeps them all.`;
-    byId("flame-notes").replaceChildren(
-      ...(pruned > 0 ? [html("p", { class: "notice warning" }, note)] : []),
-      ...(total > 0 ? [] : [placeholder("This process has no time with call stacks.")]),
-    );
-    byId("flame-body").hidden = total === 0;
-
+    const graphs = shown.filter(({ weight }) => weight === this.weight);
+    this.showNotes(graphs.reduce((sum, { pruned }) => sum + pruned, 0));
     const times = new Float64Array(this.frames.frame_places.length);
-    for (const { frame, times_ns } of stacks) times[frame] += times_ns[this.weight];
+    for (const { frame, amount } of graphs.flatMap(({ stacks }) => stacks)) times[frame] += amount;
     const shape = { folds: !this.unfolded.checked, inverted: this.inverted.checked };
     this.graph.show(new FlameTree(this.frames, times, shape));
     this.search();
   }
 
-  /** @param {number[]} totals */
-  showWeights(totals) {
-    const buttons = this.data.weights.flatMap(({ key, label }, index) => {
+  /** @param {number} pruned */
+  showNotes(pruned) {
+    const { unit, total } = this.chosen;
+    const { subject } = UNITS[unit];
+    const note =
+      "There are too many call stacks for one page, so the narrowest end early, in [pruned]. They " +
+      `have ${percent(pruned, total)} of this graph's ${subject}.` +
+      (unit === "time" ? " --export-stacks keeps them all." : "");
+    byId("flame-subject").textContent = `${subject} by call stack`;
+    byId("flame-notes").replaceChildren(
+      ...(pruned > 0 ? [html("p", { class: "notice warning" }, note)] : []),
+      ...(total > 0 ? [] : [placeholder("This process has no time with call stacks.")]),
+    );
+    byId("flame-body").hidden = total === 0;
+  }
+
+  /** @param {Map<string, Weight>} weights */
+  showWeights(weights) {
+    const buttons = [...weights].map(([key, { label, unit, total }]) => {
       const id = `weight-${key}`;
       const choose = () => {
-        this.weight = index;
+        this.weight = key;
         this.render();
         byId(id).focus();
       };
-      const attributes = { id, "aria-pressed": String(index === this.weight) };
-      const total = html("small", {}, time(totals[index]));
-      return totals[index] > 0 ? button(attributes, choose, `${capitalised(label)} `, total) : [];
+      const attributes = { id, "aria-pressed": String(key === this.weight) };
+      const amount = html("small", {}, UNITS[unit].format(total));
+      return button(attributes, choose, `${capitalised(label)} `, amount);
     });
     byId("weights").replaceChildren(...buttons);
   }
 
   /** @param {number} part */
-  timeAndShare(part) {
-    return `${time(part)} · ${percent(part, this.graph.tree.root.time)}`;
+  amountAndShare(part) {
+    return `${UNITS[this.chosen.unit].format(part)} · ${percent(part, this.graph.tree.root.time)}`;
   }
 
   showDetails() {
     const { selected, zoomed, tree, canvas } = this.graph;
     const { place, parts } = selected;
-    const facts = [
-      [capitalised(this.data.weights[this.weight].label), this.timeAndShare(selected.time)],
-    ];
+    const facts = [[capitalised(this.chosen.label), this.amountAndShare(selected.time)]];
     const self = [...parts.keys()].reduce((sum, call) => sum + call.self, 0);
     if (!tree.inverted && self > 0 && self < selected.time)
-      facts.push(["In itself", this.timeAndShare(self)]);
+      facts.push(["In itself", this.amountAndShare(self)]);
     if (place.source) facts.push(["Function", place.function]);
     if (pathOf(place) && place.kind !== "operator")
       facts.push([place.line ? "Line" : "Library", pathOf(place)]);
@@ -156,7 +171,7 @@ export class FlameCard {
     const query = this.input.value.trim();
     graph.search = query ? new FlameSearch(graph.tree, query) : null;
     const found = graph.search?.time();
-    const text = found ? `${this.timeAndShare(found)}, Enter for the next` : "0 found";
+    const text = found ? `${this.amountAndShare(found)}, Enter for the next` : "0 found";
     byId("flame-found").textContent = found === undefined ? "" : text;
     graph.paint();
   }
@@ -180,7 +195,7 @@ export class FlameCard {
       const box = graph.under(event);
       canvas.style.cursor = box ? "pointer" : "";
       if (!box) return hideTooltip();
-      placeTooltip(event, this.timeAndShare(box.time), labelOf(box.place));
+      placeTooltip(event, this.amountAndShare(box.time), labelOf(box.place));
     });
     canvas.addEventListener("pointerleave", hideTooltip);
     canvas.addEventListener("click", (event) => {
@@ -215,7 +230,7 @@ export class FlameCard {
  * @param {Summary} summary
  */
 export function showFlameCard(data, frames, { merged, processes }) {
-  if (data.processes.some(Boolean)) return new FlameCard(data, frames, merged);
+  if (data.flat().length > 0) return new FlameCard(data, frames, merged);
   document.querySelector('nav [href="#flame"]')?.remove();
   const hint = "For a flame graph and the time of each line of your code, run with --stacks.";
   byId("flame").replaceWith(

@@ -7,21 +7,18 @@ import { hideTooltip, showTooltip } from "page/details.js";
 /** A press that moves fewer pixels than this is a click. */
 const DRAG_THRESHOLD = 4;
 
-/** @param {Timeline} timeline */
-function handlePointers(timeline) {
-  const { canvas, view, scene } = timeline;
+/**
+ * Returns a function that says whether the last press was a drag.
+ * @param {HTMLCanvasElement} canvas the timeline's, or another on its axis
+ * @param {Timeline} timeline
+ * @param {(event: PointerEvent) => void} hover
+ */
+export function handlePanAndZoom(canvas, timeline, hover) {
+  const { view, scene } = timeline;
   /** @type {Map<number, number>} where each pressed pointer is */
   const pressed = new Map();
   let first = { x: 0, marksSpan: false };
   let dragged = false;
-
-  /** @param {PointerEvent} event */
-  const hover = (event) => {
-    const { slice, foldable } = timeline.under(event);
-    canvas.style.cursor = slice || foldable ? "pointer" : "grab";
-    if (slice) showTooltip(timeline.run, slice, event);
-    else hideTooltip();
-  };
 
   /**
    * @param {number} from
@@ -63,8 +60,21 @@ function handlePointers(timeline) {
     scene.band = null;
   });
   canvas.addEventListener("pointerleave", hideTooltip);
+  handleWheel(canvas, view);
+  return () => dragged;
+}
+
+/** @param {Timeline} timeline */
+function handlePointers(timeline) {
+  const { canvas } = timeline;
+  const wasDrag = handlePanAndZoom(canvas, timeline, (event) => {
+    const { slice, foldable } = timeline.under(event);
+    canvas.style.cursor = slice || foldable ? "pointer" : "grab";
+    if (slice) showTooltip(timeline.run, slice, event);
+    else hideTooltip();
+  });
   canvas.addEventListener("click", (event) => {
-    if (dragged) return;
+    if (wasDrag()) return;
     const { slice, foldable } = timeline.under(event);
     if (foldable) timeline.toggle(foldable);
     else timeline.select(slice);
@@ -76,9 +86,10 @@ function handlePointers(timeline) {
 
 /**
  * The wheel alone scrolls the page. A pinch on a touchpad arrives as a wheel event with Ctrl.
- * @param {Timeline} timeline
+ * @param {HTMLCanvasElement} canvas
+ * @param {Timeline["view"]} view
  */
-function handleWheel({ canvas, view }) {
+function handleWheel(canvas, view) {
   /** @param {WheelEvent} event */
   const turn = (event) => {
     hideTooltip();
@@ -119,10 +130,12 @@ function handleKeys(timeline) {
     enter: () => timeline.follow(),
     escape: () => timeline.select(null),
   };
-  // A letter also works while the pointer is over the canvas and nothing else has the focus.
+  // A letter also works while the pointer is over the canvas or a chart, and nothing else has the focus.
   document.addEventListener("keydown", (event) => {
     const isHovered =
-      event.target === document.body && event.key.length === 1 && canvas.matches(":hover");
+      event.target === document.body &&
+      event.key.length === 1 &&
+      [timeline, ...timeline.charts].some((one) => one.canvas.matches(":hover"));
     const action = actions[event.key.toLowerCase()];
     if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
     if (event.target !== canvas && !isHovered) return;
@@ -135,6 +148,5 @@ function handleKeys(timeline) {
 /** @param {Timeline} timeline */
 export function handleGestures(timeline) {
   handlePointers(timeline);
-  handleWheel(timeline);
   handleKeys(timeline);
 }

@@ -1,6 +1,6 @@
 // The header: what was run, and whether its profile is complete.
 
-import { byId, html } from "page/dom.js";
+import { button, byId, html } from "page/dom.js";
 import { counted } from "page/format.js";
 
 /**
@@ -33,8 +33,33 @@ export function showHeading({ complete, exit_status, origin_ns }, process) {
   );
 }
 
+/** @param {Warning[]} warnings */
+function listOf(warnings) {
+  const list = html("ul");
+  for (const { message } of warnings) list.append(html("li", {}, message));
+  return list;
+}
+
 /**
- * Those of every process, since the timeline has them all. They start open if something is missing.
+ * They start open if something is missing.
+ * @param {Warning[]} all
+ * @param {boolean} isAlone on the page
+ */
+function foldedNotice(all, isAlone) {
+  const missing = all.some((warning) => warning.incomplete);
+  const kind = all.every((warning) => warning.note) ? "note" : "warning";
+  const title = (missing ? "This profile is incomplete: " : "") + counted(all.length, kind);
+  const notice = html("details", {
+    id: "warnings",
+    class: `notice ${missing ? "bad" : kind}`,
+  });
+  notice.append(html("summary", {}, title), listOf(all));
+  notice.open = missing || isAlone;
+  return notice;
+}
+
+/**
+ * Those of every process, since the timeline has them all. Running out of memory is never folded.
  * @param {Summary} summary
  */
 export function showWarnings({ warnings, processes }) {
@@ -45,17 +70,17 @@ export function showWarnings({ warnings, processes }) {
       ),
     ),
   );
-  if (all.length === 0) return;
-  const missing = all.some((warning) => warning.incomplete);
-  const kind = all.every((warning) => warning.note) ? "note" : "warning";
-  const title = (missing ? "This profile is incomplete: " : "") + counted(all.length, kind);
-  const list = html("ul");
-  for (const { message } of all) list.append(html("li", {}, message));
-  const notice = html("details", {
-    id: "warnings",
-    class: `notice ${missing ? "bad" : kind}`,
-  });
-  notice.append(html("summary", {}, title), list);
-  notice.open = missing || processes.length === 0;
-  byId("about").append(notice);
+  const refusals = all.filter(({ code }) => code === "out_of_memory");
+  const others = all.filter(({ code }) => code !== "out_of_memory");
+  if (others.length > 0) byId("about").append(foldedNotice(others, processes.length === 0));
+  if (refusals.length === 0) return;
+  byId("about").append(
+    html(
+      "div",
+      { id: "out-of-memory", class: "notice bad" },
+      html("b", {}, "Out of memory"),
+      listOf(refusals),
+      button({}, () => byId("timeline").scrollIntoView(), "Show memory over time"),
+    ),
+  );
 }

@@ -5,6 +5,7 @@ import { byId, html } from "page/dom.js";
 import { readRun } from "page/events.js";
 import { showFlameCard } from "page/flame_card.js";
 import { showHeading, showWarnings } from "page/heading.js";
+import { memoryTimes, ranOut, showMemory } from "page/memory.js";
 import { showSteps } from "page/steps.js";
 import { Tables } from "page/tables.js";
 import { handleTheme } from "page/theme.js";
@@ -17,7 +18,7 @@ export let timeline = null;
 export let flame = null;
 
 /**
- * All but the timeline is about one process, which a list in the header chooses.
+ * All but the timeline's lanes is about one process, which a list in the header chooses.
  * @param {Summary} summary with at least one
  */
 function showProcesses(summary) {
@@ -26,10 +27,16 @@ function showProcesses(summary) {
   list.replaceChildren(...processes.map(({ name }) => html("option", {}, name)));
   list.hidden = processes.length === 1;
   // The first may be one that only started the others.
-  list.selectedIndex = Math.max(
-    processes.findIndex(({ kernels }) => kernels.length > 0),
-    0,
-  );
+  const first =
+    processes.find(({ memory }) => memory.some(ranOut)) ??
+    processes.find(({ kernels }) => kernels.length > 0) ??
+    processes[0];
+  list.selectedIndex = processes.indexOf(first);
+  const exhausted = first.memory.find(ranOut);
+  if (flame && exhausted) flame.weight = exhausted.weight;
+  // One step would not show how memory came to run out.
+  const step = processes.find(({ step_spans }) => step_spans)?.step_spans?.typical;
+  if (step && timeline && !exhausted) showStep(timeline, step);
   const tables = new Tables(
     (name) => timeline !== null && goToLongest(timeline, list.selectedIndex, name),
   );
@@ -43,6 +50,7 @@ function showProcesses(summary) {
       findInGraph: (query, weight) => flame?.find(query, weight),
       showTable: (key) => tables.goTo(key),
     });
+    if (timeline) showMemory(process, timeline, (weight) => flame?.find("", weight));
     flame?.show(list.selectedIndex);
     tables.show(process);
   };
@@ -61,15 +69,14 @@ async function open() {
   ]);
   showWarnings(summary);
   flame = showFlameCard(graphs, frames, summary);
+  const run = readRun(lanes, frames, new Uint8Array(records));
+  timeline = showTimeline(run, memoryTimes(summary.processes));
   if (summary.processes.length > 0) {
     showProcesses(summary);
   } else {
     showHeading(summary, undefined);
     for (const id of ["overview", "tables"]) byId(id).remove();
   }
-  timeline = showTimeline(readRun(lanes, frames, new Uint8Array(records)));
-  const step = summary.processes.find(({ step_spans }) => step_spans)?.step_spans?.typical;
-  if (step && timeline) showStep(timeline, step);
   document.querySelector("main")?.removeAttribute("hidden");
   byId("status").remove();
 }

@@ -95,10 +95,11 @@ export function sectionTable(section) {
   /** @param {Cell} cell */
   const isNothing = ({ value }) => value === null || (value === 0 && STACK_TABLES.has(key));
   const ofKernels = section.rows[0]?.kernel !== undefined;
+  const ofSites = key.endsWith("_sites") || (section.of_memory && section.keys.includes("line"));
   let kernel = "";
   const rows = section.rows.map((row) => {
     kernel = row.kernel ?? kernel;
-    const code = key.endsWith("_sites") ? /** @type {Code} */ (recordOf(section, row)) : undefined;
+    const code = ofSites ? /** @type {Code} */ (recordOf(section, row)) : undefined;
     return { ...row, code, name: ofKernels ? kernel : cellText(row.cells[0]), calls: 0 };
   });
   const shown = [...titles.keys()].filter(

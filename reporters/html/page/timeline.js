@@ -7,7 +7,7 @@ import { Painter } from "page/painter.js";
 import { Viewport } from "page/viewport.js";
 
 /** How many pixels a pointer may miss a slice by. */
-const HIT_TOLERANCE = 4;
+export const HIT_TOLERANCE = 4;
 
 /** The timeline's state, and the actions on it. */
 export class Timeline {
@@ -15,12 +15,21 @@ export class Timeline {
   scroller = byId("scroller");
   /** @type {Scene} */
   scene = { lines: [], selected: null, linked: [], matches: null, band: null, example: null };
+  /** @type {import("page/memory_chart.js").MemoryChart[]} */
+  charts = [];
   paintPending = false;
 
-  /** @param {Run} run with at least one row */
-  constructor(run) {
+  /**
+   * @param {Run} run with at least one row
+   * @param {number[]} times that the view must reach, besides the rows
+   */
+  constructor(run, times) {
     this.run = run;
-    this.view = new Viewport(extentOf(run.rows), () => this.repaint());
+    const extent = times.reduce(
+      ({ start, end }, time) => ({ start: Math.min(start, time), end: Math.max(end, time) }),
+      extentOf(run.rows),
+    );
+    this.view = new Viewport(extent, () => this.repaint());
     this.painter = new Painter(this.canvas, run, this.view, this.scene);
     this.minimap = new Minimap(/** @type {HTMLCanvasElement} */ (byId("minimap")), run, this.view);
     this.arrange();
@@ -38,6 +47,7 @@ export class Timeline {
       this.view.width = this.canvas.clientWidth;
       this.painter.paint(this.scroller.scrollTop);
       this.minimap.paint();
+      for (const chart of this.charts) chart.paint();
     });
   }
 

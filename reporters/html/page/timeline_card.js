@@ -58,8 +58,9 @@ function handleSearch(timeline) {
 /**
  * None if the run has no events.
  * @param {Run} run
+ * @param {number[]} times that the view must reach, besides the events
  */
-export function showTimeline(run) {
+export function showTimeline(run, times) {
   if (run.rows.length === 0) {
     byId("timeline").replaceChildren(
       byId("timeline-title"),
@@ -68,7 +69,7 @@ export function showTimeline(run) {
     return null;
   }
   showNotes(run.data);
-  const timeline = new Timeline(run);
+  const timeline = new Timeline(run, times);
   handleGestures(timeline);
   handleButtons(timeline);
   handleSearch(timeline);

@@ -10,6 +10,7 @@ interface Summary {
 }
 
 interface Warning {
+  code: string;
   message: string;
   incomplete: boolean;
   note: boolean;
@@ -29,6 +30,7 @@ interface Process extends Record<TableKey, TableRow[]> {
   /** Null without a loop. */
   step_spans: StepSpans | null;
   sections: Section[];
+  memory: Area[];
 }
 
 /** Without a loop, only the count and the hottest kernels are known. */
@@ -60,6 +62,7 @@ interface Section {
   title: string;
   shape: "table" | "series" | "tree";
   note: string;
+  of_memory: boolean;
   /** Of the columns. One without a title is not shown. */
   titles: string[];
   keys: string[];
@@ -125,6 +128,39 @@ interface TableRow extends Partial<Record<NumberKey, number | null>> {
   code?: Code;
 }
 
+// What memory.cpp writes. Amounts are bytes.
+
+/** One GPU's memory, or all that is pinned, or all that is managed. */
+interface Area {
+  name: string;
+  /** Of its peak, in the flame graph. */
+  weight: string;
+  is_gpu: boolean;
+  peak: number;
+  peak_time: number;
+  capacity?: number;
+  /** What the context and other processes had at about the peak. */
+  outside?: number;
+  refusals: Refusal[];
+  sites: Code[];
+  points: Point[];
+}
+
+interface Refusal {
+  time: number;
+  /** 0 if it is not known. */
+  bytes: number;
+  position: string;
+}
+
+/** It holds until the next. */
+interface Point {
+  time: number;
+  by_site: number[];
+  in_use: number;
+  cached: number;
+}
+
 // What events.cpp writes.
 
 interface LaneData {
@@ -159,10 +195,16 @@ interface FrameData {
   frame_callers: number[];
 }
 
-/** Its arrays of times have one for each weight. */
-interface FlameData {
-  weights: { key: string; label: string }[];
-  processes: ({ pruned_ns: number[]; stacks: { frame: number; times_ns: number[] }[] } | null)[];
+/** The graphs of each process. */
+type FlameData = Graph[][];
+
+interface Graph {
+  /** A key, which the graphs that can be summed share. */
+  weight: string;
+  label: string;
+  unit: "time" | "bytes";
+  pruned: number;
+  stacks: { frame: number; amount: number }[];
 }
 
 // What the page builds from that. Times are nanoseconds from the origin.
@@ -257,7 +299,7 @@ interface Call {
   total: number;
 }
 
-/** A rectangle of the flame graph. */
+/** A rectangle of the flame graph. In a graph of memory, its times and its calls' are bytes. */
 interface Box {
   place: Place;
   time: number;
