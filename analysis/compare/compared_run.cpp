@@ -1,7 +1,10 @@
 #include "analysis/compare/compared_run.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "analysis/memory/tables.h"
 #include "analysis/names.h"
 #include "analysis/stacks/sites.h"
 #include "analysis/steps/steps.h"
@@ -48,24 +51,43 @@ void add_ranges(const ProcessReport& report, const NvtxReport& block, Process& p
   }
 }
 
+std::uint64_t number_in(const Section& section, const SectionRow& row, std::string_view key) {
+  const auto* value = std::get_if<std::uint64_t>(&row.cells[section.column(key)].value);
+  return value != nullptr ? *value : 0;
+}
+
+stacks::Place place_in(const Section& section, const SectionRow& row) {
+  const auto text = [&](std::string_view key) {
+    return std::string(row.cells[section.column(key)].text());
+  };
+  return {.function = text("function"),
+          .file = text("file"),
+          .line = static_cast<std::uint32_t>(number_in(section, row, "line")),
+          .source = text("source")};
+}
+
 std::vector<Site> sites_of(const Section& section) {
   std::vector<Site> sites;
   for (const SectionRow& row : section.rows()) {
-    const auto text = [&](std::string_view key) {
-      return std::string(row.cells[section.column(key)].text());
-    };
-    const auto number = [&](std::string_view key) {
-      const auto* value = std::get_if<std::uint64_t>(&row.cells[section.column(key)].value);
-      return value != nullptr ? *value : 0;
-    };
-    sites.push_back({{.function = text("function"),
-                      .file = text("file"),
-                      .line = static_cast<std::uint32_t>(number("line")),
-                      .source = text("source")},
-                     saturating_add(number("kernel_ns"), number("copy_ns")),
-                     number("idle_ns")});
+    sites.push_back(
+        {place_in(section, row),
+         saturating_add(number_in(section, row, "kernel_ns"), number_in(section, row, "copy_ns")),
+         number_in(section, row, "idle_ns")});
   }
   return sites;
+}
+
+void add_peaks(const Sections& sections, Process& process) {
+  const Section* gpus = find_section(sections, memory::kGpus);
+  const Section* sites = find_section(sections, memory::kAtPeak);
+  if (gpus == nullptr || sites == nullptr) return;
+  auto& peaks = process.peaks.emplace();
+  for (const SectionRow& row : gpus->rows())
+    peaks[row.scope.device.value_or(0)].bytes = number_in(*gpus, row, "peak_bytes");
+  for (const SectionRow& row : sites->rows()) {
+    peaks[row.scope.device.value_or(0)].sites.push_back(
+        {.place = place_in(*sites, row), .bytes = number_in(*sites, row, "bytes")});
+  }
 }
 
 }  // namespace
@@ -101,6 +123,21 @@ bool Process::used_a_gpu() const {
          trimmed.contains(Kind::kernel) || trimmed.contains(Kind::copy);
 }
 
+void ComparedRun::add_memory_warning(std::string_view code, std::string_view message) {
+  // All notes share one code, and a report has no key for this one.
+  if (code == "memory_note" && message.find("saved without --memory") != std::string_view::npos)
+    memory_doubts.insert(MemoryDoubt::driver_only);
+  if (code == "memory_pool") memory_doubts.insert(MemoryDoubt::hidden_pool);
+  if (code == "out_of_memory") memory_doubts.insert(MemoryDoubt::ran_out);
+  if (code == "memory_limited") memory_doubts.insert(MemoryDoubt::inexact);
+}
+
+std::string ComparedRun::incomplete_reason() const {
+  if (!complete) return "is incomplete";
+  const int status = exit_status.value_or(0);
+  return status != 0 ? fmt::format("ended with status {}", status) : "";
+}
+
 ComparedRun to_compared_run(const RunReport& run) {
   ComparedRun result{.complete = run.complete(),
                      .exit_status = run.exit_status,
@@ -116,6 +153,9 @@ ComparedRun to_compared_run(const RunReport& run) {
     if (const auto& block = report.nvtx) add_ranges(report, *block, process);
     if (const Section* sites = find_section(report.sections, stacks::kCallSites))
       process.sites = sites_of(*sites);
+    add_peaks(report.sections, process);
+    for (const Warning& warning : report.warnings)
+      result.add_memory_warning(warning.code, warning.message);
     result.has_looked_for_steps = result.has_looked_for_steps || report.steps;
     result.is_steady = result.is_steady || report.is_steady;
     if (const steps::Steps* found = report.loop()) {

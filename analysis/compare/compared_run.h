@@ -7,6 +7,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "analysis/compare/noise.h"
@@ -17,7 +18,7 @@ namespace gprof_lite::analysis::compare {
 
 // `range` is the host's time in an NVTX range, and `range_work` the GPU work launched in it.
 // `range_inferred` is the work of its backward() calls.
-enum class Kind : std::uint8_t { kernel, copy, range, step, range_work, range_inferred };
+enum class Kind : std::uint8_t { kernel, copy, range, step, range_work, range_inferred, memory };
 
 // Kernels are matched by demangled name: a symbol in an unnamed namespace changes with each build.
 struct Key {
@@ -34,7 +35,17 @@ struct Site {
   stacks::Place place;
   trace::Nanoseconds gpu_time = 0;
   trace::Nanoseconds idle_time = 0;
+  std::uint64_t bytes = 0;  // held at a peak of memory
 };
+
+// The most memory that a process had in use on one GPU.
+struct Peak {
+  std::uint64_t bytes = 0;
+  std::vector<Site> sites;  // none if they were trimmed
+};
+
+// A reason why a run's peaks may differ from what its program needs.
+enum class MemoryDoubt : std::uint8_t { driver_only, hidden_pool, ran_out, inexact };
 
 struct StepTimes {
   std::uint64_t count = 0;
@@ -53,6 +64,7 @@ struct Process {
   std::set<Kind> trimmed;                      // kinds that lost rows to --top or --filter
   std::vector<Site> sites;                     // none without call stacks, or if they were trimmed
   std::optional<StepTimes> steps;
+  std::optional<std::map<std::uint32_t, Peak>> peaks;  // by device; none without memory figures
 
   // Each adds to `range_work` if that is not null, and else to the row of that name.
   void add_kernel(const std::string& symbol, const ReportedRow& row, RowStatistics* range_work);
@@ -75,6 +87,12 @@ struct ComparedRun {
   bool has_looked_for_steps = false;
   bool is_steady = false;  // its rows cover only its steps
   std::vector<trace::Nanoseconds> earlier_step_times;
+  std::set<MemoryDoubt> memory_doubts;
+
+  // Profiles and reports both tell their doubts in warnings. Other codes are ignored.
+  void add_memory_warning(std::string_view code, std::string_view message);
+  // Empty for a complete, successful run.
+  [[nodiscard]] std::string incomplete_reason() const;
 };
 
 ComparedRun to_compared_run(const RunReport& run);

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <tuple>
 
+#include "analysis/compare/peak_memory.h"
 #include "analysis/compare/step_row.h"
 #include "base/text.h"
 
@@ -104,13 +105,6 @@ std::string why_incomparable(const ComparedRun& base, const ComparedRun& now,
          "kernels were renamed, save a new one.";
 }
 
-// Empty for a complete, successful run.
-std::string incomplete_reason(const ComparedRun& run) {
-  if (!run.complete) return "is incomplete";
-  const int status = run.exit_status.value_or(0);
-  return status != 0 ? fmt::format("ended with status {}", status) : "";
-}
-
 void add_warnings(const ComparedRun& base, const ComparedRun& now, const Selection& selection,
                   Comparison& comparison) {
   const auto warn = [&](std::string_view code, bool applies, std::string message) {
@@ -120,11 +114,11 @@ void add_warnings(const ComparedRun& base, const ComparedRun& now, const Selecti
        !base.gpu_models.empty() && !now.gpu_models.empty() && base.gpu_models != now.gpu_models,
        fmt::format("The GPUs differ: the baseline ran on {}, and this run on {}.",
                    fmt::join(base.gpu_models, " and "), fmt::join(now.gpu_models, " and ")));
-  warn("baseline_incomplete", !incomplete_reason(base).empty(),
-       fmt::format("The baseline {}, so work that it missed looks new.", incomplete_reason(base)));
-  warn("run_incomplete", !incomplete_reason(now).empty(),
+  warn("baseline_incomplete", !base.incomplete_reason().empty(),
+       fmt::format("The baseline {}, so work that it missed looks new.", base.incomplete_reason()));
+  warn("run_incomplete", !now.incomplete_reason().empty(),
        fmt::format("This run {}, so work that it missed looks like a gain.",
-                   incomplete_reason(now)));
+                   now.incomplete_reason()));
   warn("one_side_replayed", base.replayed != now.replayed,
        fmt::format("Only {} read counters. A replayed kernel's time is about 1 us longer, and its "
                    "run has no ranges. Give both the same options.",
@@ -239,6 +233,7 @@ std::size_t Comparison::regressions() const {
   auto count = std::ranges::count_if(rows, &Entry::regression);
   if (count == 0) count = std::ranges::count_if(totals, &Entry::regression);
   if (count == 0 && step && step->regression) count = 1;
+  if (memory && memory->regression() != nullptr) ++count;
   return static_cast<std::size_t>(count);
 }
 
@@ -274,6 +269,7 @@ Comparison compare(std::span<const ComparedRun> baselines, const ComparedRun& no
   std::ranges::sort(comparison.rows, {}, sort_key);
   comparison.lines = slower_lines(base, now, work_ratio(base, now), threshold / 100);
   add_warnings(base, now, selection, comparison);
+  add_peak_memory(related, now, selection, comparison);
   return comparison;
 }
 

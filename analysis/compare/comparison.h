@@ -16,6 +16,23 @@
 
 namespace gprof_lite::analysis::compare {
 
+// Its rows have only bytes.
+struct PeakMemory {
+  std::string baseline;  // the file whose peaks are shown, if any
+  Entry highest;         // of any process on any GPU
+  // If that is no regression: of the other peaks that are, the one that grew most.
+  std::optional<Entry> lower;
+  std::uint32_t lower_device = 0;
+  std::vector<LargerLine> lines;  // of the regression
+
+  // The row that is one, or null.
+  [[nodiscard]] const Entry* regression() const {
+    if (lower) return &*lower;
+    return highest.regression ? &highest : nullptr;
+  }
+  [[nodiscard]] bool is_unknown() const { return highest.verdict == Verdict::unknown; }
+};
+
 struct Comparison {
   std::string baseline;              // the file whose figures are shown
   double threshold = 0;              // percent
@@ -25,7 +42,8 @@ struct Comparison {
   std::vector<Entry> rows;
   std::vector<Entry> totals;
   std::optional<Entry> step;
-  std::vector<std::string> notes;  // on the baselines whose steps are not compared
+  std::optional<PeakMemory> memory;  // if either side has memory figures
+  std::vector<std::string> notes;    // on what is not compared of steps and memory
   std::vector<SlowerLine> lines;
   std::vector<Warning> warnings;
   std::vector<std::string> baselines;  // all the files

@@ -143,6 +143,8 @@ std::optional<Entry> total_of(const std::vector<Entry>& rows, Kind kind) {
 }  // namespace
 
 std::optional<double> Entry::change() const {
+  if (kind == Kind::memory && base && now && base->bytes != 0)
+    return (to_double(now->bytes) / to_double(base->bytes)) - 1;
   if (!base || !now || base->total == 0 || now->calls == 0) return std::nullopt;
   return (to_double(now->total) / to_double(base->total)) - 1;
 }

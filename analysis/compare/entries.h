@@ -25,7 +25,7 @@ enum class Verdict : std::uint8_t {
   fewer_bytes,
   gone,
   too_noisy,
-  unknown,  // --top or --filter may have removed it from the baseline
+  unknown,  // --top or --filter may have removed it from the baseline; or a peak is in doubt
   unchanged,
 };
 
@@ -41,7 +41,8 @@ struct Entry {
   bool regression = false;
 
   [[nodiscard]] bool changed() const { return verdict <= Verdict::gone; }
-  // The change in total time, as a fraction. None unless both sides have a time.
+  // The change in total time, or in a peak of memory, as a fraction. None unless both sides have
+  // one.
   [[nodiscard]] std::optional<double> change() const;
 };
 

@@ -1,5 +1,5 @@
-// The lines of the user's code that take longer than in the baseline. They explain a change and
-// decide nothing: a line's time has no measure of its noise.
+// The lines of the user's code that take longer, or hold more memory, than in the baseline. They
+// explain a change and decide nothing: a line's time has no measure of its noise.
 #pragma once
 
 #include <string>
@@ -23,5 +23,16 @@ struct SlowerLine {
 // The few that grew most. The baseline's times are multiplied by `scale`.
 std::vector<SlowerLine> slower_lines(const ComparedRun& base, const ComparedRun& now, double scale,
                                      double threshold);
+
+struct LargerLine {
+  Site now;
+  std::uint64_t base_bytes = 0;
+
+  // "1.00MB -> 2.00MB"
+  [[nodiscard]] std::string change() const;
+};
+
+// The few whose memory at the peak grew most.
+std::vector<LargerLine> larger_lines(const Peak& base, const Peak& now);
 
 }  // namespace gprof_lite::analysis::compare

@@ -15,7 +15,8 @@ namespace {
 // In the order of their enumerations.
 constexpr Term kKindTerms[] = {{"kernel", "Kernel"},       {"copy", "Copy"},
                                {"range", "Range"},         {"step", "Step"},
-                               {"range_gpu", "Range GPU"}, {"range_gpu_inferred", "Inferred"}};
+                               {"range_gpu", "Range GPU"}, {"range_gpu_inferred", "Inferred"},
+                               {"memory", "Memory"}};
 constexpr Term kVerdictTerms[] = {
     {"more_bytes", "more bytes"},
     {"slower", "slower"},
@@ -38,6 +39,16 @@ bool is_about_counts(const Entry& row) {
 bool is_worth_listing(const Entry& row, double threshold) {
   return row.changed() || (row.verdict == Verdict::too_noisy &&
                            std::abs(row.change().value_or(HUGE_VAL)) * 100 > threshold);
+}
+
+std::string memory_clause(const Comparison& comparison) {
+  if (!comparison.memory) return "";
+  const Entry* row = comparison.memory->regression();
+  if (row == nullptr)
+    return comparison.memory->is_unknown() ? " (peak GPU memory could not be judged)" : "";
+  const std::optional<double> change = row->change();
+  return fmt::format("{} peak GPU memory{}", comparison.regressions() == 1 ? ":" : ", including",
+                     change ? fmt::format(" ({})", change_text(*change)) : "");
 }
 
 }  // namespace
@@ -100,6 +111,19 @@ Listing list_rows(const Comparison& comparison, const Trim& trim, bool all) {
   return listing;
 }
 
+std::vector<const Entry*> summary_rows(const Comparison& comparison) {
+  std::vector<const Entry*> rows;
+  for (const Entry& total : comparison.totals) rows.push_back(&total);
+  if (comparison.step) rows.push_back(&*comparison.step);
+  if (comparison.memory) rows.push_back(&comparison.memory->highest);
+  if (comparison.memory && comparison.memory->lower) rows.push_back(&*comparison.memory->lower);
+  return rows;
+}
+
+std::string_view summary_type(const Entry& row) {
+  return row.kind <= Kind::copy ? "Total" : term_for(row.kind).text;
+}
+
 std::string verdict_counts(const Comparison& comparison) {
   const std::vector<Entry>& rows = comparison.rows;
   std::string counts = fmt::format("{} changed", std::ranges::count_if(rows, &Entry::changed));
@@ -119,8 +143,9 @@ std::string verdict_counts(const Comparison& comparison) {
 std::string conclusion(const Comparison& comparison) {
   if (!comparison.comparable) return "No kernel could be compared.";
   const std::size_t count = comparison.regressions();
-  return fmt::format("{} above {:g}%.", count == 0 ? "No regression" : counted(count, "regression"),
-                     comparison.threshold);
+  return fmt::format("{} above {:g}%{}.",
+                     count == 0 ? "No regression" : counted(count, "regression"),
+                     comparison.threshold, memory_clause(comparison));
 }
 
 }  // namespace gprof_lite::analysis::compare

@@ -38,6 +38,9 @@ struct Listing {
 };
 // Lists the rows that changed or may have; with `all`, for CSV and JSON, every row.
 Listing list_rows(const Comparison& comparison, const Trim& trim, bool all);
+// The rows that always follow those: the totals, the step and the peaks of memory.
+std::vector<const Entry*> summary_rows(const Comparison& comparison);
+std::string_view summary_type(const Entry& row);
 
 // One sentence, such as "2 regressions above 5%."
 std::string conclusion(const Comparison& comparison);

@@ -128,13 +128,40 @@ void read_gpu_rows(const Node& tables, RowStatistics* range_work, ComparedRun& r
   }
 }
 
+stacks::Place read_place(const Node& node) {
+  return {.function = node["function"].text_or_empty(),
+          .file = node["file"].text_or_empty(),
+          .line = static_cast<std::uint32_t>(node["line"].number_or_zero()),
+          .source = node["source"].text_or_empty()};
+}
+
 Site read_site(const Node& node) {
-  return {{.function = node["function"].text_or_empty(),
-           .file = node["file"].text_or_empty(),
-           .line = static_cast<std::uint32_t>(node["line"].number_or_zero()),
-           .source = node["source"].text_or_empty()},
+  return {read_place(node),
           saturating_add(node["kernel_ns"].number_or_zero(), node["copy_ns"].number_or_zero()),
           node["idle_ns"].number_or_zero()};
+}
+
+void read_peaks(const Node& node, Process& process) {
+  const Node figures = node["memory"];
+  if (figures.is_null()) return;
+  const auto device_of = [](const Node& row) {
+    return static_cast<std::uint32_t>(row["device"].number());
+  };
+  auto& peaks = process.peaks.emplace();
+  const std::uint64_t highest = figures["peak_bytes"].number();
+  for (const Node& gpu : figures["gpus"].items_if_any())
+    peaks[device_of(gpu)].bytes = gpu["peak_bytes"].number();
+  // --filter drops the rows of all GPUs, and leaves only this figure.
+  if (peaks.empty() && highest != 0) {
+    peaks[0].bytes = highest;
+    return;
+  }
+  if (was_trimmed(node, "at_peak")) return;
+  for (const Node& site : figures["at_peak"].items_if_any()) {
+    const auto peak = peaks.find(device_of(site));
+    site["device"].require(peak != peaks.end(), "one of the devices in gpus");
+    peak->second.sites.push_back({.place = read_place(site), .bytes = site["bytes"].number()});
+  }
 }
 
 void read_steps(const Node& node, ComparedRun& run) {
@@ -160,6 +187,7 @@ void read_process(const Node& node, ComparedRun& run) {
   for (const char* key : {"rank", "unified_memory"}) lacks(node, key, run);
   read_gpu_rows(node, nullptr, run);
   read_steps(node["steps"], run);
+  read_peaks(node, process);
   if (!was_trimmed(node, "call_sites"))
     std::ranges::transform(node["call_sites"].items_if_any(), std::back_inserter(process.sites),
                            read_site);
@@ -192,7 +220,9 @@ ComparedRun read_document(const Json& document) {
   if (!root["exit_status"].is_null())
     run.exit_status = static_cast<int>(root["exit_status"].number());
   for (const Node& warning : root["warnings"].items_if_any()) {
-    if (warning["code"].text_or_empty() == counters::kHostTimesLeftOut) run.replayed = true;
+    const std::string code = warning["code"].text_or_empty();
+    if (code == counters::kHostTimesLeftOut) run.replayed = true;
+    run.add_memory_warning(code, code == "memory_note" ? warning["message"].text_or_empty() : "");
   }
   for (const Node& median : root["earlier_step_times_ns"].items_if_any())
     run.earlier_step_times.push_back(median.number());

@@ -38,6 +38,34 @@ void add_entry(JsonWriter& json, const compare::Entry& row) {
   write_side(json.key("now"), row.now, row.kind);
 }
 
+void add_peak(JsonWriter& json, const compare::Entry& row) {
+  json.member("verdict", term_for(row.verdict).key);
+  json.member("change_percent", as_percent(row.change()));
+  json.member("base_peak_bytes", row.base ? std::optional(row.base->bytes) : std::nullopt);
+  json.member("peak_bytes", row.now ? std::optional(row.now->bytes) : std::nullopt);
+}
+
+void write_peak_memory(JsonWriter& json, const compare::PeakMemory& peaks) {
+  json.object([&] {
+    json.member("baseline", or_null(peaks.baseline));
+    json.member("regression", peaks.regression() != nullptr);
+    add_peak(json, peaks.highest);
+    json.key("lower_peak");
+    peaks.lower ? json.object([&] {
+      json.member("rank", peaks.lower->rank);
+      json.member("device", peaks.lower_device);
+      add_peak(json, *peaks.lower);
+    })
+                : json.value(nullptr);
+    json.key("larger_lines").objects(peaks.lines, [&](const compare::LargerLine& line) {
+      add_site(json, line.now.place);
+      json.member("source", or_null(line.now.place.source));
+      json.member("base_bytes", line.base_bytes);
+      json.member("bytes", line.now.bytes);
+    });
+  });
+}
+
 }  // namespace
 
 void write_comparison(JsonWriter& json, const compare::Comparison& comparison, const Style& style) {
@@ -63,6 +91,7 @@ void write_comparison(JsonWriter& json, const compare::Comparison& comparison, c
       json.member("base_idle_ns", line.base_idle_time);
       json.member("idle_ns", line.now.idle_time);
     });
+    if (comparison.memory) write_peak_memory(json.key("memory"), *comparison.memory);
   });
 }
 

@@ -79,7 +79,9 @@ std::string table_line(const Entry& row, std::string_view type, std::string_view
                          return side.calls > 0 ? text::time_text(side.total) : "–";
                        }),
       before_and_after(row,
-                       [](const RowStatistics& side) { return std::to_string(side.operations()); }),
+                       [&row](const RowStatistics& side) {
+                         return row.kind != Kind::memory ? std::to_string(side.operations()) : "–";
+                       }),
       has_bytes ? before_and_after(row,
                                    [](const RowStatistics& side) {
                                      return side.lacks_bytes ? "?" : size_text(side.bytes);
@@ -99,10 +101,12 @@ std::string to_markdown(const Comparison& comparison, const Style& style) {
       comparison.passed() &&
       std::ranges::count(comparison.warnings, "run_incomplete", &Warning::code) > 0;
   if (unreliable) heading += ", but this run failed or is incomplete";
+  const bool is_memory_unknown =
+      comparison.passed() && comparison.memory && comparison.memory->is_unknown();
   std::string out = fmt::format("### {} gprof-lite: {}\n\nCompared with {}{}. {}\n",
-                                unreliable            ? "⚠️"
-                                : comparison.passed() ? "✅"
-                                                      : "❌",
+                                unreliable || is_memory_unknown ? "⚠️"
+                                : comparison.passed()           ? "✅"
+                                                                : "❌",
                                 heading, as_code(truncated(comparison.baseline)),
                                 baselines_text(comparison), verdict_counts(comparison));
   for (const Warning& warning : comparison.warnings) {
@@ -112,12 +116,17 @@ std::string to_markdown(const Comparison& comparison, const Style& style) {
   for (const std::string& note : comparison.notes)
     out += fmt::format("\n> **Note:** {}\n", as_prose(truncated(note)));
 
-  if (!comparison.lines.empty()) out += "\nLines that took longer:\n\n";
-  for (const SlowerLine& line : comparison.lines)
-    out += fmt::format("- {}: {}\n", as_code(truncated(line.now.place.label())), line.change());
+  const auto add_lines = [&](std::string_view title, const auto& lines) {
+    if (!lines.empty()) out += fmt::format("\n{}:\n\n", title);
+    for (const auto& line : lines)
+      out += fmt::format("- {}: {}\n", as_code(truncated(line.now.place.label())), line.change());
+  };
+  add_lines("Lines that took longer", comparison.lines);
+  if (comparison.memory)
+    add_lines("Lines that hold more memory at the peak", comparison.memory->lines);
 
   const Listing listing = list_rows(comparison, style.trim, false);
-  if (listing.rows.empty() && comparison.totals.empty()) return out;
+  if (listing.rows.empty() && comparison.totals.empty() && !comparison.memory) return out;
   out +=
       "\n| Verdict | Type | Name | Change | Noise | Time | Calls | Size "
       "|\n|---|---|---|--:|--:|--:|--:|--:|\n";
@@ -127,8 +136,8 @@ std::string to_markdown(const Comparison& comparison, const Style& style) {
     const Entry& row = *listing.rows[shown];
     out += table_line(row, term_for(row.kind).text, as_cell(names[shown]));
   }
-  for (const Entry& total : comparison.totals) out += table_line(total, "Total", total.name);
-  if (comparison.step) out += table_line(*comparison.step, "Step", comparison.step->name);
+  for (const Entry* row : summary_rows(comparison))
+    out += table_line(*row, summary_type(*row), display_names({&row, 1}, std::nullopt).front());
   if (const std::size_t rest = names.size() - shown + listing.left_out; rest > 0) {
     out +=
         fmt::format("\nLeft out {}: {}.\n",

@@ -86,8 +86,8 @@ void append_entry(std::string& out, const text::Table& table, const Entry& row,
     const std::optional<RowStatistics>& run = side == 0 ? row.base : row.now;
     if (!run) continue;
     if (run->calls > 0) cells[kBaseTime + side] = run->total;
-    cells[kBaseCalls + side] = run->operations();
-    if (run->bytes > 0) cells[kBaseSize + side] = run->bytes;
+    if (row.kind != Kind::memory) cells[kBaseCalls + side] = run->operations();
+    if (run->bytes > 0 || row.kind == Kind::memory) cells[kBaseSize + side] = run->bytes;
   }
   cells[kName] = name;
   table.append_row(out, cells);
@@ -105,24 +105,27 @@ void print_comparison(const Comparison& comparison, const Style& style, const Wr
 
   const Listing listing = list_rows(comparison, style.trim, style.csv);
   std::vector<const Entry*> rows = listing.rows;
-  for (const Entry& total : comparison.totals) rows.push_back(&total);
-  if (comparison.step) rows.push_back(&*comparison.step);
+  std::ranges::copy(summary_rows(comparison), std::back_inserter(rows));
   const text::Table table = table_for(rows, style);
   const std::vector<std::string> names = display_names(rows, table.name_width());
 
   if (!rows.empty()) table.append_header(out.lines());
   for (std::size_t index = 0; index < rows.size(); ++index) {
     const Entry& row = *rows[index];
-    append_entry(
-        out.lines(), table, row,
-        index < listing.rows.size() || row.kind == Kind::step ? term_for(row.kind).text : "Total",
-        names[index], style.csv);
+    append_entry(out.lines(), table, row,
+                 index < listing.rows.size() ? term_for(row.kind).text : summary_type(row),
+                 names[index], style.csv);
   }
   if (listing.left_out > 0)
     print_message(fmt::format("Left out by --top: {}.", counted(listing.left_out, "row")));
   if (!comparison.lines.empty()) print_message("Lines that took longer:");
   for (const SlowerLine& line : comparison.lines)
     print_message(fmt::format("  {}: {}", line.change(), line.now.place.label()));
+  if (comparison.memory && !comparison.memory->lines.empty()) {
+    print_message("Lines that hold more memory at the peak:");
+    for (const LargerLine& line : comparison.memory->lines)
+      print_message(fmt::format("  {}: {}", line.change(), line.now.place.label()));
+  }
   for (const std::string& note : comparison.notes) print_message("Note: " + note);
   print_message(verdict_counts(comparison));
   // A failed --fail-above check prints its conclusion as an error instead.
