@@ -1,6 +1,6 @@
 // The header: what was run, and whether its profile is complete.
 
-import { button, byId, html } from "page/dom.js";
+import { byId, html } from "page/dom.js";
 import { counted } from "page/format.js";
 
 /**
@@ -80,7 +80,7 @@ export function showWarnings({ warnings, processes }) {
       { id: "out-of-memory", class: "notice bad" },
       html("b", {}, "Out of memory"),
       listOf(refusals),
-      button({}, () => byId("timeline").scrollIntoView(), "Show memory over time"),
+      html("button", { id: "show-refusal", type: "button" }, "Show memory over time"),
     ),
   );
 }

@@ -50,11 +50,18 @@ function showProcesses(summary) {
       findInGraph: (query, weight) => flame?.find(query, weight),
       showTable: (key) => tables.goTo(key),
     });
-    if (timeline) showMemory(process, timeline, (weight) => flame?.find("", weight));
+    const owner = processes.length > 1 ? ` of ${process.name}` : "";
+    if (timeline) showMemory(process.memory, owner, timeline, (key) => flame?.find("", key));
     flame?.show(list.selectedIndex);
     tables.show(process);
   };
   list.addEventListener("change", showChosen);
+  document.getElementById("show-refusal")?.addEventListener("click", () => {
+    list.selectedIndex = processes.indexOf(first);
+    showChosen();
+    timeline?.view.show(timeline.view.bounds);
+    byId("timeline").scrollIntoView();
+  });
   showChosen();
 }
 

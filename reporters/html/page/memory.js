@@ -69,18 +69,20 @@ function captionOf({ peak, capacity, outside = 0 }) {
 }
 
 /**
- * Pinned and managed memory start closed, unless they ran out or come first.
  * @param {MemoryChart} chart
- * @param {boolean} isFirst
+ * @param {string} owner
  * @param {Timeline} timeline
  * @param {(weight: string) => void} showGraph
  */
-function panelOf(chart, isFirst, timeline, showGraph) {
+function panelOf(chart, owner, timeline, showGraph) {
   const { area, canvas, view } = chart;
   const legend = legendOf(area).filter((_, index) =>
     area.points.some((point) => layersOf(point)[index] > 0),
   );
-  const goToPeak = () => view.pan(area.peak_time - view.start - view.length / 2);
+  const goToPeak = () => {
+    const half = Math.min(view.length, (view.bounds.end - view.bounds.start) / 10) / 2;
+    view.show({ start: area.peak_time - half, end: area.peak_time + half });
+  };
   const buttons = html(
     "div",
     { class: "buttons" },
@@ -90,25 +92,29 @@ function panelOf(chart, isFirst, timeline, showGraph) {
   const panel = html(
     "details",
     {},
-    html("summary", {}, `${capitalised(area.name)} `, html("small", {}, captionOf(area))),
+    html("summary", {}, `${capitalised(area.name)}${owner} `, html("small", {}, captionOf(area))),
     canvas,
     html("footer", {}, html("ul", { class: "layers" }, ...legend), area.peak > 0 ? buttons : null),
   );
-  panel.open = area.is_gpu || isFirst || ranOut(area);
   panel.addEventListener("toggle", () => timeline.repaint());
   handlePanAndZoom(canvas, timeline, (pointer) => showValues(chart, pointer));
   return panel;
 }
 
 /**
- * @param {Process} process
+ * Pinned and managed memory start closed, unless they ran out or come first.
+ * @param {Area[]} areas of one process
+ * @param {string} owner for the headings, after each area's name
  * @param {Timeline} timeline
  * @param {(weight: string) => void} showGraph
  */
-export function showMemory({ memory }, timeline, showGraph) {
-  timeline.charts = memory.map((area) => new MemoryChart(area, timeline.view));
-  byId("memory").replaceChildren(
-    ...timeline.charts.map((chart, index) => panelOf(chart, index === 0, timeline, showGraph)),
-  );
+export function showMemory(areas, owner, timeline, showGraph) {
+  timeline.charts = areas.map((area) => new MemoryChart(area, timeline.view));
+  const panels = timeline.charts.map((chart, index) => {
+    const panel = panelOf(chart, owner, timeline, showGraph);
+    panel.open = chart.area.is_gpu || index === 0 || ranOut(chart.area);
+    return panel;
+  });
+  byId("memory").replaceChildren(...panels);
   timeline.repaint();
 }

@@ -65,7 +65,7 @@ export class MemoryChart {
   }
 
   paint() {
-    if (!this.canvas.checkVisibility()) return;
+    if (!this.canvas.closest("details[open]")) return;
     prepare(this.canvas);
     this.theme = themeColours();
     fill(this.ctx, this.theme.card, 0, 0, this.canvas.clientWidth, this.canvas.clientHeight);
