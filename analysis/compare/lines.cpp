@@ -110,8 +110,8 @@ std::vector<LargerLine> larger_lines(const Peak& base, const Peak& now) {
     if (to_double(saturating_sub(site.bytes, old.bytes)) > least)
       lines.push_back({site, old.bytes});
   }
-  std::ranges::stable_sort(lines, std::greater(),
-                           [](const LargerLine& line) { return line.now.bytes - line.base_bytes; });
+  std::ranges::sort(lines, std::greater(),
+                    [](const LargerLine& line) { return line.now.bytes - line.base_bytes; });
   if (lines.size() > kMaxLines) lines.resize(kMaxLines);
   return lines;
 }

@@ -113,6 +113,7 @@ Listing list_rows(const Comparison& comparison, const Trim& trim, bool all) {
 
 std::vector<const Entry*> summary_rows(const Comparison& comparison) {
   std::vector<const Entry*> rows;
+  rows.reserve(comparison.totals.size());
   for (const Entry& total : comparison.totals) rows.push_back(&total);
   if (comparison.step) rows.push_back(&*comparison.step);
   if (comparison.memory) rows.push_back(&comparison.memory->highest);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 namespace gprof_lite::analysis::compare {
 namespace {
@@ -44,8 +45,9 @@ std::vector<GpuPeak> peaks_of(const ComparedRun& run) {
       peaks.push_back({process.rank, device, &peak});
   }
   if (peaks.empty()) peaks.push_back({.peak = &nothing_allocated});
-  std::ranges::stable_sort(peaks, {},
-                           [](const GpuPeak& each) { return std::pair(each.rank, ~each.bytes()); });
+  std::ranges::sort(peaks, {}, [](const GpuPeak& each) {
+    return std::tuple(each.rank, ~each.bytes(), each.device);
+  });
   return peaks;
 }
 
@@ -132,6 +134,7 @@ std::string why_peaks_differ_in_kind(const ComparedRun& base, const ComparedRun&
 
 std::vector<std::string> doubts_of(const ComparedRun& run) {
   std::vector<std::string> doubts;
+  doubts.reserve(run.memory_doubts.size());
   for (const MemoryDoubt doubt : run.memory_doubts)
     doubts.emplace_back(kDoubtTexts[static_cast<std::size_t>(doubt)]);
   if (std::ranges::any_of(run.processes,
