@@ -106,7 +106,8 @@ SectionTrim::SectionTrim(const std::vector<const Section*>& sections,
 std::vector<SectionRow> SectionTrim::shown_rows(const Section& section) {
   const Trim& trim = style_.trim;
   std::vector<SectionRow> rows = section.visible_rows();
-  if (section.info().shape != SectionInfo::Shape::table) return rows;
+  if (section.info().shape != SectionInfo::Shape::table || section.info().keeps_all_rows)
+    return rows;
   std::multimap<std::pair<std::optional<std::uint32_t>, std::size_t>, SectionRow> shown;
   std::map<std::optional<std::uint32_t>, std::size_t> matches_by_device;
   const auto matches = [&](const SectionCell& cell) {

@@ -123,10 +123,8 @@ bool Process::used_a_gpu() const {
          trimmed.contains(Kind::kernel) || trimmed.contains(Kind::copy);
 }
 
-void ComparedRun::add_memory_warning(std::string_view code, std::string_view message) {
-  // All notes share one code, and a report has no key for this one.
-  if (code == "memory_note" && message.find("saved without --memory") != std::string_view::npos)
-    memory_doubts.insert(MemoryDoubt::driver_only);
+void ComparedRun::add_memory_warning(std::string_view code) {
+  if (code == "memory_driver_only") memory_doubts.insert(MemoryDoubt::driver_only);
   if (code == "memory_pool") memory_doubts.insert(MemoryDoubt::hidden_pool);
   if (code == "out_of_memory") memory_doubts.insert(MemoryDoubt::ran_out);
   if (code == "memory_limited") memory_doubts.insert(MemoryDoubt::inexact);
@@ -154,8 +152,7 @@ ComparedRun to_compared_run(const RunReport& run) {
     if (const Section* sites = find_section(report.sections, stacks::kCallSites))
       process.sites = sites_of(*sites);
     add_peaks(report.sections, process);
-    for (const Warning& warning : report.warnings)
-      result.add_memory_warning(warning.code, warning.message);
+    for (const Warning& warning : report.warnings) result.add_memory_warning(warning.code);
     result.has_looked_for_steps = result.has_looked_for_steps || report.steps;
     result.is_steady = result.is_steady || report.is_steady;
     if (const steps::Steps* found = report.loop()) {

@@ -90,7 +90,7 @@ struct ComparedRun {
   std::set<MemoryDoubt> memory_doubts;
 
   // Profiles and reports both tell their doubts in warnings. Other codes are ignored.
-  void add_memory_warning(std::string_view code, std::string_view message);
+  void add_memory_warning(std::string_view code);
   // Empty for a complete, successful run.
   [[nodiscard]] std::string incomplete_reason() const;
 };

@@ -148,14 +148,8 @@ void read_peaks(const Node& node, Process& process) {
     return static_cast<std::uint32_t>(row["device"].number());
   };
   auto& peaks = process.peaks.emplace();
-  const std::uint64_t highest = figures["peak_bytes"].number();
-  for (const Node& gpu : figures["gpus"].items_if_any())
+  for (const Node& gpu : figures["gpus"].items())
     peaks[device_of(gpu)].bytes = gpu["peak_bytes"].number();
-  // --filter drops the rows of all GPUs, and leaves only this figure.
-  if (peaks.empty() && highest != 0) {
-    peaks[0].bytes = highest;
-    return;
-  }
   if (was_trimmed(node, "at_peak")) return;
   for (const Node& site : figures["at_peak"].items_if_any()) {
     const auto peak = peaks.find(device_of(site));
@@ -222,7 +216,7 @@ ComparedRun read_document(const Json& document) {
   for (const Node& warning : root["warnings"].items_if_any()) {
     const std::string code = warning["code"].text_or_empty();
     if (code == counters::kHostTimesLeftOut) run.replayed = true;
-    run.add_memory_warning(code, code == "memory_note" ? warning["message"].text_or_empty() : "");
+    run.add_memory_warning(code);
   }
   for (const Node& median : root["earlier_step_times_ns"].items_if_any())
     run.earlier_step_times.push_back(median.number());

@@ -26,7 +26,8 @@ const Callers::Caller& Callers::of(trace::StackId stack) {
   stacks::Place place = site != kNoStack ? *tree_[site].place : tree_.place_outside(stack);
   if (place.line != 0) place.address = 0;
   if (place.position().empty())
-    place = tree_[stack].depth == 1 ? *tree_[stack].place : stacks::Place{.function = "[no stack]"};
+    place =
+        tree_[stack].depth == 1 ? *tree_[stack].place : stacks::Place{.function = kWithoutStack};
   caller.place = tree_[tree_.child(kNoStack, place)].place;
   return caller;
 }

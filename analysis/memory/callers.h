@@ -24,6 +24,8 @@ inline constexpr Pool kPools[] = {
 inline constexpr const Pool* kPyTorch = &kPools[0];
 inline constexpr const Pool* kCuPy = &kPools[1];
 
+inline constexpr const char* kWithoutStack = "[no stack]";
+
 // Who made an allocation, by its stack.
 class Callers {
  public:

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "analysis/advice/format.h"
+#include "analysis/memory/callers.h"
 
 namespace gprof_lite::analysis::memory {
 namespace {
@@ -70,7 +71,8 @@ Suspect fragmentation(const Refusal& refusal) {
 
 Suspect other_process(const Refusal& refusal) {
   if (!refusal.surroundings || is_over_own_limit(refusal)) return {};
-  const auto [capacity, outside, others] = *refusal.surroundings;
+  const std::uint64_t outside = refusal.surroundings->outside;
+  const std::optional<std::uint64_t> others = refusal.surroundings->other_processes;
   return {
       others.value_or(saturating_sub(outside, kLargestContext)),
       {"other_process",
@@ -85,9 +87,9 @@ Suspect other_process(const Refusal& refusal) {
 
 Diagnosis diagnose(const Refusal& refusal, const Area& area) {
   const std::uint64_t in_use = refusal.account.in_use();
-  const Diagnosis large{"large_request",
-                        "one large request. Check how its size is computed, or do that work in "
-                        "parts, such as a smaller batch."};
+  Diagnosis large{"large_request",
+                  "one large request. Check how its size is computed, or do that work in "
+                  "parts, such as a smaller batch."};
   if (refusal.bytes == 0)
     return {"unknown", "unknown, since the profile does not have the size of the request."};
   if (refusal.surroundings && refusal.bytes > refusal.surroundings->capacity) return large;
@@ -108,11 +110,9 @@ Diagnosis diagnose(const Refusal& refusal, const Area& area) {
 Warning out_of_memory(const Refusal& refusal, const Area& area) {
   constexpr std::size_t kNamedHolders = 3;
   std::string text = fmt::format(
-      "{} ran out: {} was refused {}{}. {} was in use",
-      area.space == Space::device   ? fmt::format("Memory of GPU {}", area.device)
-      : area.space == Space::pinned ? "Pinned memory"
-                                    : "Managed memory",
-      refusal.place->position(), refusal.bytes != 0 ? format_size(refusal.bytes) : "a block",
+      "Out of {}: {} was refused{}{}. {} was in use", area.name(),
+      refusal.bytes != 0 ? "a request for " + format_size(refusal.bytes) : "a request",
+      refusal.place->function != kWithoutStack ? " at " + refusal.place->position() : "",
       refusal.count > 1 ? fmt::format(" (the last of {} refusals there)", refusal.count) : "",
       format_size(refusal.account.in_use()));
   std::vector<std::string> holders;

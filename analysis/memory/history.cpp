@@ -10,15 +10,15 @@ constexpr std::size_t kSitesOfHistory = 7;
 }  // namespace
 
 void HistoryBuilder::before_change(Nanoseconds since, Nanoseconds time, const Account& account) {
-  if (!fullest_ || account.in_use() > fullest_->account.in_use()) {
+  if (fullest_.time == 0 || account.in_use() > fullest_.account.in_use()) {
     fullest_ = {since, account};
     fullest_sites_.update(sites_);
   }
   if (since / interval_ == time / interval_) return;
-  keep(*fullest_, fullest_sites_.amounts());
-  if (account.in_use() != fullest_->account.in_use() || since != fullest_->time)
+  keep(fullest_, fullest_sites_.amounts());
+  if (account.in_use() != fullest_.account.in_use() || since != fullest_.time)
     keep({since, account}, sites_);
-  fullest_.reset();
+  fullest_.time = 0;
   while (moments_.size() > kMaxMoments) thin_out();
 }
 

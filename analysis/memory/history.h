@@ -28,7 +28,7 @@ class HistoryBuilder {
 
   const std::vector<Amount>& sites_;
   Nanoseconds interval_ = 1 << 10;
-  std::optional<Moment> fullest_;  // of the current interval
+  Moment fullest_{};  // of the current interval; its time is 0 until there is one
   Snapshot fullest_sites_;
   std::vector<Moment> moments_;
 };

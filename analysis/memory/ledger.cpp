@@ -157,8 +157,8 @@ Area Ledger::finish() {
       area_.churn.push_back({{counts.freed, places_[site]}, counts.freed_to_driver < kMinChurn});
   }
   area_.never_freed = holders(left);
-  std::ranges::stable_sort(area_.growing, std::greater(), &Growth::bytes);
-  std::ranges::stable_sort(area_.churn, std::greater(), &Churn::blocks);
+  std::ranges::sort(area_.growing, std::greater(), &Growth::bytes);
+  std::ranges::sort(area_.churn, std::greater(), &Churn::blocks);
   for (auto& [place, refusal] : refusals_) {
     refusal.surroundings = surroundings_near(refusal.time);
     area_.refusals.push_back(std::move(refusal));

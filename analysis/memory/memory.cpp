@@ -35,9 +35,8 @@ void warn_of(const Doubts& doubts, std::vector<Warning>& warnings) {
     if (amount.bytes == 0) continue;
     warnings.push_back(
         {"memory_pool",
-         fmt::format("{}'s allocator took {}, which count as in use, at the lines "
-                     "that first needed them. What happens inside, including running "
-                     "out, is not seen. {}",
+         fmt::format("{}'s allocator took {}. That counts as in use, at the lines that first "
+                     "needed it: what happens inside, including running out, is not seen. {}",
                      pool->name, describe(amount), pool->remedy),
          false});
   }
@@ -53,9 +52,14 @@ void warn_of_refusals(const Report& report, std::vector<Warning>& warnings) {
 
 }  // namespace
 
+std::string Area::name() const {
+  if (space == Space::device) return fmt::format("GPU {} memory", device);
+  return space == Space::pinned ? "pinned memory" : "managed memory";
+}
+
 void analyse(ProcessReport& process) {
   const bool has_blocks = process.follows_memory();
-  const bool was_complete = process.complete();
+  const bool is_whole = process.complete() && (!process.run || process.run->exit_status());
   const Survey found = survey(*process.events, process.loop());
   const auto report = std::make_shared<Report>();
   Blocks blocks(*report->tree, found, has_blocks);
@@ -74,14 +78,17 @@ void analyse(ProcessReport& process) {
   }
   warn_of_refusals(*report, warnings);
   warn_of(blocks.doubts(), warnings);
+  if (!has_blocks) {
+    warnings.push_back({"memory_driver_only",
+                        "The profile was saved without --memory, so it has only the driver's "
+                        "blocks, while tracing was on. A framework's pool counts as in use.",
+                        false});
+  }
   const std::pair<bool, std::string_view> notes[] = {
       {report->areas.empty(), "The process allocated no memory through CUDA."},
-      {!has_blocks,
-       "The profile was saved without --memory, so it has only the driver's blocks, while tracing "
-       "was on. A framework's pool counts as in use."},
-      {!was_complete,
-       "The profile is incomplete, so the peak may have been higher, and what is listed as never "
-       "freed was only live when its records end."},
+      {!is_whole,
+       "The records do not cover the whole process, so its peak may have been higher, and what is "
+       "listed as never freed was only live when they end."},
       {!report->areas.empty() && process.loop() == nullptr,
        "No loop was found in the GPU's work, so memory that grows with each step was not looked "
        "for."},

@@ -106,6 +106,9 @@ struct Area {
   std::vector<Churn> churn;
   std::vector<Refusal> refusals;  // by time
   History history;
+
+  // "GPU 0 memory", "pinned memory" or "managed memory".
+  [[nodiscard]] std::string name() const;
 };
 
 struct Report {

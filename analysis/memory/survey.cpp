@@ -48,7 +48,7 @@ Survey survey(trace::EventSource& events, const steps::Steps* steps) {
   Surveyor surveyor(steps != nullptr ? steps->spans : std::span<const trace::Span>());
   events.replay_only(steps != nullptr ? trace::kGpuWork | trace::kEventSet<trace::ApiCall> : 0,
                      surveyor);
-  std::ranges::stable_sort(surveyor.found.refusals, {}, &trace::FailedCall::time);
+  std::ranges::sort(surveyor.found.refusals, {}, &trace::FailedCall::time);
   return std::move(surveyor.found);
 }
 

@@ -115,6 +115,7 @@ constexpr SectionInfo info_of(std::size_t index, std::string_view title, std::st
           .note = note,
           .on_request = true,
           .is_named = true,
+          .keeps_all_rows = index == 0,
           .usual_rows = index != 0 ? kRowsInText : SIZE_MAX};
 }
 

@@ -71,6 +71,7 @@ struct SectionInfo {
   bool replaces_summary = false;  // in text it comes first, and alone unless a summary is asked for
   bool on_request = false;        // text has it only if its key is among the Request's sections
   bool is_named = false;          // text puts the first column last, where it may be long
+  bool keeps_all_rows = false;    // whatever --top and --filter say
   std::size_t usual_rows = SIZE_MAX;  // of each device in text, without --top or --filter
 };
 

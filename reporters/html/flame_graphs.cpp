@@ -43,7 +43,7 @@ std::vector<Graph> graphs_of(const memory::Report& report) {
   graphs.reserve(report.areas.size());
   for (const memory::Area& area : report.areas) {
     graphs.push_back({weight_of(area),
-                      "peak " + name_of(area),
+                      "peak " + area.name(),
                       Unit::bytes,
                       {area.peak_by_stack.begin(), area.peak_by_stack.end()}});
   }

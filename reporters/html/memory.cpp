@@ -23,7 +23,7 @@ void add_history(JsonWriter& json, const memory::History& history, trace::Nanose
 }
 
 void add_area(JsonWriter& json, const memory::Area& area, trace::Nanoseconds origin) {
-  json.member("name", name_of(area));
+  json.member("name", area.name());
   json.member("weight", weight_of(area));
   json.member("is_gpu", area.space == memory::Space::device);
   json.member("peak", area.at_peak.in_use());
@@ -41,11 +41,6 @@ void add_area(JsonWriter& json, const memory::Area& area, trace::Nanoseconds ori
 }
 
 }  // namespace
-
-std::string name_of(const memory::Area& area) {
-  if (area.space == memory::Space::device) return fmt::format("GPU {} memory", area.device);
-  return area.space == memory::Space::pinned ? "pinned memory" : "managed memory";
-}
 
 std::string weight_of(const memory::Area& area) {
   if (area.space == memory::Space::device) return fmt::format("memory{}", area.device);

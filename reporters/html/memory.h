@@ -9,8 +9,6 @@
 
 namespace gprof_lite::reporters::html {
 
-// "GPU 0 memory", "pinned memory" or "managed memory".
-std::string name_of(const memory::Area& area);
 // The key of the weight that has the area's peak in the flame graph.
 std::string weight_of(const memory::Area& area);
 

@@ -10,9 +10,9 @@
 #include <map>
 #include <utility>
 
+#include "analysis/memory/memory.h"
 #include "analysis/timeline/slices.h"
 #include "base/json_writer.h"
-#include "reporters/html/memory.h"
 
 namespace gprof_lite::reporters::trace_event {
 namespace {
@@ -84,7 +84,7 @@ class TraceWriter {
 
   // Perfetto makes a track of each argument, named after the event and the argument.
   void add_counter(const memory::Area& area) {
-    const std::string name = html::name_of(area);
+    const std::string name = area.name();
     for (const memory::History::Point& point : area.history.points) {
       write_event('C', process_, [&] {
         write_start(std::max(point.time, origin_));

@@ -49,7 +49,7 @@ def test_a_leak_has_exact_figures_live_and_saved(tmp_path):
     ]
     assert megabytes(memory["failed"]) == {7: 400000}
     assert memory["failed"][0]["cause"] == "large_request"
-    assert "script.py:7 was refused 391GB" in message(report, "out_of_memory")
+    assert "391GB was refused at script.py:7" in message(report, "out_of_memory")
     saved = ("--memory", "-i", tmp_path / "run")
     assert checked(run("--json", *saved)).process["memory"] == memory
     assert checked(run("--json", "--steady", *saved)).process["memory"] == memory
@@ -209,7 +209,7 @@ def test_blocks_count_outside_the_windows_and_whichever_thread_frees_them():
 
 
 @pytest.mark.parametrize(
-    ("options", "ending"), [((), ["sleep 100", "kill 9"]), (("--duration", "0.1"), ["sleep 400"])]
+    ("options", "ending"), [((), ["sleep 100", "raise 9"]), (("--duration", "0.1"), ["sleep 400"])]
 )
 def test_a_run_that_is_cut_short_says_that_its_blocks_were_only_live(options, ending):
     report, memory = memory_of(f"{MALLOC} 1 16", f"{MALLOC} 0 99999", *ending, options=options)

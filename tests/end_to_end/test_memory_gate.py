@@ -146,4 +146,4 @@ def test_a_peak_that_cannot_be_judged_is_not_passed_in_silence(saved, document, 
 def test_a_wrong_type_in_a_baseline_is_named(saved, document, tmp_path):
     result = run("--compare", with_peaks(tmp_path / "json", document, "1"), "-i", saved / "base")
     assert result.returncode == UNREADABLE
-    assert ".processes[0].memory.peak_bytes should be a number" in result.stderr
+    assert ".processes[0].memory.gpus[0].peak_bytes should be a number" in result.stderr

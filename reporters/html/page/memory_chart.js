@@ -28,7 +28,7 @@ export function coloursOf({ sites }, ofCache) {
 
 /** @param {Refusal} refusal */
 export function refusalText({ position, bytes }) {
-  return `Out of memory: ${position} was refused ${bytes > 0 ? size(bytes) : "a block"}`;
+  return `Out of memory: ${bytes > 0 ? size(bytes) : "a request"} was refused at ${position}`;
 }
 
 export class MemoryChart {
