@@ -229,6 +229,11 @@ Warning for_problem(trace::ProblemKind kind, std::string_view detail, std::uint6
       return {"stacks_limited", fmt::format("Some call stacks are incomplete: {}.", detail), false};
     case trace::ProblemKind::memory_limited:
       return {"memory_limited", fmt::format("The memory figures are not exact: {}.", detail)};
+    case trace::ProblemKind::threads_before_cupy:
+      return {"memory_note",
+              "Other Python threads were running when CuPy's pool was first followed. If they use "
+              "it, their arrays are missing from the memory figures, or count as cached.",
+              false};
     case trace::ProblemKind::flush_timed_out:
       break;
   }

@@ -1000,11 +1000,12 @@ enum class ProblemKind : std::uint8_t {
   clock_stepped,        // the count is nanoseconds
   proton_loaded,        // the text is the value of kProtonVariable
   unknown_interpreter,  // the text is its version
-  sampling_limited,     // from here on, the text is a clause that gives the cause
+  sampling_limited,     // for this and the next two, the text is a clause that gives the cause
   stacks_limited,
   memory_limited,
+  threads_before_cupy,  // it has no text
 };
-constexpr auto last_of(ProblemKind /*type*/) { return ProblemKind::memory_limited; }
+constexpr auto last_of(ProblemKind /*type*/) { return ProblemKind::threads_before_cupy; }
 
 // A reason why the stream does not cover the whole run.
 struct Problem {

@@ -8,6 +8,14 @@ using trace::Allocator;
 using trace::BlockChange;
 using Use = Ledger::Use;
 
+namespace {
+
+const Pool* pool_of(Allocator framework) {
+  return framework == Allocator::pytorch ? kPyTorch : kCuPy;
+}
+
+}  // namespace
+
 void Blocks::add(const trace::Allocation& record) {
   if (has_blocks_) return;
   const attribution::Origins::Origin* origin = origins_.find(record.correlation);
@@ -82,7 +90,7 @@ void Blocks::allocate(const trace::MemoryBlock& block, trace::StackId stack) {
       .context = block.context};
   if (is_tensor) {
     live.entry.use = Use::tensor;
-    retried_.erase(block.allocator == Allocator::pytorch ? kPyTorch : kCuPy);
+    retried_.erase(pool_of(block.allocator));
   }
   if (block.allocator == Allocator::pytorch && !std::exchange(has_pytorch_tensors_, true)) {
     for (auto& [address, each] : from_driver_) {
@@ -138,10 +146,9 @@ void Blocks::refuse(const trace::MemoryBlock& block, const Callers::Caller& call
   Ledger& ledger = ledger_of(block);
   Refusal refusal = ledger.refusal_of(block, caller.place);
   if (is_framework(block.allocator)) {
-    retried_.erase(block.allocator == Allocator::pytorch ? kPyTorch : kCuPy);
+    retried_.erase(pool_of(block.allocator));
   } else if (block.memory == trace::MemoryKind::device && block.allocator == Allocator::driver &&
-             ((caller.pool == kPyTorch && has_pytorch_tensors_) ||
-              (caller.pool == kCuPy && has_cupy_arrays_))) {
+             (caller.pool == kPyTorch || (caller.pool == kCuPy && has_cupy_arrays_))) {
     retried_[caller.pool] = {&ledger, std::move(refusal)};
     return;
   }
@@ -150,14 +157,17 @@ void Blocks::refuse(const trace::MemoryBlock& block, const Callers::Caller& call
 
 void Blocks::destroy_context(const trace::MemoryBlock& event) {
   note_opaque();
-  std::erase_if(from_driver_, [&](auto& each) {
-    auto& [address, live] = each;
-    if (live.context != event.context || live.context == 0) return false;
+  for (auto at = from_driver_.begin(); at != from_driver_.end();) {
+    Live& live = at->second;
+    if (live.context != event.context || live.context == 0) {
+      ++at;
+      continue;
+    }
     live.ledger->abandon(event.time, live.entry);
-    if (live.pool != nullptr) add_to(opaque_[live.pool], live.entry.bytes, -1);
-    taken_by_cupy_.erase(address);
-    return true;
-  });
+    leave_pool(live);
+    taken_by_cupy_.erase(at->first);
+    at = from_driver_.erase(at);
+  }
 }
 
 Blocks::Live* Blocks::cupy_segment_at(std::uint64_t address) {

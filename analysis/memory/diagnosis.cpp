@@ -35,35 +35,42 @@ bool is_over_own_limit(const Refusal& refusal) {
          free_bytes(refusal) > saturating_add(refusal.bytes, kSlack);
 }
 
-Suspect leak(const Refusal& refusal, const Area& area) {
-  Suspect found;
-  for (const Growth& growth : area.growing) {
-    const auto holder = std::ranges::find(refusal.holders, growth.place, &Holder::place);
-    if (holder == refusal.holders.end()) continue;
-    if (found.bytes == 0) {
-      const std::uint64_t pause = (growth.steps + (growth.rises / 2)) / growth.rises;
-      found.diagnosis = {
-          "leak",
-          fmt::format("a leak: {} grows by {} {}. {}", growth.place->position(),
-                      format_size(pause > 1 ? growth.bytes / growth.rises : growth.bytes_per_step),
-                      pause > 1 ? fmt::format("every {} steps", pause) : "a step",
-                      refusal.allocator == Allocator::pytorch
-                          ? "A tensor that is kept also keeps the activations that it was "
-                            "computed from: keep .detach() or .item(), or compute it under "
-                            "torch.no_grad()."
-                          : "Free or reuse what that line allocates.")};
-    }
-    found.bytes += std::min(holder->bytes, growth.bytes);
-  }
-  return found;
+Suspect leak(const Refusal& refusal) {
+  if (refusal.growing.empty()) return {};
+  std::uint64_t bytes = 0;
+  for (const Growth& growth : refusal.growing) bytes += growth.bytes;
+  const Growth& first = refusal.growing[0];
+  const bool is_each_step = first.pause < 1.5;
+  return {
+      bytes,
+      {"leak",
+       fmt::format("a leak: {} grows by {} {}{}. {}", first.place->position(),
+                   format_size(is_each_step ? first.per_step() : first.per_rise()),
+                   is_each_step ? "a step" : fmt::format("every {:.0f} steps", first.pause),
+                   first.bytes < bytes / 2 ? fmt::format(", and {} lines have grown by {} in all",
+                                                         refusal.growing.size(), format_size(bytes))
+                                           : "",
+                   refusal.allocator == Allocator::pytorch
+                       ? "A tensor that is kept also keeps the activations that it was computed "
+                         "from: keep .detach() or .item(), or compute it under torch.no_grad()."
+                       : "Free or reuse what is allocated there.")}};
 }
 
-Suspect fragmentation(const Refusal& refusal) {
+Suspect unused_cache(const Refusal& refusal) {
+  const std::string size = format_size(refusal.account.cached);
+  if (refusal.allocator == Allocator::driver) {
+    return {
+        refusal.account.cached,
+        {"cache", fmt::format("a cache: a pool keeps {} unused, and this request is not made to "
+                              "that pool. First call torch.cuda.empty_cache(), CuPy's "
+                              "free_all_blocks() or cudaMemPoolTrimTo.",
+                              size)}};
+  }
   return {refusal.account.cached,
           {"fragmentation",
            fmt::format("fragmentation: {} is cached and unused, but in pieces that cannot serve "
                        "the request. {}",
-                       format_size(refusal.account.cached),
+                       size,
                        refusal.allocator == Allocator::pytorch
                            ? "Try PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True."
                            : "Allocate long-lived arrays first, or use fewer different sizes.")}};
@@ -85,26 +92,34 @@ Suspect other_process(const Refusal& refusal) {
 
 }  // namespace
 
-Diagnosis diagnose(const Refusal& refusal, const Area& area) {
+Diagnosis diagnose(const Refusal& refusal) {
   const std::uint64_t in_use = refusal.account.in_use();
   Diagnosis large{"large_request",
-                  "one large request. Check how its size is computed, or do that work in "
-                  "parts, such as a smaller batch."};
+                  "one large request. Check how its size is computed, or do that work in parts, "
+                  "such as a smaller batch."};
   if (refusal.bytes == 0)
     return {"unknown", "unknown, since the profile does not have the size of the request."};
   if (refusal.surroundings && refusal.bytes > refusal.surroundings->capacity) return large;
   const Suspect chief = std::ranges::max(
-      {leak(refusal, area), fragmentation(refusal), other_process(refusal)}, {}, &Suspect::bytes);
+      {leak(refusal), unused_cache(refusal), other_process(refusal)}, {}, &Suspect::bytes);
   const std::uint64_t missing = is_over_own_limit(refusal)
                                     ? refusal.bytes
                                     : saturating_sub(refusal.bytes, free_bytes(refusal));
+  const bool would_make_room = chief.bytes != 0 && chief.bytes >= missing;
   // Any full GPU has a little of each.
-  if (chief.bytes != 0 && chief.bytes >= missing && chief.bytes >= in_use / 10)
-    return chief.diagnosis;
+  if (would_make_room && chief.bytes >= in_use / 10) return chief.diagnosis;
   if (refusal.bytes >= in_use) return large;
-  return {"full",
-          "no leak or waste that can be seen: the program needs more than there is. Make the "
-          "largest holders smaller, with a smaller batch, narrower types or recomputation."};
+  std::string text =
+      "that the program holds about all there is. Make the largest holders smaller, with a smaller "
+      "batch, narrower types or recomputation.";
+  if (refusal.beyond_steps >= in_use / 10) {
+    text += fmt::format(
+        " A leak is not ruled out: {} came outside the steps of a main loop, where "
+        "growth is not measured.",
+        format_size(refusal.beyond_steps));
+  }
+  if (would_make_room) text += " This request would have fitted but for " + chief.diagnosis.text;
+  return {"full", std::move(text)};
 }
 
 Warning out_of_memory(const Refusal& refusal, const Area& area) {
@@ -121,7 +136,7 @@ Warning out_of_memory(const Refusal& refusal, const Area& area) {
       holders.push_back(format_size(holder.bytes) + " from " + holder.place->position());
   }
   if (!holders.empty()) text += fmt::format(": {}", fmt::join(holders, ", "));
-  text += ". The cause is " + diagnose(refusal, area).text;
+  text += ". The cause is " + diagnose(refusal).text;
   if (is_over_own_limit(refusal)) {
     text += fmt::format(" The GPU still had {} free, so the limit was the framework's own: see {}.",
                         format_size(free_bytes(refusal)),

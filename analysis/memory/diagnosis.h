@@ -10,7 +10,7 @@ struct Diagnosis {
 };
 
 // Why a request was refused.
-Diagnosis diagnose(const Refusal& refusal, const Area& area);
+Diagnosis diagnose(const Refusal& refusal);
 // It has the request, the largest holders and the diagnosis.
 Warning out_of_memory(const Refusal& refusal, const Area& area);
 

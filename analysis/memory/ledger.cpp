@@ -91,7 +91,9 @@ Refusal Ledger::refusal_of(const trace::MemoryBlock& request, const Place* place
           .count = 1,
           .allocator = request.allocator,
           .account = account(),
-          .holders = holders(by_site_, kHoldersOfRefusal)};
+          .holders = holders(by_site_, kHoldersOfRefusal),
+          .growing = growing(),
+          .beyond_steps = saturating_sub(account().in_use(), peak_in_steps_)};
 }
 
 void Ledger::add(Refusal refusal) {
@@ -110,10 +112,21 @@ void Ledger::add(const trace::MemoryUsage& usage) {
 }
 
 void Ledger::end_step(bool follows_step) {
-  if (follows_step) ++steps_;
+  if (follows_step && ++steps_ >= Trend::kMinRises)
+    peak_in_steps_ = std::max(area_.at_peak.in_use(), account().in_use());
   at_step_end_.update(by_site_, [&](std::uint32_t site, auto before, auto now) {
     if (follows_step) counts_[site].trend.add(steps_, before, now);
   });
+}
+
+std::vector<Growth> Ledger::growing() const {
+  std::vector<Growth> found;
+  for (std::size_t site = 0; site < places_.size(); ++site) {
+    if (const auto growth = counts_[site].trend.growth(places_[site], steps_))
+      found.push_back(*growth);
+  }
+  std::ranges::sort(found, std::greater(), &Growth::bytes);
+  return found;
 }
 
 std::vector<Holder> Ledger::holders(const std::vector<Amount>& by_site, std::size_t count) const {
@@ -151,19 +164,20 @@ Area Ledger::finish() {
     // The driver keeps the graphs' memory by design.
     left.push_back({by_site_[site].bytes + counts.abandoned.bytes - counts.for_graphs.bytes,
                     by_site_[site].blocks + counts.abandoned.blocks - counts.for_graphs.blocks});
-    if (const std::uint64_t bytes = counts.trend.growth(steps_); bytes != 0)
-      area_.growing.push_back({places_[site], bytes / steps_, bytes, steps_, counts.trend.rises()});
     if (counts.replaced >= kMinChurn)
       area_.churn.push_back({{counts.freed, places_[site]}, counts.freed_to_driver < kMinChurn});
   }
   area_.never_freed = holders(left);
-  std::ranges::sort(area_.growing, std::greater(), &Growth::bytes);
+  area_.growing = growing();
   std::ranges::sort(area_.churn, std::greater(), &Churn::blocks);
   for (auto& [place, refusal] : refusals_) {
     refusal.surroundings = surroundings_near(refusal.time);
     area_.refusals.push_back(std::move(refusal));
   }
   std::ranges::sort(area_.refusals, {}, &Refusal::time);
+  // A program that catches the error often lets go of what grew.
+  if (area_.growing.empty() && !area_.refusals.empty())
+    area_.growing = area_.refusals.back().growing;
   area_.history = history_.finish(places_);
   return std::move(area_);
 }

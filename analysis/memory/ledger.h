@@ -58,6 +58,7 @@ class Ledger {
 
   void change(const Entry& entry, int sign);
   [[nodiscard]] Account account() const;
+  [[nodiscard]] std::vector<Growth> growing() const;
   [[nodiscard]] std::vector<Holder> holders(const std::vector<Amount>& by_site,
                                             std::size_t count = SIZE_MAX) const;
   [[nodiscard]] std::optional<Surroundings> surroundings_near(Nanoseconds time) const;
@@ -79,6 +80,7 @@ class Ledger {
   Snapshot at_peak_;         // by holder
   Snapshot at_step_end_;     // by site
   std::uint64_t steps_ = 0;  // whose changes were seen
+  std::uint64_t peak_in_steps_ = 0;
   HistoryBuilder history_{by_site_};
   std::map<const Place*, Refusal> refusals_;
   std::vector<Measurement> measurements_;

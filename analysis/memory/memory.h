@@ -51,10 +51,14 @@ struct Surroundings {
 
 struct Growth {
   const Place* place;
-  std::uint64_t bytes_per_step;
-  std::uint64_t bytes;  // from the first step's end to the last one's
-  std::uint64_t steps;
-  std::uint64_t rises;  // the steps in which it grew
+  std::uint64_t bytes;
+  std::uint64_t rises;
+  double pause;  // the steps from one rise to the next
+
+  [[nodiscard]] std::uint64_t per_rise() const { return bytes / rises; }
+  [[nodiscard]] std::uint64_t per_step() const {
+    return static_cast<std::uint64_t>(static_cast<double>(per_rise()) / pause);
+  }
 };
 
 struct Churn : Holder {  // the amount is all that it has freed
@@ -71,6 +75,8 @@ struct Refusal {
   Account account;
   std::optional<Surroundings> surroundings;
   std::vector<Holder> holders;  // the largest few
+  std::vector<Growth> growing;  // until then
+  std::uint64_t beyond_steps;   // of what is in use, more than ever was up to the last step's end
 };
 
 // Memory over time. Each point holds until the next. Every peak is kept, to a thousandth of the

@@ -50,6 +50,7 @@ template <class Row, auto Field>
 SectionCell field(const Row& row) {
   return cell_or_null(row.*Field);
 }
+SectionCell per_rise(const LineRow& row) { return {row.bytes / row.count}; }
 SectionCell known_bytes(const LineRow& row) { return cell_or_null(unless_zero(row.bytes)); }
 
 template <auto Field>
@@ -91,9 +92,11 @@ constexpr Column<LineRow> amount(std::string_view key, std::string_view title,
 constexpr auto kSize = amount("bytes", "Size", &LineRow::bytes);
 constexpr auto kBlocks = amount("blocks", "Blocks", &LineRow::count, Unit::count);
 constexpr auto kHolderColumns = after_site(kSize, kBlocks);
-constexpr auto kGrowthColumns = after_site(amount("bytes_per_step", "A step", &LineRow::more_bytes),
-                                           amount("rises", "Rises", &LineRow::count, Unit::count),
-                                           amount("bytes", "In all", &LineRow::bytes));
+constexpr auto kGrowthColumns = after_site(
+    Column<LineRow>{"bytes_per_rise", "Each rise", Unit::bytes, per_rise, Merge::none, 8},
+    amount("rises", "Rises", &LineRow::count, Unit::count),
+    amount("bytes", "In all", &LineRow::bytes),
+    amount("bytes_per_step", "A step", &LineRow::more_bytes));
 constexpr auto kChurnColumns =
     after_site(amount("frees", "Frees", &LineRow::count, Unit::count),
                amount("bytes", "In all", &LineRow::bytes),
@@ -181,12 +184,11 @@ Sections tables_of(const Report& report, const ProcessReport& process) {
     const bool is_gpu = area.space == Space::device;
     const RowScope scope{.device = is_gpu ? std::optional(area.device) : std::nullopt};
     for (const Growth& each : area.growing)
-      growing->add(row_at(*each.place, {each.bytes, each.rises}, each.bytes_per_step), scope);
+      growing->add(row_at(*each.place, {each.bytes, each.rises}, each.per_step()), scope);
     for (const Churn& each : area.churn)
       churn->add(row_at(*each.place, each, 0, each.is_cached ? "pool" : "driver"), scope);
     for (const Refusal& each : area.refusals)
-      failed->add(row_at(*each.place, {each.bytes, each.count}, 0, diagnose(each, area).cause),
-                  scope);
+      failed->add(row_at(*each.place, {each.bytes, each.count}, 0, diagnose(each).cause), scope);
     if (!area.refusals.empty()) {
       for (const Holder& each : area.refusals.back().holders)
         at_failure->add(row_at(*each.place, each), scope);

@@ -77,7 +77,8 @@ class ThreadLog {
     bool traced;
     bool captured;  // it was captured into a graph, and so ran nothing
     trace::StackId stack;
-    std::uint64_t refused_bytes;  // by an allocation inside it
+    std::uint64_t refused_bytes;    // by an allocation inside it
+    trace::Nanoseconds free_start;  // of a free inside it
   };
 
   // The one that all collectors share. NVTX may use it before there is a session.
@@ -137,7 +138,7 @@ class ThreadLog {
     Thread thread;
     std::atomic<std::uint32_t> written;
     std::atomic<bool> sealed;
-    std::array<std::byte, kPageBytes - 88> bytes;
+    std::array<std::byte, kPageBytes - 96> bytes;
   };
   static_assert(sizeof(Page) <= kPageBytes);
   static_assert(sizeof(Header) + UINT8_MAX + kMaxTextBytes <= sizeof(Page::bytes));

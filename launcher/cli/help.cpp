@@ -14,7 +14,7 @@ constexpr Example kExamples[] = {
     {"./app.out", "Kernels, copies, API calls"},
     {"--brief ./app.out", "What to change; more: --advise"},
     {"--stacks python train.py", "GPU time by line of your code"},
-    {"--memory python train.py", "What filled the GPU, by line"},
+    {"--memory ./app.out", "What filled the GPU, by line"},
     {"--html run.html ./app.out", "A page with a timeline"},
     {"-m achieved_occupancy ./app.out", "Hardware counters"},
     {"-o run.nvvp ./app.out", "Save the profile"},

@@ -66,9 +66,12 @@ void analyse_memory(const Options& options, analysis::ProcessReport& process) {
     process.warnings.push_back(
         {"memory_note", "The memory figures cover the whole run, not only the steps.", false});
   }
-  // That note is about rows that are not shown.
-  if (options.memory && !options.views.any() && !options.json && !options.needs_whole_run())
-    std::erase_if(process.warnings, [](const auto& each) { return each.code == "muted"; });
+  if (!options.memory || options.views.any() || options.json || options.needs_whole_run()) return;
+  // One is about rows that are not shown, and the other only suggests --memory.
+  std::erase_if(process.warnings, [&process](const analysis::Warning& each) {
+    return each.code == "muted" ||
+           (process.follows_memory() && each.failure && each.failure->bytes != 0);
+  });
 }
 
 // The warnings stay those of the whole run.

@@ -1,4 +1,4 @@
-"""Times the report of --memory on 10 million allocations of a simulated CUDA, and prints Markdown."""
+"""Times the report of --memory on 10 million simulated allocations, and prints Markdown."""
 
 import os
 import subprocess

@@ -94,7 +94,7 @@ def test_running_out_is_in_plain_sight_with_its_graph_and_tables(show, profile):
     page = show("-i", profile, as_opened=True)
     (warning,) = page.texts("#out-of-memory li")
     assert "900MB was refused at script.py:12. 160MB was in use" in warning
-    refusal = "Out of memory: script.py:12 was refused 900 MB"
+    refusal = "Out of memory: 900 MB was refused at script.py:12"
     assert hover(page, "area.refusals[0].time")[1][0] == refusal
     assert colour_at(page, "area.refusals[0].time", 250) == "179,38,30"
 

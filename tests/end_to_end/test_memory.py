@@ -62,23 +62,58 @@ def test_a_leak_has_exact_figures_live_and_saved(tmp_path):
 
 @loads_the_library
 @pytest.mark.parametrize(
-    ("size", "grows"),
+    ("size", "per_step"),
     [
-        ("8 * (step // 4 + 1)", True),
-        ("8 * min(step + 1, 6)", False),
-        ("8 * (step % 10 + 1)", False),
-        ("8 + 8 * (step * 7 % 5)", False),
+        ("8 * (step // 4 + 1)", 2),
+        ("8 + 100 * max(step - 20, 0)", 100),
+        ("100 + 32 * step + 50 * (step * 7 % 5)", pytest.approx(32, 0.25)),
+        ("1 + step + 1200 * (step > 6)", 1),
+        ("8 * min(step + 1, 6)", None),
+        ("8 * (step % 10 + 1)", None),
+        ("8 + 8 * (step * 7 % 5)", None),
     ],
-    ids=["now and then", "a cache fills", "sawtooth", "varying shapes"],
+    ids=["now and then", "late", "amid noise", "one jump", "a cache", "sawtooth", "varying shapes"],
 )
-def test_only_what_goes_on_rising_is_growth(tmp_path, size, grows):
+def test_only_what_goes_on_rising_is_growth(tmp_path, size, per_step):
     script = f"""
         for step in range(30):
             gpu.do("{FREE} 1")
             gpu.do(f"{MALLOC} 1 {{{size}}}")
             gpu.launch("fill"); gpu.launch("blur")
     """
-    assert len(followed(tmp_path, script)[1]["growing"]) == grows
+    assert megabytes(followed(tmp_path, script)[1]["growing"], "bytes_per_step").get(4) == per_step
+
+
+@loads_the_library
+def test_a_leak_is_judged_as_it_was_at_the_refusal_over_all_its_lines(tmp_path):
+    def lines(count, indent, call):
+        return "".join(f"{indent}torch.take({call.format(n)})\n" for n in range(count))
+
+    step = "        gpu.launch('a'); gpu.launch('b')\n"
+    script = TORCH + lines(6, " " * 4, "1000 + {}, 70") + "    for n in range(8):\n"
+    script += lines(9, " " * 8, "1100 + 20 * n + {}, 8") + step + "    torch.take(0, 50)\n"
+    script += "    for n in range(8):\n" + lines(9, " " * 8, "1100 + 20 * n + {}, -8") + step
+    report, memory = followed(tmp_path, script)
+    assert (memory["failed"][0]["cause"], len(memory["growing"])) == ("leak", 9)
+    assert "9 lines have grown by" in message(report, "out_of_memory")
+
+
+@loads_the_library
+def test_a_full_gpu_mentions_what_would_have_made_room_and_what_was_not_measured(tmp_path):
+    report, _ = followed(tmp_path, f"{TORCH}    torch.take(1000, 950); torch.take(0, 20)")
+    assert "would have fitted but for fragmentation: 50.0MB" in message(report, "out_of_memory")
+    assert "A leak is not ruled out: 950MB" in message(report, "out_of_memory")
+
+
+@loads_the_library
+def test_a_cache_is_blamed_for_a_request_that_bypasses_it(tmp_path):
+    _, memory = followed(tmp_path, f"{TORCH}    torch.take(1000, 9); gpu.do('{MALLOC} 0 81000')")
+    assert memory["failed"][0]["cause"] == "cache"
+
+
+def test_a_free_that_fails_frees_nothing():
+    _, memory = memory_of(f"{MALLOC} 1 16", "give-wrongly cudaFreeHost/cuMemFreeHost 1")
+    assert total(memory["at_exit"]) == 16
 
 
 @loads_the_library
@@ -150,6 +185,17 @@ def test_cupys_arrays_are_seen_in_the_main_thread_and_in_new_ones(tmp_path):
     assert megabytes(memory["at_peak"]) == {5: 64, 4: 8}
     assert megabytes(memory["at_exit"]) == {7: 16, 10: 2}
     assert "memory_pool" not in report.warnings
+    assert "Other Python threads" not in report.stderr
+
+
+@loads_the_library
+def test_threads_from_before_cupys_first_array_are_mentioned(tmp_path):
+    script = """
+        import allocators, threading, time
+        threading.Thread(target=time.sleep, args=[60], daemon=True).start()
+        allocators.CuPy().reserve(100, 8)
+    """
+    assert "Other Python threads were running" in followed(tmp_path, script)[0].stderr
 
 
 @loads_the_library

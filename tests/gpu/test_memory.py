@@ -96,6 +96,13 @@ def test_fragmentation_in_pytorch_is_diagnosed():
     assert by_comment(memory["at_failure"]) == {"parts": 768 * MB}
 
 
+@needs("torch")
+def test_pytorchs_graphs_and_its_own_memory_tools_still_work():
+    report, memory = follow(*SCRIPT, "torch_graph")
+    assert (report.status, report.output[-1]) == (0, f"1 {4 * MB}"), report.stderr
+    assert by_comment(memory["at_peak"])["captured"] == 32 * MB
+
+
 @needs("cupy")
 def test_a_leak_in_cupy_is_diagnosed():
     report, memory = follow(*SCRIPT, "cupy_leak")

@@ -28,6 +28,12 @@ void give(Words& words) {
   call(names, cuMemUnmap_params{address, names == "cuMemUnmap" ? next(words) * kMb : 0});
 }
 
+// give-wrongly OUTER/INNER ADDRESS
+void give_wrongly(Words& words) {
+  const auto names = next<std::string>(words);
+  call(names, CUdeviceptr{next(words) * kMb}, CUDA_ERROR_INVALID_VALUE);
+}
+
 // map ADDRESS HANDLE
 void map(Words& words) {
   const CUdeviceptr address = next(words) * kMb;
@@ -64,6 +70,7 @@ void churn(Words& words) {
 Steps memory_steps() {
   return {{"take", take},
           {"give", give},
+          {"give-wrongly", give_wrongly},
           {"map", map},
           {"take-array", take_array},
           {"churn", churn},

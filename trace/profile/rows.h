@@ -139,7 +139,7 @@ inline constexpr StoredKind kStoredKinds[] = {
     ProblemKind::unfinished_profile, ProblemKind::large_replay, ProblemKind::child_kernels,
     ProblemKind::kernel_names_uncertain, ProblemKind::clock_stepped, ProblemKind::proton_loaded,
     ProblemKind::unknown_interpreter, ProblemKind::sampling_limited, ProblemKind::stacks_limited,
-    ProblemKind::memory_limited};
+    ProblemKind::memory_limited, ProblemKind::threads_before_cupy};
 // clang-format on
 static_assert(std::size(kStoredKinds) == static_cast<std::size_t>(last_of(ProblemKind{})) + 1 +
                                              static_cast<std::size_t>(last_of(StateKind{})) + 1);

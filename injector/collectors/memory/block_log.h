@@ -16,8 +16,9 @@ class BlockLog {
     };
   }
 
+  // By default, at the present time.
   void add(trace::MemoryBlock block) const noexcept {
-    block.time = context_.cupti.now();
+    if (block.time == 0) block.time = context_.cupti.now();
     context_.log.append(ThreadLog::Kind::memory_block, block);
   }
 
@@ -33,6 +34,7 @@ class BlockLog {
     add(block);
   }
 
+  void report(trace::ProblemKind kind) const noexcept { context_.sender.report(kind, 1, ""); }
   // Only the first cause is reported.
   void report_limit(std::string_view cause) noexcept {
     if (!is_limited_.exchange(true))

@@ -16,16 +16,16 @@ class Hook(sys.modules["cupy.cuda.memory_hook"].MemoryHook):
     malloc_postprocess = allocated
     free_preprocess = freeing
 
-users_own = threading._profile_hook
+run_thread = threading.Thread._bootstrap_inner
 
-def in_new_thread(*event):
-    sys.setprofile(users_own)
+def run_with_hook(thread):
     Hook().__enter__()
-    if users_own:
-        users_own(*event)
+    run_thread(thread)
 
 Hook().__enter__()
-threading.setprofile(in_new_thread)
+threading.Thread._bootstrap_inner = run_with_hook
+if threading.active_count() > 1:
+    has_earlier_threads()
 )";
 
 using Object = void*;
@@ -46,6 +46,7 @@ struct Python {
   Object (*get_builtins)() = find("PyEval_GetBuiltins");
   Object (*new_function)(Method*, Object, Object) = find("PyCFunction_NewEx");
   Object (*get_item)(Object, const char*) = find("PyDict_GetItemString");
+  int (*set_item)(Object, const char*, Object) = find("PyDict_SetItemString");
   unsigned long long (*to_number)(Object) = find("PyLong_AsUnsignedLongLongMask");
   void (*clear_error)() = find("PyErr_Clear");
   Object (*run)(const char*, int, Object, Object, void*) = find("PyRun_StringFlags");
@@ -71,14 +72,22 @@ Object on_array(Object /*self*/, Object /*arguments*/, Object keywords) {
   return python->build("");
 }
 
+Object on_earlier_threads(Object /*self*/, Object /*arguments*/, Object /*keywords*/) {
+  cupy_log->report(trace::ProblemKind::threads_before_cupy);
+  return python->build("");
+}
+
 // If it fails, the report shows the pool's blocks, and says so.
 int add_hooks(void* /*unused*/) {
   constexpr int kFileInput = 257;
-  static Method allocated{"allocated", on_array<trace::BlockChange::allocated>};
-  static Method freeing{"freeing", on_array<trace::BlockChange::freed>};
-  Object globals = python->build("{sOsNsN}", "__builtins__", python->get_builtins(), allocated.name,
-                                 python->new_function(&allocated, nullptr, nullptr), freeing.name,
-                                 python->new_function(&freeing, nullptr, nullptr));
+  static std::array methods{Method{"allocated", on_array<trace::BlockChange::allocated>},
+                            Method{"freeing", on_array<trace::BlockChange::freed>},
+                            Method{"has_earlier_threads", on_earlier_threads}};
+  Object globals = python->build("{sO}", "__builtins__", python->get_builtins());
+  for (Method& method : methods) {
+    Object function = python->new_function(&method, nullptr, nullptr);
+    if (globals != nullptr && function != nullptr) python->set_item(globals, method.name, function);
+  }
   if (globals != nullptr) python->run(kAddHooks, kFileInput, globals, globals, nullptr);
   python->clear_error();
   return 0;

@@ -13,9 +13,11 @@ MemoryCollector::MemoryCollector(CollectorContext& context) : context_(context) 
   CallHandlers& calls = context.call_handlers;
   calls.add(CallPhase::exit, {ApiRole::allocates, ApiRole::allocates_managed_memory},
             std::bind_front(&MemoryCollector::on_allocation, this));
-  // Every one of them has the address first.
-  calls.add(CallPhase::entry, {ApiRole::frees},
-            [this](const DriverCall& call) { log_free(parameters<std::uint64_t>(call.data)); });
+  calls.add(CallPhase::entry, {ApiRole::frees}, [this](const DriverCall& /*call*/) {
+    if (ThreadLog::OpenCall* open = context_.log.open_call())
+      open->free_start = context_.cupti.now();
+  });
+  calls.add(CallPhase::exit, {ApiRole::frees}, std::bind_front(&MemoryCollector::on_free, this));
   calls.add(CallPhase::entry, {ApiRole::manages_memory},
             std::bind_front(&MemoryCollector::before_release, this));
   calls.add(CallPhase::exit, {ApiRole::manages_memory, ApiRole::launches_graph},
@@ -63,9 +65,21 @@ void MemoryCollector::on_allocation(const DriverCall& call) {
   } else {
     context_.cupti.get_context_id(call.data.context, &block.context);
   }
+  // The room for this block may be what a pool has given back.
+  if (request.allocator == Allocator::driver && may_have_trimmed_.exchange(false))
+    gpus_[current_device].measured = 0;
   if (result != CUDA_SUCCESS) measure(current_device, true);
   log_.add(block);
   if (result == CUDA_SUCCESS) measure(current_device, false);
+}
+
+void MemoryCollector::on_free(const DriverCall& call) {
+  const ThreadLog::OpenCall* open = context_.log.open_call();
+  if (open == nullptr || result_of(call.data) != CUDA_SUCCESS) return;
+  // Every one of them has the address first.
+  log_free(parameters<std::uint64_t>(call.data), open->free_start);
+  if (std::string_view(call.data.functionName).starts_with("cuMemFreeAsync"))
+    may_have_trimmed_ = true;
 }
 
 void MemoryCollector::before_release(const DriverCall& call) {
@@ -134,8 +148,8 @@ trace::MemoryBlock MemoryCollector::block_for(const DriverCall& call) const {
   return block;
 }
 
-void MemoryCollector::log_free(std::uint64_t address) const {
-  if (address != 0) log_.add({.address = address, .change = BlockChange::freed});
+void MemoryCollector::log_free(std::uint64_t address, trace::Nanoseconds time) const {
+  if (address != 0) log_.add({.time = time, .address = address, .change = BlockChange::freed});
 }
 
 void MemoryCollector::measure(std::uint32_t device, bool is_urgent) {

@@ -23,17 +23,19 @@ class MemoryCollector final : public Collector {
   };
 
   void on_allocation(const DriverCall& call);
+  void on_free(const DriverCall& call);
   void before_release(const DriverCall& call);
   void after_management(const DriverCall& call);
   void follow_graph_memory(const DriverCall& call);
   void attach_to_libraries();
   [[nodiscard]] trace::MemoryBlock block_for(const DriverCall& call) const;
-  void log_free(std::uint64_t address) const;
+  void log_free(std::uint64_t address, trace::Nanoseconds time = 0) const;
   void measure(std::uint32_t device, bool is_urgent);
 
   CollectorContext& context_;
   BlockLog log_{context_};
 
+  std::atomic<bool> may_have_trimmed_{false};  // a stream-ordered pool
   std::atomic<std::uint64_t> libraries_seen_{0};
   std::atomic<bool> is_attaching_{false};  // it guards the next two
   bool has_pytorch_ = false;

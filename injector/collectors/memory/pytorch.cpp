@@ -41,7 +41,8 @@ void on_usage(void* address, std::int64_t size, std::size_t allocated, std::size
        .device = device.index,
        .change = size < 0 ? trace::BlockChange::freed : trace::BlockChange::allocated,
        .allocator = trace::Allocator::pytorch});
-  if ((torch.allocated[device.index] += static_cast<std::size_t>(size)) != allocated)
+  torch.allocated[device.index] += static_cast<std::size_t>(size);
+  if (torch.allocated[device.index] != allocated)
     torch.log->report_limit("PyTorch counts tensors that it did not report");
   torch.report_usage(address, size, allocated, reserved, device);
 }
@@ -108,7 +109,8 @@ class Imports {
 
 bool attach_to_pytorch(BlockLog& log) {
   const std::optional<dl_phdr_info> module = stacks::find_module("/libc10_cuda.so");
-  void* library = module ? dlopen(module->dlpi_name, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  if (!module) return false;
+  void* library = dlopen(module->dlpi_name, RTLD_LAZY | RTLD_NOLOAD);
   if (library == nullptr) return false;
   torch = {&log, Symbol{dlsym(library, kUsageSymbol)}, Symbol{dlsym(library, kRefusalSymbol)}};
   const Imports imports(*module);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <utility>
 #include <vector>
 
 namespace gprof_lite::injector::memory {
@@ -98,7 +99,7 @@ std::uint64_t Usage::used_by_this_process(std::uint32_t device) const {
     return 0;
   }
   for (const Nvml::Process& process : nvml_.load()->processes_on(bus.data())) {
-    if (process.pid == static_cast<unsigned>(getpid())) return process.bytes;
+    if (std::cmp_equal(process.pid, getpid())) return process.bytes;
   }
   return 0;
 }

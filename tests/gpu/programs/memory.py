@@ -39,6 +39,21 @@ def torch_fragments():
     torch.empty(640 * MB, dtype=torch.uint8, device="cuda")  # whole
 
 
+def torch_graph():
+    import torch
+
+    torch.cuda.memory._record_memory_history()
+    source, graph = torch.ones(MB, device="cuda"), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        result = source.repeat(8)  # captured
+    with torch.profiler.profile(
+        activities=[torch.profiler.ProfilerActivity.CPU], profile_memory=True
+    ) as its_own:
+        torch.empty(MB, device="cuda")
+    graph.replay()
+    print(int(result[-1]), max(event.device_memory_usage for event in its_own.events()))
+
+
 def cupy_leak():
     import cupy
 

@@ -24,7 +24,8 @@ TEST(Ledger, HasThePeakOfAPlainCountAndKeepsItInABoundedHistory) {
       live.pop_back();
       ledger.free(time, entry);
       total -= entry.bytes;
-      if ((now[stack] -= entry.bytes) == 0) now.erase(stack);
+      now[stack] -= entry.bytes;
+      if (now[stack] == 0) now.erase(stack);
       continue;
     }
     const auto stack = static_cast<trace::StackId>(chance() % 24);
@@ -32,8 +33,8 @@ TEST(Ledger, HasThePeakOfAPlainCountAndKeepsItInABoundedHistory) {
                               Ledger::Use::direct};
     ledger.allocate(time, live.emplace_back(entry, stack).first);
     now[stack] += entry.bytes;
-    if ((total += entry.bytes) > peak)
-      std::tie(peak, peak_time, at_peak) = std::tuple(total, time, now);
+    total += entry.bytes;
+    if (total > peak) std::tie(peak, peak_time, at_peak) = std::tuple(total, time, now);
   }
 
   const Area area = ledger.finish();
