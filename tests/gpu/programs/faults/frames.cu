@@ -9,12 +9,14 @@ constexpr std::size_t kFrameBytes = sizeof(unsigned) * kWidth * kHeight;
 __global__ void render(unsigned* frame, float zoom) {
   const unsigned at = (blockIdx.x * blockDim.x) + threadIdx.x;
   const unsigned row = at / kWidth;
+  const float across = (zoom * static_cast<float>(at % kWidth)) - 2;
+  const float down = (zoom * static_cast<float>(row)) - 1;
   float real = 0;
   float imaginary = 0;
   unsigned turns = 0;
   for (; turns < 128 && (real * real) + (imaginary * imaginary) < 4; ++turns) {
-    const float next = (real * real) - (imaginary * imaginary) + (zoom * (at % kWidth)) - 2;
-    imaginary = (2 * real * imaginary) + (zoom * row) - 1;
+    const float next = (real * real) - (imaginary * imaginary) + across;
+    imaginary = (2 * real * imaginary) + down;
     real = next;
   }
   frame[at] = turns;
