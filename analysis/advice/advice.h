@@ -32,10 +32,12 @@ struct Finding {
   std::vector<Site> sites;  // the largest few; none without call stacks
   std::optional<trace::Nanoseconds> saving_per_step;
   std::optional<trace::Span> example;  // the gap or the work with the most to save
+  std::string kernel;                  // if it is about one
 };
 
 struct Advice {
   trace::Nanoseconds wall_time = 0;
+  bool is_from_counters = false;  // then that is only the kernels' time
   std::vector<Part> parts;        // they add up to the wall time
   std::vector<Finding> findings;  // from the largest saving down; no two claim the same time
   // With steps, `findings` are about those alone, and these are about all the rest.

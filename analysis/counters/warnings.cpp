@@ -127,14 +127,16 @@ Warning slow_replay(std::string_view symbol, std::uint64_t seconds) {
 Warning host_times_left_out() {
   return {kHostTimesLeftOut,
           "Replay distorts the times on the host. The summary therefore has no API calls or NVTX "
-          "ranges; traces have only the earlier ones; and there is no advice. Run without counters "
+          "ranges; traces have only the earlier ones; and advice is only about kernels. Run "
+          "without counters "
           "for those.",
           false};
 }
 
-Warning no_advice_after_replay() {
+Warning replayed_by_nvprof() {
   return {kHostTimesLeftOut,
-          "No advice: nvprof replayed this profile's kernels to read counters, which distorts the "
+          "No advice on the host: nvprof replayed this profile's kernels to read counters, which "
+          "distorts the "
           "times between them. Profile without --metrics and --events.",
           false};
 }

@@ -26,6 +26,6 @@ Warning slow_replay(std::string_view symbol, std::uint64_t seconds);
 Warning large_replay(std::uint64_t bytes);
 inline constexpr std::string_view kHostTimesLeftOut = "host_times_left_out";
 Warning host_times_left_out();
-Warning no_advice_after_replay();
+Warning replayed_by_nvprof();
 
 }  // namespace gprof_lite::analysis::counters

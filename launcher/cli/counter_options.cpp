@@ -6,6 +6,7 @@
 #include <cctype>
 #include <stdexcept>
 
+#include "analysis/advice/counter_rules.h"
 #include "base/spelling.h"
 #include "base/words.h"
 #include "trace/counters/launch_filter.h"
@@ -98,6 +99,15 @@ void CounterOptions::add_roofline() {
   };
   std::ranges::for_each(trace::counters::kRooflineArithmetic, request_part);
   request_part(trace::counters::kRooflineMemory);
+}
+
+void CounterOptions::add_explaining() {
+  unused_scope_option_ = {};
+  const std::string chosen = scope_.kernels;
+  if (chosen.empty()) scope_.kernels = ":::[12]";
+  for (const std::string_view name : analysis::advice::explaining_metrics())
+    request_counter(CounterKind::metric, name);
+  scope_.kernels = chosen;
 }
 
 void CounterOptions::add_query(CounterKind kind) {

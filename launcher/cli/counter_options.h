@@ -25,6 +25,8 @@ class CounterOptions {
   // A name that is neither nvprof's nor in CUPTI's form is left out, with a notice.
   void add(trace::CounterKind kind, const std::string& list);
   void add_roofline();
+  // What advice needs: of the launches that --kernels chose, or else of each kernel's first two.
+  void add_explaining();
   void add_query(trace::CounterKind kind);
 
   [[nodiscard]] const trace::counters::Request& request() const { return request_; }

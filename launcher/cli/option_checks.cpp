@@ -19,7 +19,8 @@ void add_notice(Options& options, std::string_view option, std::string_view why)
 bool is_for_live_runs(const OptionSpec& option) {
   return option.group == OptionGroup::collection || option.long_name() == "--repeat" ||
          option.long_name() == "--cpu-profiling-frequency" ||
-         (option.group == OptionGroup::counters && option.long_name() != "--roofline");
+         (option.group == OptionGroup::counters && option.long_name() != "--roofline" &&
+          option.long_name() != "--explain");
 }
 
 void add_trim_notices(Options& options) {

@@ -74,6 +74,11 @@ void set_stacks_weight(Options& options, Value value) {
       std::begin(analysis::stacks::kWeights));
 }
 
+void explain(Options& options, Value /*none*/) {
+  options.counters.add_explaining();
+  options.explain = options.views.advice = true;
+}
+
 void set_summary_signal(Options& options, Value value) {
   // INT and TERM are left out, so that they still stop the program.
   constexpr std::pair<std::string_view, int> kSignals[] = {{"urg", SIGURG},   {"usr1", SIGUSR1},
@@ -269,6 +274,9 @@ constexpr OptionSpec kOptions[] = {
      [](Options& options, Value value) { options.counters.add(CounterKind::metric, value); }},
     {counters, "-e,--events", "LIST", "Events to collect, or all.",
      [](Options& options, Value value) { options.counters.add(CounterKind::event, value); }},
+    {counters, "--explain", "", "Say why each kernel is slow, from a few counters of its first two launches.",
+     explain},
+    {counters, "--analysis-metrics", "", "The same as --explain.", explain},
     {counters, "--roofline", "", "Each kernel's FLOP/s and bytes/s, against the GPU's peaks.",
      [](Options& options, Value) {
        options.counters.add_roofline();
@@ -332,7 +340,6 @@ constexpr OptionSpec kOptions[] = {
     {unsupported, "--aggregate-mode-off", "", kTotalsOnly},
     {unsupported, "--skip-kernel-replay-save-restore", "VALUE", kReplayOnly},
     {unsupported, "--continuous-sampling-interval", "MS", kKernelsOnly},
-    {unsupported, "--analysis-metrics", "", "Use --metrics all, or --roofline."},
     {unsupported, "-a,--source-level-analysis", "LIST", kSourceLines},
     {unsupported, "--pc-sampling-period", "N", kSourceLines},
     {unsupported, "--pc-sampling-frequency", "N", kSourceLines},

@@ -28,6 +28,7 @@ struct Options {
   bool preload = true;
   bool refuses_stacks = false;
   bool cpu_profiling = false;
+  bool explain = false;
   bool memory = false;
   bool async_allocator = false;
   std::optional<std::chrono::seconds> timeout;

@@ -5,12 +5,14 @@
 #include <algorithm>
 
 #include "analysis/advice/advice.h"
+#include "analysis/advice/counter_rules.h"
 #include "analysis/counters/counter_section.h"
 #include "analysis/counters/roofline.h"
 #include "analysis/counters/warnings.h"
 #include "analysis/memory/memory.h"
 #include "analysis/steps/steady.h"
 #include "analysis/summary/process_statistics.h"
+#include "trace/counters/table.h"
 
 namespace gprof_lite::launcher {
 namespace {
@@ -120,15 +122,22 @@ void analyse_whole_run(const Options& options, analysis::ProcessReport& process)
 void run_analyses(const Options& options, analysis::ProcessReport& process) {
   analyse_whole_run(options, process);
   const std::vector<analysis::Warning> site_notes = analyse_stacks(options, process);
-  if (options.needs_advice() && process.traced && process.events && !process.replayed) {
-    if (!process.run && has_counters(process)) {
-      process.warnings.push_back(analysis::counters::no_advice_after_replay());
-    } else {
-      process.advice = analysis::advice::advise(process, site_notes);
-    }
+  if (options.needs_advice() && process.traced && process.events) {
+    const bool is_nvprofs_replay = !process.run && has_counters(process);
+    if (is_nvprofs_replay) process.warnings.push_back(analysis::counters::replayed_by_nvprof());
+    process.advice = process.replayed || is_nvprofs_replay
+                         ? analysis::advice::advise_from_counters(process)
+                         : analysis::advice::advise(process, site_notes);
   }
   if (process.replayed && shows_host_times(options)) {
     process.warnings.push_back(analysis::counters::host_times_left_out());
+  }
+  // The user named none of them, and a kernel without shared memory has no efficiency of it.
+  if (options.explain) {
+    std::erase_if(process.warnings, [](const analysis::Warning& each) {
+      return each.code == "counter_without_value" &&
+             each.message.find(trace::counters::kNoRatio) != std::string::npos;
+    });
   }
   if (asks_for_roofline(options) && !options.imports.empty() && !has_roofline(process)) {
     process.warnings.push_back(analysis::counters::no_roofline());

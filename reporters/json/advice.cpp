@@ -12,6 +12,7 @@ void write_advice(JsonWriter& json, const advice::Advice* advice) {
   if (advice == nullptr) return json.value(nullptr);
   json.object([&] {
     json.member("wall_ns", advice->wall_time);
+    if (advice->is_from_counters) json.member("from_counters", true);
     json.key("parts").objects(advice->parts, [&](const advice::Part& part) {
       json.member("key", part.key);
       json.member("label", part.label);
@@ -20,6 +21,7 @@ void write_advice(JsonWriter& json, const advice::Advice* advice) {
     });
     const auto add_finding = [&](const advice::Finding& finding) {
       json.member("rule", finding.rule);
+      if (!finding.kernel.empty()) json.member("kernel", finding.kernel);
       json.member("title", finding.title);
       json.member("estimated_saving_ns", finding.saving);
       json.member("saving_per_step_ns", finding.saving_per_step);

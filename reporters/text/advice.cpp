@@ -119,7 +119,7 @@ void print_advice(const ProcessReport& process, std::optional<std::uint32_t> sub
                   const Style& style, const Write& write) {
   WrappedText out(subject, style);
   const Advice& advice = *process.advice;
-  add_parts(out, advice);
+  if (!advice.is_from_counters) add_parts(out, advice);
   if (process.steps) add_steps(out, *process.steps);
   add_findings(out, process);
   for (const std::string& note : advice.notes) out.add("Note: ", note);

@@ -105,6 +105,8 @@ void print_brief(const ProcessReport& process, Subject subject, const Write& wri
     out.add("", kernel_kinds(found), 2);
     for (const steps::HotKernel& kernel : found.hottest) out.add("  ", hot_kernel(found, kernel));
     add_top_lines(out, process);
+  }
+  if (process.advice) {
     add_brief_findings(out, process);
     const std::vector<std::string>& notes = process.advice->notes;
     for (const std::string& note : std::span(notes).first(std::min(notes.size(), kBriefNotes)))

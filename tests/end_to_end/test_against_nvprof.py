@@ -216,11 +216,12 @@ def test_counters_that_nvprof_saved(tmp_path, seed):
         assert counter_rows(GPROF_LITE, path, view) == counter_rows(NVPROF, path, view), view
 
 
-def test_a_profile_with_nvprofs_counters_gets_no_advice(tmp_path):
+def test_a_profile_with_nvprofs_counters_gets_no_advice_on_the_host(tmp_path):
     write_profile(tmp_path / "counters.nvvp", 1, ("kernel",), 40)
     add_counters(tmp_path / "counters.nvvp", 1)
     report = checked(run("--json", "--advise", "-i", tmp_path / "counters.nvvp"))
-    assert (report.process["advice"], "host_times_left_out" in report.warnings) == (None, True)
+    assert report.process["advice"]["from_counters"]
+    assert "host_times_left_out" in report.warnings
 
 
 @pytest.mark.parametrize("steps", [2, 5, 12])

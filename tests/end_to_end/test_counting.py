@@ -32,12 +32,34 @@ def test_a_replayed_kernel_has_the_hardwares_time_and_the_host_has_none():
     assert (report.warnings, report.complete) == ([REPLAYED], True)
 
 
-def test_no_replayed_call_reaches_a_trace_and_there_is_no_advice():
+def test_no_replayed_call_reaches_a_trace_or_the_advice():
     options = [*IPC, "--print-api-trace", "--advise"]
     report = count(options, "call cudaMalloc 1", launch("k"), "call cudaFree 1", "mark late")
     names = [event["name"] for event in report.process["events"]]
     assert names == [stand_in.APP.name, "cudaMalloc"]
-    assert report.process["advice"] is None
+    assert [part["key"] for part in report.process["advice"]["parts"]] == ["kernels"]
+
+
+def test_explain_counts_two_launches_and_names_each_kernels_fault(tmp_path):
+    kernels = [launch(name, 5) for name in ("strided", "divergent", "coalesced", "float_ops")]
+    report = count(["--explain", "-o", tmp_path / "run"], *kernels)
+    advice = report.process["advice"]
+    assert {each["kernel"]: each["rule"] for each in advice["findings"]} == {
+        "strided": "uncoalesced_access",
+        "divergent": "divergence",
+        "coalesced": "memory_limit",
+    }
+    assert metrics(report, "strided")["gld_efficiency"]["launches"] == 2
+    assert (report.warnings, len(advice["notes"])) == (["host_times_left_out"], 1)
+    saved = stand_in.checked(stand_in.run("--json", "--explain", "-i", tmp_path / "run"))
+    assert saved.process["advice"] == advice
+    assert "1. " in stand_in.run("--brief", "-i", tmp_path / "run").stderr
+
+
+def test_a_roofline_gives_advice_and_says_what_it_lacks():
+    advice = count(["--advise", "--roofline"], launch("coalesced")).process["advice"]
+    assert [each["rule"] for each in advice["findings"]] == ["memory_limit"]
+    assert "--explain collects them all" in advice["notes"][-1]
 
 
 A, B = "_ZN2ns5alphaEPf", "_Z4betav"

@@ -66,7 +66,10 @@ def test_a_saved_run_has_the_json_that_it_had_live(tmp_path, name):
 def test_a_profile_of_each_released_format_opens_whole(profile):
     def holds(now, then):
         if isinstance(then, dict):
-            return all(key in now and holds(now[key], then[key]) for key in then)
+            # A message may be reworded.
+            return all(
+                key in now and (key == "message" or holds(now[key], then[key])) for key in then
+            )
         if isinstance(then, list):
             return len(now) == len(then) and all(map(holds, now, then))
         return now == then

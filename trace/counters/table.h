@@ -49,6 +49,7 @@ inline constexpr RooflinePart kRooflineMemory{"dram_bytes", "dram_efficiency"};
 
 // The reason why a counter has no value. Saved profiles hold these words.
 inline constexpr std::string_view kNotOnChip = "this GPU lacks the counter";
+inline constexpr std::string_view kNoRatio = "it is a ratio whose denominator is 0 for this kernel";
 inline constexpr std::string_view kNotPatched =
     "CUPTI did not add its counting code to the kernel, as happens when it is newer than the "
     "driver. "

@@ -151,7 +151,7 @@ std::vector<Reading> Plan::readings(std::span<const double> values) const {
     if (needs_patching(entry.inputs) && lookup(kSassWitness) == 0.0) {
       reading.reason = trace::counters::kNotPatched;
     } else if (outcome.state == Outcome::State::no_ratio) {
-      reading.reason = "it is a ratio whose denominator is 0 for this kernel";
+      reading.reason = trace::counters::kNoRatio;
     } else if (outcome.state != Outcome::State::number || !trace::is_valid_value(value)) {
       reading.reason = "the GPU gave no value, as when the hardware unit is absent or disabled";
     } else {

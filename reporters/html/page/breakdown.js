@@ -74,7 +74,7 @@ function total(label, rows, key) {
 
 /** @param {Process} process */
 export function showBreakdown({ advice, kernels, copies, api_calls }) {
-  const chart = advice
+  const chart = advice && !advice.from_counters
     ? [donut(advice), legend(advice)]
     : [placeholder("Not known for this process.")];
   byId("breakdown").replaceChildren(...chart);

@@ -79,6 +79,7 @@ interface Cell {
 
 interface Advice {
   wall_ns: number;
+  from_counters?: true;
   parts: { key: string; label: string; time_ns: number; detail: string | null }[];
   findings: Finding[];
   start_up: Finding[];
