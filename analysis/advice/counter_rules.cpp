@@ -10,12 +10,21 @@
 namespace gprof_lite::analysis::advice {
 namespace {
 
-constexpr std::string_view kExplaining[] = {
-    "gld_efficiency",          "gld_transactions",         "gld_transactions_per_request",
-    "gst_efficiency",          "gst_transactions",         "gst_transactions_per_request",
-    "shared_efficiency",       "shared_utilization",       "atomic_transactions",
-    "local_load_transactions", "local_store_transactions", "warp_execution_efficiency",
-    "dram_efficiency",         "issue_slot_utilization"};
+constexpr std::string_view kExplaining[] = {"gld_efficiency",
+                                            "gld_transactions",
+                                            "gld_transactions_per_request",
+                                            "gst_efficiency",
+                                            "gst_transactions",
+                                            "gst_transactions_per_request",
+                                            "shared_efficiency",
+                                            "shared_utilization",
+                                            "atomic_transactions",
+                                            "local_load_transactions",
+                                            "local_store_transactions",
+                                            "warp_execution_efficiency",
+                                            "dram_efficiency",
+                                            "dram_bytes",
+                                            "issue_slot_utilization"};
 
 // The percentage of a unit's peak that a good kernel reaches.
 constexpr double kReachable = 85;
@@ -46,9 +55,10 @@ class KernelMetrics {
     const auto found = values_.find(name);
     return found != values_.end() ? found->second : otherwise;
   }
-  // The share of its time that it could lose before this unit would be the limit.
-  [[nodiscard]] double room_in(const std::string& utilization) const {
-    return 1 - (get(utilization) / kReachable);
+  // The share of its time that it could lose before this unit would be the limit, if that much of
+  // the unit's work is kept.
+  [[nodiscard]] double room_in(const std::string& utilization, double kept = 1) const {
+    return 1 - (kept * get(utilization) / kReachable);
   }
   [[nodiscard]] double room() const {
     return std::min(room_in("dram_efficiency"), room_in("issue_slot_utilization"));
@@ -77,8 +87,12 @@ std::optional<KernelIssue> check_coalescing(const KernelMetrics& kernel) {
                     "for each warp",
                     word, efficiency, per_request));
   }
-  if (wasted == 0) return std::nullopt;
-  return KernelIssue{std::min(wasted / kernel.sectors(), kernel.room()),
+  if (wasted == 0 || wasted >= kernel.sectors()) return std::nullopt;
+  // Some of what the GPU's memory moves may itself be waste.
+  const double asked_for = 32 * (kernel.sectors() - wasted);
+  const double needed = asked_for / std::max(asked_for, kernel.get("dram_bytes"));
+  return KernelIssue{std::min({wasted / kernel.sectors(), kernel.room_in("dram_efficiency", needed),
+                               kernel.room_in("issue_slot_utilization")}),
                      fmt::format("{}", fmt::join(parts, "; "))};
 }
 
@@ -129,7 +143,7 @@ std::optional<KernelIssue> check_spills(const KernelMetrics& kernel) {
 
 std::optional<KernelIssue> check_bandwidth(const KernelMetrics& kernel) {
   const double busy = kernel.get("dram_efficiency");
-  if (busy < 75) return std::nullopt;
+  if (busy < 70) return std::nullopt;
   return KernelIssue{0.5, fmt::format("it moves data at {:.0f}% of the memory's peak. The estimate "
                                       "is for half as many bytes",
                                       busy)};
