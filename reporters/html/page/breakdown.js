@@ -74,9 +74,10 @@ function total(label, rows, key) {
 
 /** @param {Process} process */
 export function showBreakdown({ advice, kernels, copies, api_calls }) {
-  const chart = advice && !advice.from_counters
-    ? [donut(advice), legend(advice)]
-    : [placeholder("Not known for this process.")];
+  const chart =
+    advice && !advice.from_counters
+      ? [donut(advice), legend(advice)]
+      : [placeholder("Not known for this process.")];
   byId("breakdown").replaceChildren(...chart);
   byId("totals").replaceChildren(
     total("Kernels", kernels, "total_ns"),
