@@ -126,7 +126,8 @@ std::string next_command_for(const ProcessReport& process, const Advice& advice,
   const auto is_in_word = [](unsigned char each) { return std::isalnum(each) != 0 || each == '_'; };
   name.erase(std::ranges::find_if_not(name, is_in_word), name.end());
   name.resize(std::min<std::size_t>(name.size(), 22));
-  const std::string options = fmt::format("gprof-lite --kernels ::{}:1 --roofline --explain", name);
+  const std::string options =
+      fmt::format("gprof-lite --kernels ::{}:1 --roofline -m gld_efficiency,gst_efficiency", name);
   // It must fit on a line, to be copied.
   const bool fits = !process.command.empty() && options.size() + process.command.size() < 100;
   return options + ' ' + (fits ? process.command : "PROGRAM");
