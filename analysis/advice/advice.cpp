@@ -30,6 +30,7 @@ struct NamedRule {
   std::string_view name;
   std::unique_ptr<AdviceRule> (*make)(const ProcessReport&);
   bool speeds_up_kernels = false;
+  bool removes_host_work = false;
 };
 
 // In the order in which they claim time: a specific cause before a general one.
@@ -42,7 +43,7 @@ constexpr NamedRule kRules[] = {
     {"tiny_copies", make_rule<TinyCopies>},
     {"needless_sync", make_rule<NeedlessSync>},
     {"launch_bound", make_rule<LaunchBound>},
-    {"idle_gaps", make_rule<IdleGaps>},
+    {.name = "idle_gaps", .make = make_rule<IdleGaps>, .removes_host_work = true},
     {"full_precision", make_rule<FullPrecision>, true},
     {"", make_rule<SampledKernels>, true},
     {"small_grid", make_rule<KernelRule<kSmallGrid>>, true},
@@ -143,7 +144,7 @@ std::vector<Finding> findings_of(const AdviceRules& rules, const Breakdown& time
     const std::size_t earlier = findings.size();
     for (Finding& finding : found) {
       if (finding.rule.empty()) finding.rule = kRules[index].name;
-      if (scope.steps != nullptr && finding.rule == "idle_gaps")
+      if (scope.steps != nullptr && kRules[index].removes_host_work)
         claim_from(above_host, finding.saving);
       const Nanoseconds claimed = finding.saving;
       if (kRules[index].speeds_up_kernels) limit_kernel_saving(finding, above_host, on_path);
@@ -166,7 +167,7 @@ std::vector<Finding> findings_of(const AdviceRules& rules, const Breakdown& time
       findings.insert(at, std::move(finding));
     }
     if (scope.replay != nullptr && findings.size() > earlier)
-      scope.replay->add({&claims, kRules[index].name == "idle_gaps"});
+      scope.replay->add({&claims, kRules[index].removes_host_work});
   }
   return findings;
 }

@@ -72,6 +72,9 @@ std::vector<Warning> caveats_of(const Graph& graph, const ProcessReport& process
   add(doubts.contradictions + doubts.cycles != 0,
       "The critical path leaves out {}, which the recorded times contradict or which form a cycle.",
       counted(doubts.contradictions + doubts.cycles, "dependency", "dependencies"));
+  add(doubts.has_cut_chain,
+      "A CUDA graph has a very long chain of nodes without work. The critical path does not follow "
+      "it to its end, so a prediction may promise too much.");
   add(doubts.host_functions != 0,
       "CUPTI does not time host functions, and the run queues {}. On the critical path each counts "
       "as "

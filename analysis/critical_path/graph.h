@@ -131,6 +131,7 @@ struct Doubts {
   std::uint64_t contradictions = 0;
   std::uint64_t cycles = 0;
   std::uint64_t host_functions = 0;
+  bool has_cut_chain = false;  // of graph nodes without work
   Time unexplained_waiting = 0;
   Time suspect_pauses = 0;  // of threads, which ended just as their work did
   Time work_time = 0;

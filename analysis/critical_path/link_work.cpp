@@ -90,7 +90,7 @@ bool WorkLinker::follow_edges(std::span<const NodeId> work, NodeId entry) {
 // A node without work, such as an event or a host function, stands for all that it waits for.
 NodeId WorkLinker::all_before(std::uint64_t node, GraphNodes& nodes, int depth) {
   if (depth > kLongestChainWithoutWork) {
-    ++graph_.doubts.contradictions;
+    graph_.doubts.has_cut_chain = true;
     return kNone;
   }
   NodeId all = kNone;

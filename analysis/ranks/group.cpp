@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <random>
 #include <set>
 #include <tuple>
 
@@ -12,7 +13,7 @@ namespace gprof_lite::analysis::ranks {
 namespace {
 
 constexpr std::size_t kMaxReferences = 64;
-constexpr std::size_t kSampledRanks = 15;
+constexpr std::size_t kSampledRanks = 31;
 constexpr std::size_t kExplainedStragglers = 3;
 // A delay counts from this share of the time, and from this length in a round.
 constexpr double kMinShare = 0.02;
@@ -24,6 +25,13 @@ template <class Value>
 Value nth_smallest(std::vector<Value> values, std::size_t index) {
   std::ranges::nth_element(values, values.begin() + static_cast<std::ptrdiff_t>(index));
   return values[index];
+}
+
+template <class Value>
+Value upper_median(std::vector<Value>& values, auto key) {
+  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
+  std::ranges::nth_element(values, middle, {}, key);
+  return *middle;
 }
 
 // A rank's collectives, by the indexes of the reference's.
@@ -39,12 +47,15 @@ class MatchedRank {
     return at(round.after) != nullptr && at(round.last) != nullptr &&
            indexes_[round.after] < indexes_[round.last];
   }
-  [[nodiscard]] Nanoseconds exposed(const Round& round) const {
-    return (at(round.last)->overlap - at(round.after)->overlap).exposed();
+  [[nodiscard]] Overlap overlap(const Round& round) const {
+    return at(round.last)->overlap - at(round.after)->overlap;
   }
+  // Work beside a collective lowers its exposed time too, but only coming late shortens it.
   [[nodiscard]] std::optional<double> lateness(const Round& round) const {
     if (!round.typical || !has(round)) return std::nullopt;
-    return real(*round.typical) - real(exposed(round));
+    const Overlap own = overlap(round);
+    return std::min(real(round.typical->exposed) - real(own.exposed()),
+                    real(round.typical->communication) - real(own.communication));
   }
   // Up to the end of its last collective: from the end of the start-up or, if it lacks that
   // collective, from the start of its next.
@@ -119,17 +130,21 @@ class GroupComparison {
 
   // The upper median, which is a rank that waits even if half of them are slow.
   void find_typical() {
-    const std::size_t sampled = std::min(kSampledRanks, group_.ranks.size());
-    std::vector<std::vector<Nanoseconds>> exposed(group_.rounds.size());
-    for (std::size_t sample = 0; sample < sampled; ++sample) {
-      const MatchedRank rank(store_, group_.ranks[sample * group_.ranks.size() / sampled]);
-      for (std::size_t at = 0; at < exposed.size(); ++at) {
-        if (rank.has(group_.rounds[at])) exposed[at].push_back(rank.exposed(group_.rounds[at]));
+    // A regular stride could pick the same GPU of every node.
+    std::vector<ComparedRank> sampled;
+    std::minstd_rand chance;  // NOLINT(bugprone-random-generator-seed): reports must repeat
+    std::ranges::sample(group_.ranks, std::back_inserter(sampled), kSampledRanks, chance);
+    std::vector<std::vector<Overlap>> times(group_.rounds.size());
+    for (const ComparedRank& each : sampled) {
+      const MatchedRank rank(store_, each);
+      for (std::size_t at = 0; at < times.size(); ++at) {
+        if (rank.has(group_.rounds[at])) times[at].push_back(rank.overlap(group_.rounds[at]));
       }
     }
-    for (std::size_t at = 0; at < exposed.size(); ++at) {
-      if (exposed[at].size() > 1)
-        group_.rounds[at].typical = nth_smallest(exposed[at], exposed[at].size() / 2);
+    for (std::size_t at = 0; at < times.size(); ++at) {
+      if (times[at].size() < 2) continue;
+      group_.rounds[at].typical = {upper_median(times[at], &Overlap::exposed).exposed(),
+                                   upper_median(times[at], &Overlap::communication).communication};
     }
   }
 
@@ -195,7 +210,7 @@ class GroupComparison {
       if (!others.empty() && rank.rounds > others[0]->rounds) others.clear();
       if (others.empty() || rank.rounds == others[0]->rounds) others.push_back(&rank);
     }
-    return others.empty() ? nullptr : others[others.size() / 2];
+    return others.empty() ? nullptr : upper_median(others, [](const ComparedRank* rank) { return std::pair(rank->lateness, rank); });
   }
 
   void explain(ComparedRank& straggler, double noise, bool with_activities) {

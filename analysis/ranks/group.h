@@ -15,11 +15,16 @@ namespace gprof_lite::analysis::ranks {
 
 // What is compared at a time: a step, or outside a loop one collective.
 struct Round {
+  struct Typical {
+    Nanoseconds exposed;
+    Nanoseconds communication;
+  };
+
   std::size_t after;  // these two are indexes of the reference's collectives
   std::size_t last;
   std::uint32_t step;  // 0 outside the loop
   Nanoseconds time;
-  std::optional<Nanoseconds> typical;  // exposed communication
+  std::optional<Typical> typical;
   Nanoseconds delay = 0;               // by the rank that is latest
   const StoredRank* latest = nullptr;
 };

@@ -46,7 +46,7 @@ std::vector<std::uint32_t> by_name_and_launch(Collectives collectives) {
 
 // The nth launch of a kernel with its nth launch, on whichever streams they are.
 Matching match_by_order(Collectives own, Collectives reference) {
-  Matching found{std::vector<std::uint32_t>(reference.size()), reference.size(), true};
+  Matching found{std::vector<std::uint32_t>(reference.size()), reference.size()};
   const std::vector<std::uint32_t> ours = by_name_and_launch(own);
   const std::vector<std::uint32_t> theirs = by_name_and_launch(reference);
   for (std::size_t at = 0; at < ours.size(); ++at) found.indexes[theirs[at]] = ours[at];

@@ -15,7 +15,6 @@ inline constexpr std::uint32_t kUnmatched = UINT32_MAX;
 struct Matching {
   std::vector<std::uint32_t> indexes;  // for each of the reference's collectives, the rank's
   std::size_t count = 0;               // of those that are not kUnmatched
-  bool by_order = false;               // or else by their ends
   bool end_together = true;
 };
 

@@ -8,10 +8,10 @@ import shlex
 import pytest
 
 from harness import PUBLIC, without_framing
-from job_profiles import write_job
+from job_profiles import ALL_REDUCE, write_job
 from pages import NEEDS_BROWSER
 from stand_in import APP, checked, run
-from timed_profile import MS
+from timed_profile import MS, Program
 
 pytest_plugins = ["pages"]
 
@@ -42,6 +42,34 @@ def test_json_has_the_straggler_its_steps_and_what_it_did(stalling_job):
     assert (found["collectives"], found["steps"], found["caveats"]) == (90, 29, [])
     assert found["ranks"][0]["hidden_percent"] == pytest.approx(200 / 3, abs=2)
     assert across_ranks("--steady", "-i", *stalling_job) == found
+
+
+@pytest.mark.parametrize("late", [None, 2])
+def test_a_copy_beside_a_collective_does_not_make_its_rank_a_straggler(tmp_path, late):
+    ranks = [Program() for _ in range(4)]
+    for _ in range(30):
+        for number, rank in enumerate(ranks):
+            rank.think(MS + 3 * MS * (number == late))
+            rank.launch(6 * MS, "forward")
+        end = max(rank.free_at[0, 7] for rank in ranks) + 5 * MS
+        ranks[0].free_at[0, 30] = ranks[0].free_at[0, 7]
+        ranks[0].move(4 * MS, 1 << 26, stream=30, blocking=False)
+        for rank in ranks:
+            rank.launch(end - rank.free_at[0, 7], ALL_REDUCE)
+            rank.launch(MS, "update")
+            rank.wait()
+    files = [tmp_path / f"{number}.nvvp" for number in range(4)]
+    for rank, file in zip(ranks, files):
+        rank.save(file)
+    named = [row["process"] for row in across_ranks("-i", *files)["stragglers"]]
+    assert named == ([] if late is None else [late])
+
+
+@pytest.mark.unsanitized("it reads many profiles")
+def test_the_same_gpu_of_every_node_is_named(tmp_path):
+    job = write_job(tmp_path, 60, 15, lambda rank, _: 5 * MS * (rank % 4 == 0))
+    named = {row["rank"] for row in across_ranks("-i", *job)["stragglers"]}
+    assert named == {file.name for file in job[::4]}
 
 
 def test_text_and_csv_name_the_straggler(stalling_job):
