@@ -38,8 +38,9 @@ constexpr char kNames[][28] = {
 };
 
 std::atomic<void*> originals[std::size(kNames) * kBindings];
-// An index of those. Passing it here, not as an argument, makes each wrapper a store and a jump.
+// An index of those. Passing it here, not as an argument, makes each wrapper two stores and a jump.
 [[gnu::tls_model("initial-exec")]] thread_local int called = 0;
+[[gnu::tls_model("initial-exec")]] thread_local const void* called_from = nullptr;
 
 struct LoadedLibrary {
   int skip;
@@ -61,21 +62,31 @@ bool is_ours(const void* address) {
          found.dli_fbase == own.dli_fbase;
 }
 
-// RTLD_NEXT misses an MPI that came with dlopen and RTLD_LOCAL, as mpi4py's does.
-void* find_original(const char* symbol) {
+// In that library or those that it needs.
+void* find_from(const char* library, const char* symbol) {
+  void* handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
+  if (handle == nullptr) return nullptr;
+  // The handle is then kept, so that the function stays loaded.
+  if (void* found = dlsym(handle, symbol); found != nullptr && !is_ours(found)) return found;
+  dlclose(handle);
+  return nullptr;
+}
+
+// RTLD_NEXT misses an MPI that came with dlopen and RTLD_LOCAL, as mpi4py's does. There may be
+// several of those, so the caller's own comes first.
+void* find_original(const char* symbol, const void* caller) {
   if (void* next = dlsym(RTLD_NEXT, symbol)) return next;
+  if (Dl_info own{}; dladdr(caller, &own) != 0) {
+    if (void* found = find_from(own.dli_fname, symbol)) return found;
+  }
   for (int index = 1;; ++index) {
     LoadedLibrary library{index};
     if (dl_iterate_phdr(copy_path, &library) == 0) return nullptr;
-    void* handle = dlopen(library.path.data(), RTLD_LAZY | RTLD_NOLOAD);
-    if (handle == nullptr) continue;
-    // The handle is then kept, so that the function stays loaded.
-    if (void* found = dlsym(handle, symbol); found != nullptr && !is_ours(found)) return found;
-    dlclose(handle);
+    if (void* found = find_from(library.path.data(), symbol)) return found;
   }
 }
 
-void* original_of(int wrapper) {
+void* original_of(int wrapper, const void* caller) {
   if (void* known = originals[wrapper]) return known;
   char symbol[sizeof kNames[0] + 8];
   const int binding = wrapper % kBindings;
@@ -84,7 +95,7 @@ void* original_of(int wrapper) {
     if (letter == '\0' || binding == 0) break;
     if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
   }
-  void* found = originals[wrapper] = find_original(symbol);
+  void* found = originals[wrapper] = find_original(symbol, caller);
   dlerror();
   if (found == nullptr) {
     std::fprintf(stderr,
@@ -119,7 +130,7 @@ template <class... Words>
 [[gnu::noinline]] int call(Words... words) {
   constexpr int kFailure = 1;
   const int wrapper = called;
-  void* original = original_of(wrapper);
+  void* original = original_of(wrapper, called_from);
   if (original == nullptr) return kFailure;
   push(kNames[wrapper / kBindings]);
   const int result = reinterpret_cast<int (*)(Words...)>(original)(words...);
@@ -147,6 +158,7 @@ template <class... Words>
 #define WRAPPER(symbol, count, function, binding)                             \
   extern "C" [[gnu::visibility("default")]] int symbol(WORDS_##count(Word)) { \
     called = ((function) * kBindings) + (binding);                            \
+    called_from = __builtin_return_address(0); \
     return call(WORDS_##count());                                             \
   }
 #define CALL(c_name, c_count, fortran_name, fortran_count) \

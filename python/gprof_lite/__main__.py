@@ -21,7 +21,7 @@ def link_nvprof(folder: Optional[Path]) -> None:
     print(f"{link} is a link to {target}.")
     found = shutil.which("nvprof")
     if found is None or Path(found).resolve() != target.resolve():
-        problem = f"{found} comes before it on PATH" if found else "It is not on PATH"
+        problem = f"The nvprof on PATH is {found}" if found else "It is not on PATH"
         print(f"{problem}. Put {link.parent} first on PATH.")
 
 

@@ -1,9 +1,11 @@
 """The %gprof and %%gprof magics."""
 
 import atexit
+import contextlib
 import html
 import itertools
 import os
+import re
 import shlex
 import shutil
 import tempfile
@@ -82,10 +84,18 @@ def _profile_cell(line: str, source: str, page: Path) -> ExitInfo:
     return execute([program(), "--html", escape_path(page), *options, "--", *command], env=env)
 
 
+def _words_before_comment(line: str) -> List[str]:
+    """As in a shell, a comment begins only with a word. shlex would also end `run#1` there."""
+    for comment in re.finditer(r"(?:^|\s)#", line):
+        with contextlib.suppress(ValueError):  # it is inside quotes
+            return shlex.split(line[: comment.start()])
+    return shlex.split(line)
+
+
 def _parse_cell_line(line: str) -> Tuple[str, List[str], List[str]]:
     """The language, gprof-lite's options, and the words after `--`."""
     try:
-        words = [os.path.expanduser(word) for word in shlex.split(line, comments=True)]
+        words = [os.path.expanduser(word) for word in _words_before_comment(line)]
     except ValueError as error:
         raise CellError(f"cannot read the line of %%gprof: {error}.", BAD_OPTION) from None
     language = words.pop(0) if words and not words[0].startswith("-") else "python"

@@ -1,6 +1,5 @@
 """Drives headless Chromium through its DevTools pipe, as a user at a window would."""
 
-import base64
 import contextlib
 import json
 import os
@@ -162,6 +161,3 @@ class Browser:
         self.evaluate("document.activeElement.select()")
         self.call("Input.insertText", text=text)
         self.settle()
-
-    def screenshot(self, path):
-        path.write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))

@@ -86,6 +86,20 @@ def test_an_mpi_that_python_loads_late_and_privately_is_annotated(mpi, tmp_path)
     assert calls_of(merged(mpi, sys.executable, "-c", script)) == SOLVER_CALLS
 
 
+@pytest.mark.unsanitized("it loads the wrappers into Python")
+@pytest.mark.skipif(not shutil.which("cc"), reason="no C compiler")
+def test_a_call_goes_to_the_callers_own_of_two_private_mpis(tmp_path):
+    source = tmp_path / "mpi.c"
+    source.write_text(
+        "int MPI_Barrier(int all) { return NUMBER; } int call() { return MPI_Barrier(0) + 1; }"
+    )
+    first, second = (
+        build("cc", tmp_path / f"{n}.so", "-shared", "-fPIC", f"-DNUMBER={n}", source) for n in (3, 6)
+    )
+    script = f"from ctypes import CDLL; CDLL('{first}'); exit(CDLL('{second}').call())"
+    assert run("--annotate-mpi", "mpich", sys.executable, "-c", script).returncode == 7
+
+
 @loads_the_stand_in
 @pytest.mark.skipif(not shutil.which("gfortran"), reason="no gfortran")
 def test_a_fortran_call_is_one_range(mpi, tmp_path):

@@ -148,7 +148,7 @@ def test_a_python_cell_is_a_script_with_the_cells_line_numbers(execute, library,
     _, _, tables, _, failing, status, *mistakes = execute(
         cells(
             "word = 'hello'",
-            f"%%gprof --stacks -- {{word}} 'a b'  # a comment\n{script}",
+            f"%%gprof --stacks -- {{word}} 'a #b' run#1  # a comment\n{script}",
             f"\n\n%%gprof python --json --log-file report.json\n{script}",
             "%%gprof\nprint(word)",
             "print(_exit_code)",
@@ -158,7 +158,7 @@ def test_a_python_cell_is_a_script_with_the_cells_line_numbers(execute, library,
             "%%gprof\n__global__ void kernel() {}",
         )
     )
-    assert "['hello', 'a b']\n" in text_of(tables)
+    assert "['hello', 'a #b', 'run#1']\n" in text_of(tables)
     assert re.search(r"cell\.py:4 .*gpu\.launch\(count=3\)", text_of(tables))
     assert len(frames(tables)) == 1
     assert launches_by_line(tmp_path / "report.json") == ("cell.py", {6: 3})
