@@ -107,8 +107,8 @@ Warning profiling_never_started() {
 
 Warning within_delay() {
   return {"profiling_never_started",
-          "Nothing was profiled: the time given with --delay outlasted the process. Shorten the "
-          "delay, which counts from the program's start."};
+          "Nothing was profiled: the time given with --delay outlasted the run. Shorten the "
+          "delay, which counts from gprof-lite's start."};
 }
 
 Warning after_duration() {
@@ -259,9 +259,14 @@ Warning for_problem(trace::ProblemKind kind, std::string_view detail, std::uint6
     case trace::ProblemKind::sensors_unavailable:
       return {"sensors_unavailable",
               fmt::format("--system-profiling has no readings: {}.", detail)};
+    case trace::ProblemKind::topology_unavailable:
+      return {"topology_unavailable", fmt::format("The topology is not all known: {}.", detail),
+              false};
     case trace::ProblemKind::flush_timed_out:
       break;
   }
+  if (!detail.empty())
+    return {"flush_timed_out", fmt::format("The last GPU work may be missing: {}.", detail)};
   return {"flush_timed_out",
           "CUPTI did not flush its last records in time, so the last GPU work may be missing. "
           "Synchronise before the program ends."};

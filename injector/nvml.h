@@ -2,11 +2,13 @@
 // toolkit, so the few functions that we call are declared here. None of them changes a setting.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "injector/driver.h"
+#include "trace/events.h"
 
 namespace gprof_lite::injector {
 
@@ -48,6 +50,26 @@ class Nvml {
     std::optional<unsigned> fan_percent;
   };
 
+  struct Pci {  // nvmlPciInfo_t
+    std::array<char, 16> short_bus_id;
+    unsigned domain;
+    unsigned bus;
+    unsigned device;
+    std::array<unsigned, 2> product;
+    std::array<char, 32> bus_id;
+  };
+
+  // One NVLink, from a GPU.
+  struct Link {
+    std::uint8_t port;
+    trace::LinkEnd end;
+    bool is_switch;
+    std::string bus_id;  // of that end
+    std::uint32_t version;
+    std::uint32_t flags;                 // as trace::NvLink's
+    std::uint32_t megabytes_per_second;  // in each direction; 0 if it is unknown
+  };
+
   // Why it cannot be used, as a clause. Empty if it can.
   [[nodiscard]] const std::string& failure() const { return failure_; }
   // Null if it does not know that GPU. The functions below take that too.
@@ -58,11 +80,21 @@ class Nvml {
   // Since the driver was loaded.
   [[nodiscard]] std::optional<unsigned long long> read_millijoules(Device device) const;
 
+  // Those that CUDA_VISIBLE_DEVICES hides too.
+  [[nodiscard]] std::vector<Device> devices() const;
+  [[nodiscard]] trace::Uuid uuid_of(Device device) const;  // zeros if it is unknown
+  [[nodiscard]] std::optional<Pci> pci_of(Device device) const;
+  [[nodiscard]] std::vector<Link> active_links(Device device) const;
+
  private:
+  template <class Value>
+  using LinkGetter = int (*)(Device, unsigned, Value*);
+
   [[nodiscard]] Symbol find(const char* name) const {
     return {library_ != nullptr ? dlsym(library_, name) : nullptr};
   }
   [[nodiscard]] std::string start() const;
+  [[nodiscard]] std::uint32_t link_speed(Device device, unsigned port) const;
 
   void* library_ = dlopen("libnvidia-ml.so.1", RTLD_LAZY);
   int (*find_device_)(const char*, Device*) = find("nvmlDeviceGetHandleByPciBusId_v2");

@@ -22,6 +22,7 @@ namespace gprof_lite::trace {
 
 using Nanoseconds = std::uint64_t;  // as a point in time, since 1970
 using CorrelationId = std::uint32_t;
+using Uuid = std::array<std::uint8_t, 16>;
 using NameId = std::uint32_t;  // the nth Name of the stream, from 1
 
 // A call stack, as the id of its innermost Frame. In what an injector sends, it is the number of a
@@ -34,7 +35,7 @@ inline constexpr std::uint32_t kNoRank = UINT32_MAX;
 
 // What a field list says about a field, beyond its type.
 struct Constraint {
-  enum class Meaning : std::uint8_t { value, amount, time, name, device };
+  enum class Meaning : std::uint8_t { value, amount, time, name, device, list };
   enum class Column : std::uint8_t { required, optional, extension, variant, none };
 
   Meaning meaning;
@@ -54,6 +55,8 @@ inline constexpr Constraint kTime{Constraint::Meaning::time};
 inline constexpr Constraint kName{Constraint::Meaning::name};
 // A device id, which counts against the quota.
 inline constexpr Constraint kDevice{Constraint::Meaning::device};
+// An array that marks its own end, so that older profiles may hold less of it.
+inline constexpr Constraint kList{Constraint::Meaning::list};
 // Older profiles lack the column, which then reads as 0. Use these for a field added later.
 inline constexpr Constraint kOptional{Constraint::Meaning::value, Constraint::Column::optional};
 inline constexpr Constraint kOptionalName{Constraint::Meaning::name, Constraint::Column::optional};
@@ -229,7 +232,7 @@ struct Device {
   std::uint32_t id;
   NameId name;
   DeviceProperties properties;
-  std::array<std::uint8_t, 16> uuid;
+  Uuid uuid;
   std::uint8_t ecc_enabled;
 
   constexpr void fields(auto&& visit) {
@@ -1280,6 +1283,55 @@ struct Environment {
   }
 };
 
+enum class LinkEnd : std::uint8_t { other, gpu, cpu };
+constexpr auto last_of(LinkEnd /*type*/) { return LinkEnd::cpu; }
+
+// All the NVLinks between two devices. It has the columns of nvprof's table, which is read too.
+struct NvLink {
+  using Ports = std::array<std::uint8_t, 32>;
+  static constexpr std::uint8_t kNoPort = 0xff;
+  static constexpr std::uint32_t kPeerAccess = 2, kHostAccess = 4;
+  static constexpr std::uint32_t kPeerAtomics = 8, kHostAtomics = 16;
+
+  std::uint64_t kilobytes_per_second;  // of both directions together; 0 if it is unknown
+  std::array<Uuid, 2> ids;             // a CPU's begins with its index
+  std::array<Ports, 2> ports;
+  std::uint32_t flags;
+  std::uint32_t version;
+  std::uint32_t count;
+  std::array<LinkEnd, 2> types;
+  std::uint8_t has_switch;
+
+  constexpr void fields(auto&& visit) {
+    visit("nvlinkVersion", version, as::kValue);
+    visit("typeDev0", types[0], as::kValue);
+    visit("typeDev1", types[1], as::kValue);
+    visit("idDev0", ids[0], as::kValue);
+    visit("idDev1", ids[1], as::kValue);
+    visit("flag", flags, as::kValue);
+    visit("physicalNvLinkCount", count, as::kValue);
+    visit("portDev0", ports[0], as::kList);
+    visit("portDev1", ports[1], as::kList);
+    visit("bandwidth", kilobytes_per_second, as::kAmount);
+    visit("nvswitchConnected", has_switch, as::kOptional);
+  }
+};
+
+// A GPU or a bridge, likewise.
+struct PcieDevice {
+  Uuid details;  // a GPU's UUID; a bridge's begin with the number of the bus below it, in 16 bits
+  std::uint32_t domain;
+  std::uint16_t upstream_bus;
+  std::uint8_t is_bridge;
+
+  constexpr void fields(auto&& visit) {
+    visit("type", is_bridge, as::kValue);
+    visit("domain", domain, as::kValue);
+    visit("upstreamBus", upstream_bus, as::kValue);
+    visit("attr", details, as::kValue);
+  }
+};
+
 // A reading of a GPU's energy counter.
 struct Energy {
   Nanoseconds time;
@@ -1331,8 +1383,9 @@ enum class ProblemKind : std::uint8_t {
   gpu_samples_lost,
   lines_limited,
   sensors_unavailable,
+  topology_unavailable,
 };
-constexpr auto last_of(ProblemKind /*type*/) { return ProblemKind::sensors_unavailable; }
+constexpr auto last_of(ProblemKind /*type*/) { return ProblemKind::topology_unavailable; }
 
 // A reason why the stream does not cover the whole run.
 struct Problem {
@@ -1379,6 +1432,8 @@ constexpr bool is_valid_value(double value) { return value >= 0 && value < 1e30;
   X(Job, injector, header, own("JOB").since(2).single())                    \
   X(DriverReady, injector, header, own("DRIVER_READY").since(1).single())   \
   X(Device, injector, header, nvprof("DEVICE"))                             \
+  X(NvLink, injector, header, own("NVLINK"))                             \
+  X(PcieDevice, injector, header, own("PCIE"))                           \
   X(Context, injector, header, nvprof("CONTEXT"))                           \
   X(Stream, injector, header, nvprof("STREAM"))                             \
   X(ObjectName, injector, header, nvprof("NAME"))                           \

@@ -33,6 +33,7 @@ void for_each_setting(AnySettings& settings, const Visit& visit) {
   visit(" utilization=", settings.utilization);
   visit(" utilization-interval-us=", settings.utilization_interval_us);
   visit(" sensors=", settings.sensors);
+  visit(" topology=", settings.topology);
   visit(" dependencies=", settings.dependencies);
   visit(" device-buffer-mb=", settings.device_buffer_mb);
   visit(" cdp-buffer-mb=", settings.cdp_buffer_mb);

@@ -49,6 +49,7 @@ struct Settings {
   bool utilization = false;
   std::uint32_t utilization_interval_us = 200;
   bool sensors = false;
+  bool topology = false;
   bool dependencies = false;
   // 0 leaves CUPTI's own size.
   std::uint32_t device_buffer_mb = 0;

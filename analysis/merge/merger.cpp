@@ -25,6 +25,7 @@ void Merger::add(const ProcessReport& process, std::string file) {
     report_.unified_memory->merge(*process.unified_memory);
   }
   for (const auto& section : process.sections) {
+    if (!section->info().merges) continue;
     std::shared_ptr<Section>& merged = sections_[section->info().key];
     if (!merged) report_.sections.push_back(merged = section->empty_copy());
     merged->merge(*section);

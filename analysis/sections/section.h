@@ -89,6 +89,7 @@ struct SectionInfo {
   bool on_request = false;        // text has it only if its key is among the Request's sections
   bool is_named = false;          // text puts the first column last, where it may be long
   bool keeps_all_rows = false;    // whatever --top and --filter say
+  bool merges = true;             // or else --merge shows each process's own
   std::size_t usual_rows = SIZE_MAX;  // of each device in text, without --top or --filter
 };
 

@@ -9,6 +9,7 @@
 #include "injector/collectors/sampling/sampling_collector.h"
 #include "injector/collectors/sensors/sensor_collector.h"
 #include "injector/collectors/stacks/stack_collector.h"
+#include "injector/collectors/topology/topology_collector.h"
 
 namespace gprof_lite::injector {
 
@@ -23,6 +24,7 @@ void add_collectors(CollectorContext& context, CollectorList& list) {
   if (context.settings.source_lines || context.settings.utilization)
     list.add(samplers = new sampling::SamplingCollector(context, cubins));
   if (context.settings.sensors) list.add(new sensors::SensorCollector(context));
+  if (context.settings.topology) list.add(new topology::TopologyCollector(context));
   list.add(new ActivityCollector(context));
   if (context.settings.dependencies && !context.settings.counters)
     list.add(new DependencyCollector(context));

@@ -56,6 +56,7 @@ class Session {
   CollectorContext* context_ = nullptr;
   CollectorList collectors_;
   std::atomic<bool> attached_{false};  // the three above are complete
+  bool has_drained_log_ = false;  // for the sender thread
   std::atomic<bool> warned_of_fork_{false};
 
   std::mutex window_mutex_;

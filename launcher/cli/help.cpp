@@ -10,16 +10,16 @@
 namespace gprof_lite::launcher {
 namespace {
 
+// The first five are the questions that the manual is arranged by.
 constexpr Example kExamples[] = {
-    {"./app.out", "Kernels, copies, API calls"},
-    {"--brief ./app.out", "What to change; more: --advise"},
-    {"--stacks python train.py", "GPU time by line of your code"},
-    {"--memory ./app.out", "What filled the GPU, by line"},
-    {"--html run.html ./app.out", "A page with a timeline"},
-    {"--source-lines ./app.out", "Why a kernel is slow, by line"},
-    {"-o run.nvvp ./app.out", "Save the profile"},
+    {"./app.out", "Where did the time go?"},
+    {"--brief ./app.out", "Which line should I change?"},
+    {"--explain ./app.out", "Why is this kernel slow?"},
+    {"--memory ./app.out", "What filled the memory?"},
+    {"--compare run.nvvp ./app.out", "Did it get slower?"},
+    {"-o run.nvvp ./app.out", "Save a profile, as for --compare"},
     {"-i run.nvvp", "Report on it, with no GPU"},
-    {"--compare run.nvvp ./app.out", "What changed since that run"},
+    {"--html run.html python train.py", "A page with advice and a timeline"},
     {"--doctor", "Is my CUDA working?"},
 };
 

@@ -211,7 +211,6 @@ void finalize_options(Options& options, std::span<const OptionSpec* const> given
             "program's children are profiled without it.");
   add_notices(options, given);
   if (options.command.empty() && options.imports.empty() && !options.all_processes) {
-    // Such as --print-nvlink-topology, which needs no program.
     const bool unsupported =
         std::ranges::count(given, OptionGroup::unsupported, &OptionSpec::group) > 0;
     if (unsupported) throw Failure(Status::bad_option, options.notices[0].message);

@@ -9,6 +9,7 @@
 #include "analysis/critical_path/critical_path.h"
 #include "analysis/kernel_lines/kernel_lines.h"
 #include "analysis/memory/tables.h"
+#include "analysis/topology/topology.h"
 #include "analysis/utilization/usage.h"
 #include "base/text.h"
 #include "base/words.h"
@@ -175,7 +176,12 @@ constexpr std::string_view kReplayOnly =
 constexpr std::string_view kKernelsOnly =
     "Counters are for kernels; for the main ones over time, use --utilization.";
 constexpr std::string_view kFeedback = "To see where the CPU's time goes, use --cpu-profiling on.";
-constexpr std::string_view kTopology = "Use nvidia-smi topo -m.";
+
+template <const std::string_view& Key>
+void show_topology(Options& options, Value /*value*/) {
+  options.tracing.topology = true;
+  options.views.sections.insert(Key);
+}
 
 // clang-format off
 constexpr OptionSpec kOptions[] = {
@@ -198,6 +204,10 @@ constexpr OptionSpec kOptions[] = {
      [](Options& options, Value value) { options.style.openacc.inclusive = value == "inclusive"; }},
     {reports, "--print-openmp-summary", "", "The host's time in OpenMP regions, tasks and waits.",
      show<&Views::openmp_summary>},
+    {reports, "--print-nvlink-topology", "", "The NVLinks of each GPU.",
+     show_topology<analysis::topology::kNvLinks>},
+    {reports, "--print-pci-topology", "", "The PCIe bridges between each GPU and the host.",
+     show_topology<analysis::topology::kPci>},
     {reports, "--merge", "", "One summary of all processes, and who waits for whom.",
      set_flag<&Options::merge>},
     {reports, "--advise", "", "Say where the time went, and what to change.", show<&Views::advice>},
@@ -416,8 +426,6 @@ constexpr OptionSpec kOptions[] = {
     {unsupported, "--skip-kernel-replay-save-restore", "VALUE", kReplayOnly},
     {unsupported, "--profiling-semaphore-pool-size", "N",
      "CUPTI has had no such pool since 12.3; use --device-buffer-size."},
-    {unsupported, "--print-nvlink-topology", "", kTopology},
-    {unsupported, "--print-pci-topology", "", kTopology},
     {unsupported, "--cpu-thread-tracing", "VALUE", "To see where threads wait, use --stacks or Nsight Systems."},
     {unsupported, "--cpu-profiling-show-ccff", "VALUE", kFeedback},
     {unsupported, "--cpu-profiling-explain-ccff", "FILE", kFeedback},

@@ -141,9 +141,11 @@ std::optional<trace::Problem> Connection::why_unfinished(std::string& text) {
   using Kind = trace::ProblemKind;
   if (!stream_.lacks_end()) return std::nullopt;
   if (closed_ && closing_.get().was_open) {
-    // If the program is still running, this process has not outlived it: its flush is only late.
-    return trace::Problem{
-        1, "", closing_.get().run.exit_status() ? Kind::still_running : Kind::flush_timed_out};
+    if (closing_.get().run.exit_status()) return trace::Problem{1, "", Kind::still_running};
+    // The program is still running, so this process has not outlived it: its flush is only late.
+    if (!queue_->has(trace::queue::kFlushing))
+      text = "the process did not answer when asked for it, as when it is stopped";
+    return trace::Problem{1, text, Kind::flush_timed_out};
   }
   if (stream_.is_caught_up()) return std::nullopt;
   stream_.keep_profile_safe(0);

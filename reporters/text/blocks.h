@@ -37,6 +37,9 @@ std::string unified_memory_block(const UnifiedMemoryStatistics& statistics,
 std::string sensor_block(const Sections& sections, const ObjectNames& objects, Subject subject,
                          const Style& style, std::optional<std::uint32_t> only_device = {});
 
+// nvprof's "NVLink topology" or "PCIE topology".
+std::string topology_block(const Section& section, Subject subject);
+
 // The GPU trace, the API trace or both in one table. Replays the events twice, to lay out the
 // columns and then to print, and keeps no row.
 void print_trace(trace::EventSource& events, Subject subject, const Views& views,

@@ -9,6 +9,7 @@
 
 #include "analysis/counters/counter_section.h"
 #include "analysis/kernel_lines/kernel_lines.h"
+#include "analysis/topology/topology.h"
 #include "reporters/text/counter_cell.h"
 #include "reporters/text/critical_path.h"
 #include "reporters/trimmed_rows.h"
@@ -157,6 +158,12 @@ bool SectionPrinter::print(const Sections& sections, bool leading, BufferedOutpu
     const bool is_counters = info.key == counters::kEventCounts || info.key == counters::kMetrics;
     if (is_counters && events != nullptr) {
       if (!std::exchange(printed, true)) print_counter_trace(*events, objects, style, out);
+      continue;
+    }
+    if ((info.key == topology::kNvLinks || info.key == topology::kPci) &&
+        (!style.csv || rows.empty())) {
+      out += topology_block(*section, subject);
+      printed = true;
       continue;
     }
     if (rows.empty()) continue;

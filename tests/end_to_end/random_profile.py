@@ -50,6 +50,9 @@ TABLES = {
     "OPENACC_LAUNCH": f"{OPENACC} numGangs numWorkers vectorLength kernelName",
     "OPENACC_OTHER": OPENACC,
     "OPENMP": "eventKind version threadId start end cuProcessId cuThreadId",
+    "NVLINK": """nvlinkVersion typeDev0 typeDev1 idDev0:16 idDev1:16 flag physicalNvLinkCount
+        portDev0:32 portDev1:32 bandwidth nvswitchConnected""",
+    "PCIE": "type id:4 domain pcieGeneration linkRate linkWidth upstreamBus attr:144",
 }
 PID = 77
 THREADS = (5, 6, -9)  # stored signed, printed unsigned

@@ -20,6 +20,7 @@ import counting
 from harness import GPROF_LITE
 from random_profile import ACTIONS, write_profile
 from stand_in import APP, RECORDINGS, SENSORS, WITH_NVML, checked, run
+from topologies import TOPOLOGY, connected_gpus
 
 NVPROF = os.environ.get("GPROF_LITE_NVPROF")
 pytestmark = pytest.mark.skipif(not NVPROF, reason="GPROF_LITE_NVPROF does not name real nvprof")
@@ -150,6 +151,12 @@ def test_sensors_that_we_saved(tmp_path):
     theirs = comparable(NVPROF, path, "", "")
     assert "======== System profiling result:" in theirs
     assert comparable(GPROF_LITE, path, "", "") == theirs
+
+
+def test_topology(tmp_path):
+    views = ["--print-nvlink-topology", "--print-pci-topology", " ".join(TOPOLOGY)]
+    assert_same_text(connected_gpus().saved(tmp_path / "linked.nvvp"), [""], views)
+    assert_same_text(connected_gpus(links=False).saved(tmp_path / "unlinked.nvvp"), [""], views)
 
 
 def test_a_call_with_several_kernels_is_named_for_the_last_that_was_recorded(tmp_path):

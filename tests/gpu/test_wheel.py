@@ -1,4 +1,7 @@
-"""The wheel in dist/ profiles programs with the CUPTI of NVIDIA's wheels, and no toolkit's."""
+"""The wheel in dist/ profiles programs with the CUPTI of NVIDIA's wheels, and no toolkit's.
+
+GPROF_LITE_WHEELS names another folder, such as one that `pip wheel git+URL` has filled.
+"""
 
 import os
 import re
@@ -6,13 +9,14 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from pathlib import Path
 
 import pytest
 
-from harness import ROOT, Report, run
+from harness import BUILD, ROOT, Report, run
 from on_gpu import PROGRAMS, WINDOWS_ONLY, needs
 
-WHEELS = list(ROOT.glob("dist/*.whl"))
+WHEELS = list(Path(os.environ.get("GPROF_LITE_WHEELS", ROOT / "dist")).glob("gprof_lite*.whl"))
 pytestmark = [pytest.mark.skipif(not WHEELS, reason="run scripts/release first"), needs("torch")]
 
 # Runs the script that is its first argument, and then prints the files that are mapped.
@@ -58,6 +62,43 @@ def test_it_counts_with_pytorchs_cupti(launcher):
     assert report.process["kernels"][0]["metrics"]["inst_executed"]["avg"] > 0
 
 
+@pytest.fixture
+def ask(launcher, tmp_path):
+    def answer(*words):
+        result = run(*words, launcher=launcher, cwd=tmp_path, env={"GPROF_LITE_CUPTI": None})
+        if "counters_denied" in result.stderr or "ERR_NVGPUCTRPERM" in result.stderr:
+            pytest.skip("this user may not read counters")
+        print(result.stderr)
+        return result.returncode, result.stderr
+
+    return answer
+
+
+@pytest.mark.parametrize(
+    ("words", "answer"),
+    [
+        ("lines", r"GPU activities: +\d"),
+        ("--brief lines", r"lines\.cu:\d+"),
+        ("--explain slow_kernels", r"(?s)\[uncoalesced_access\].{,600}slow_kernels\.cu:\d+"),
+        ("--memory memory leak", r"memory\.cu:\d+"),
+    ],
+    ids=["time", "line", "kernel", "memory"],
+)
+def test_it_answers(ask, words, answer):
+    options = [word for word in words.split() if word.startswith("--")]
+    program, *arguments = words.split()[len(options) :]
+    status, text = ask(*options, BUILD / "testing" / program, *arguments)
+    assert status == 0
+    assert re.search(answer, text)
+
+
+def test_it_finds_that_a_program_got_slower(ask):
+    program = (BUILD / "testing/predicted", "streams")
+    assert ask("-o", "run.nvvp", *program, "1")[0] == 0
+    status, text = ask("--compare", "run.nvvp", "--fail-above", "20", *program, "3")
+    assert (status, "changed" in text) == (31, True)
+
+
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="no nvcc")
 def test_the_example_notebook_runs(launcher, tmp_path, monkeypatch):
     nbformat, nbclient, _ = map(pytest.importorskip, ("nbformat", "nbclient", "ipykernel"))
@@ -65,10 +106,11 @@ def test_the_example_notebook_runs(launcher, tmp_path, monkeypatch):
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
     notebook = nbformat.read(ROOT / "examples/saxpy.ipynb", as_version=4)
     nbclient.execute(notebook, cwd=str(tmp_path), timeout=120)
-    *_, magic, report = (cell.outputs for cell in notebook.cells if cell.cell_type == "code")
+    *_, magic, report, fixed = (cell.outputs for cell in notebook.cells if cell.cell_type == "code")
     tables, rows = ("".join(part.get("text", "") for part in cell) for cell in (magic, report))
     assert "y[0] is 40, and should be 40." in tables
     assert "GPU activities:" in tables
     assert magic[-1].data["text/html"].startswith("<iframe")
     assert "20 calls of saxpy(" in rows
+    assert re.search(r"cell\.cu:\d+ +saxpy<<<", "".join(part.get("text", "") for part in fixed))
     assert "40 calls of [CUDA memcpy HtoD]" in rows

@@ -24,7 +24,7 @@ set_target_properties(stand_in_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/testing/driver")
 
-add_library(stand_in_nvml SHARED nvml.cpp)
+add_library(stand_in_nvml SHARED nvml.cpp nvml_topology.cpp)
 target_link_libraries(stand_in_nvml PRIVATE cupti_headers ${CMAKE_DL_LIBS})
 set_target_properties(stand_in_nvml PROPERTIES
   OUTPUT_NAME nvidia-ml SOVERSION 1

@@ -7,6 +7,8 @@
 #include "fault.h"
 #include "hooks.h"
 
+void* stand_in_linked_gpu(const char* bus_id);  // in nvml_topology.cpp
+
 namespace {
 
 constexpr int kNotSupported = 3;
@@ -35,6 +37,7 @@ int nvmlInit_v2() { return stand_in::fault(__func__).value_or(0); }
 const char* nvmlErrorString(int /*result*/) { return "Stand-in error"; }
 
 int nvmlDeviceGetHandleByPciBusId_v2(const char* bus_id, void** device) {
+  if (void* linked = stand_in_linked_gpu(bus_id)) return answer(__func__, device, linked);
   if (std::string_view(bus_id) != stand_in::kPciBusId) return kNotFound;
   return answer(__func__, device, &readings);
 }

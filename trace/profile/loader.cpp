@@ -6,6 +6,7 @@
 #include <set>
 
 #include "trace/profile/nvprof_counters.h"
+#include "trace/profile/nvprof_samples.h"
 #include "trace/profile/schema.h"
 #include "trace/profile/table_scan.h"
 
@@ -28,14 +29,10 @@ struct Unshown {
   std::string_view what;
 };
 constexpr Unshown kUnshown[] = {
-    {"CDP_KERNEL", "kernels launched from the GPU"},
-    {"METRIC_INSTANCE", "metric values for each hardware unit"},
-    {"EVENT_INSTANCE", "event counts for each hardware unit"},
     {"INSTANTANEOUS_METRIC", "metric samples"},
     {"INSTANTANEOUS_METRIC_INSTANCE", "metric samples"},
     {"INSTANTANEOUS_EVENT", "event samples"},
     {"INSTANTANEOUS_EVENT_INSTANCE", "event samples"},
-    {"PC_SAMPLING", "samples of the program counter"},
 };
 
 // The names of unknown tables come from the file, so warnings quote few of them, and briefly.
@@ -72,6 +69,7 @@ class Loader {
       });
     }
     if (counters_.empty()) load_nvprof_counters(schema_, strings_, out_);
+    load_nvprof_samples(schema_, strings_, out_);
     store<ProcessStart>(start_);
     for (SortedRuns& rows : out_.by_tag) rows.seal();
     if (schema_.is_unfinished()) {
@@ -134,6 +132,13 @@ class Loader {
     return scan<RowOf<Event>>(table_of<Event>(), [this](RowOf<Event>& row) { add<Event>(row); });
   }
 
+  template <class Event>
+    requires std::same_as<Event, NvLink> || std::same_as<Event, PcieDevice>
+  void load(EventType<Event> type) {
+    for (const std::string& table : {table_of<Event>(), activity_table(type.kStorage.table)})
+      scan<Event>(table, [this](Event& row) { add<Event>(row); });
+  }
+
   // As in nvprof, the last row with an id counts, whether or not it was visible to CUDA.
   void load(EventType<Device> /*type*/) {
     std::set<std::uint32_t> placeholders;
@@ -155,6 +160,10 @@ class Loader {
 
   void load(EventType<DetailedKernel> /*type*/) {
     std::uint32_t rows = 0;
+    scan<ChildKernelRow>(activity_table("CDP_KERNEL"), [&](ChildKernelRow& row) {
+      row.row = rows++;
+      add<DetailedKernel>(row);
+    });
     for (const bool serialised : {true, false}) {
       const std::string table = serialised ? activity_table("KERNEL") : table_of<DetailedKernel>();
       scan<KernelRow>(table, [&](KernelRow& row) {

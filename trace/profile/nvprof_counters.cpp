@@ -11,6 +11,8 @@
 namespace gprof_lite::trace::profile {
 namespace {
 
+constexpr std::uint32_t kMaxInstance = 1023;
+
 // The value is a double or an integer, depending on the metric's unit.
 struct MetricRow {
   static constexpr std::uint32_t kOverflowed = 1;
@@ -44,20 +46,37 @@ struct EventRow {
   }
 };
 
+// With --aggregate-mode off, a row is for one of the GPU's units.
+template <class Row>
+struct InstanceRow : Row {
+  std::uint32_t instance;
+
+  void fields(auto&& visit) {
+    Row::fields(visit);
+    visit("instance", instance, as::at_most(kMaxInstance));
+  }
+};
+using Instance = std::optional<std::uint32_t>;
+
 // nvprof's rows identify their launch only by its correlation id.
 class NvprofCounters {
  public:
   NvprofCounters(StringReader& strings, Contents& out) : strings_(strings), out_(out) {}
 
-  void add(const EventRow& row) {
-    if (auto value = value_of(CounterKind::event, row.id, row.correlation)) {
+  template <class Row>
+  void add(const InstanceRow<Row>& row) {
+    add(row, row.instance);
+  }
+
+  void add(const EventRow& row, Instance instance = {}) {
+    if (auto value = value_of(CounterKind::event, row.id, instance, row.correlation)) {
       value->value = static_cast<double>(row.value);
       out_.add<CounterValue>(row.correlation, *value);
     }
   }
 
-  void add(const MetricRow& row) {
-    std::optional<CounterValue> value = value_of(CounterKind::metric, row.id, row.correlation);
+  void add(const MetricRow& row, Instance instance = {}) {
+    auto value = value_of(CounterKind::metric, row.id, instance, row.correlation);
     if (!value) return;
     const CounterUnit unit = units_[value->counter];
     const double number = MetricRow::holds_double(unit) ? std::bit_cast<double>(row.value[0])
@@ -73,13 +92,16 @@ class NvprofCounters {
   }
 
  private:
-  std::optional<CounterValue> value_of(CounterKind kind, std::uint32_t id, CorrelationId launch) {
+  std::optional<CounterValue> value_of(CounterKind kind, std::uint32_t id, Instance instance,
+                                       CorrelationId launch) {
     if (!std::exchange(has_launches_, true)) {
       for (SortedRuns::Cursor kernels(out_.rows<DetailedKernel>()); !kernels.done();) {
         DetailedKernel kernel;
         kernels.take(&kernel);
-        launches_[kernel.correlation] = {kernel.queue, kernel.correlation, kernel.name, 0,
-                                         kernel.time.timed() ? kernel.time.duration() : 0};
+        // Kernels that it launches come later, with the same id.
+        launches_.insert({kernel.correlation,
+                          {kernel.queue, kernel.correlation, kernel.name, 0,
+                           kernel.time.timed() ? kernel.time.duration() : 0}});
       }
     }
     const counters::NvprofCounter* known = counters::nvprof_counter(kind, id);
@@ -90,10 +112,15 @@ class NvprofCounters {
                               1);
       return std::nullopt;
     }
+    if (ids_.size() == Counter::kMaxId && !ids_.contains({kind, known->name, instance})) {
+      out_.findings.not_shown("it holds too many counters for single units of the GPU", 1);
+      return std::nullopt;
+    }
     const auto [entry, is_new] =
-        ids_.try_emplace({kind, known->name}, static_cast<std::uint32_t>(ids_.size()));
+        ids_.try_emplace({kind, known->name, instance}, static_cast<std::uint32_t>(ids_.size()));
     if (is_new) {
-      const NameId name = strings_.name(known->name);
+      const std::string unit = instance ? " (" + std::to_string(*instance) + ')' : "";
+      const NameId name = strings_.name(std::string(known->name) + unit);
       const NameId label = known->label.empty() ? kNoName : strings_.name(known->label);
       out_.add<Counter>(0, {entry->second, name, label, kNoName, kind, known->unit});
       units_.push_back(known->unit);
@@ -108,7 +135,7 @@ class NvprofCounters {
   std::vector<CounterUnit> units_;  // by Counter::id
   bool has_launches_ = false;
   std::unordered_map<CorrelationId, CounterValue> launches_;
-  std::map<std::pair<CounterKind, std::string_view>, std::uint32_t> ids_;
+  std::map<std::tuple<CounterKind, std::string_view, Instance>, std::uint32_t> ids_;
 };
 
 }  // namespace
@@ -118,6 +145,10 @@ void load_nvprof_counters(const DatabaseSchema& schema, StringReader& strings, C
   const auto add = [&counters](const auto& row) { counters.add(row); };
   scan_table<EventRow>(schema, activity_table("EVENT"), contents.findings, add);
   scan_table<MetricRow>(schema, activity_table("METRIC"), contents.findings, add);
+  scan_table<InstanceRow<EventRow>>(schema, activity_table("EVENT_INSTANCE"), contents.findings,
+                                    add);
+  scan_table<InstanceRow<MetricRow>>(schema, activity_table("METRIC_INSTANCE"), contents.findings,
+                                     add);
 }
 
 NvprofCounterWriter::NvprofCounterWriter(DatabaseBuilder& database)

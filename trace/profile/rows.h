@@ -59,6 +59,11 @@ struct KernelRow : DetailedKernel {
   }
 };
 
+// One that another kernel launched. Only nvprof saves these.
+struct ChildKernelRow : DetailedKernel {
+  void fields(auto&& visit) { Kernel::fields(visit); }
+};
+
 struct ApiRow : ApiCall {
   std::uint32_t pid;
   std::int32_t signed_thread;  // as nvprof stores it and its clients expect
@@ -146,7 +151,7 @@ inline constexpr StoredKind kStoredKinds[] = {
     ProblemKind::memory_limited, ProblemKind::threads_before_cupy,
     ProblemKind::gpu_sampling_denied, ProblemKind::gpu_sampling_failed,
     ProblemKind::gpu_samples_lost, ProblemKind::lines_limited, ProblemKind::sensors_unavailable,
-    StateKind::samples_lines, StateKind::samples_utilization};
+    StateKind::samples_lines, StateKind::samples_utilization, ProblemKind::topology_unavailable};
 // clang-format on
 static_assert(std::size(kStoredKinds) == static_cast<std::size_t>(last_of(ProblemKind{})) + 1 +
                                              static_cast<std::size_t>(last_of(StateKind{})) + 1);

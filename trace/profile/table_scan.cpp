@@ -90,13 +90,13 @@ void TableScan::operator()(std::string_view /*name*/, double& field, Constraint 
   field = *value;
 }
 
-void TableScan::read_blob(void* field, std::size_t bytes) {
+void TableScan::read_blob(void* field, std::size_t bytes, bool may_be_short) {
   const std::size_t index = (next_cell_++)->field;
   if (index == kAbsent) return;
   const std::optional<std::string_view> blob =
       cursor_ && cursor_->has(index) ? cursor_->blob(index) : std::nullopt;
   if (!blob) return note(kWrongType);
-  if (blob->size() < bytes) note(kShortBlob);
+  if (blob->size() < bytes && !may_be_short) note(kShortBlob);
   blob->copy(static_cast<char*>(field), bytes);
 }
 

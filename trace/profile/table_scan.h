@@ -67,8 +67,8 @@ class TableScan {
 
   template <class Word, std::size_t Count>
   void operator()(std::string_view /*name*/, std::array<Word, Count>& field,
-                  Constraint /*constraint*/) {
-    read_blob(field.data(), sizeof field);
+                  Constraint constraint) {
+    read_blob(field.data(), sizeof field, constraint.meaning == Constraint::Meaning::list);
   }
 
  private:
@@ -105,7 +105,7 @@ class TableScan {
     return unusual_integer();
   }
   std::int64_t unusual_integer();
-  void read_blob(void* field, std::size_t bytes);
+  void read_blob(void* field, std::size_t bytes, bool may_be_short);
   void note(Fault fault);
 
   std::string table_;

@@ -41,3 +41,13 @@ foreach(name lines memory predicted sampled slow_kernels)
   target_compile_options(${name} PRIVATE -g -lineinfo)
   target_link_libraries(${name} PRIVATE CUDA::cudart_static gprof_lite_portable)
 endforeach()
+
+# With Debian's gcc-offload-nvptx. Its PTX is not checked, as CUDA 13's ptxas would be given sm_30.
+execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-prog-name=accel/nvptx-none/mkoffload
+  OUTPUT_VARIABLE mkoffload OUTPUT_STRIP_TRAILING_WHITESPACE)
+if(IS_ABSOLUTE "${mkoffload}")
+  add_executable(offloaded offloaded.cpp)
+  set(offloading -fopenacc -foffload=nvptx-none "-foffload-options=-misa=sm_75 -Wa,--no-verify")
+  target_compile_options(offloaded PRIVATE ${offloading} -fcf-protection=none -fno-stack-protector)
+  target_link_options(offloaded PRIVATE ${offloading} -no-pie)
+endif()

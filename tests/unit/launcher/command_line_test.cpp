@@ -103,7 +103,7 @@ TEST(CommandLine, MistakesGetNvprofsStatuses) {
   EXPECT_EQ(failure_status({"-t", "0", "a"}), Status::bad_option);
   EXPECT_EQ(failure_status({"--trace", "gpu,", "a"}), Status::bad_option);
   EXPECT_EQ(failure_status({"--unified-memory-profiling", "on", "a"}), Status::bad_option);
-  EXPECT_EQ(failure_status({"--print-pci-topology"}), Status::bad_option);
+  EXPECT_EQ(failure_status({"--aggregate-mode-off"}), Status::bad_option);
   EXPECT_EQ(failure_status({"-o", "--csv", "a"}), Status::missing_value);
   EXPECT_EQ(failure_status({"-o", "-f", "a"}), Status::missing_value);
   EXPECT_EQ(failure_status({"--log-file"}), Status::missing_value);
