@@ -1,4 +1,4 @@
-"""Trains a small transformer. It has two mistakes, which docs/tutorial.md finds."""
+"""Trains a small transformer. It has two mistakes, which docs/advice.md finds."""
 
 import time
 

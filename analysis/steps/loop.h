@@ -1,4 +1,4 @@
-// Finds a program's main loop in its GPU work. docs/steps.md states the method.
+// Finds a program's main loop in its GPU work. docs/advice.md states the method.
 #pragma once
 
 #include <algorithm>

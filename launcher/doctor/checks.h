@@ -1,4 +1,5 @@
-// Turns the facts into results. Ids and codes are part of the JSON, and docs/doctor.md lists them.
+// Turns the facts into results. Ids and codes are part of the JSON, and docs/troubleshooting.md
+// lists them.
 #pragma once
 
 #include <cstdint>

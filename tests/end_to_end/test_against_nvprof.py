@@ -1,7 +1,7 @@
 """Real nvprof and gprof-lite print the same profiles, and the text must be the same.
 
 Set GPROF_LITE_NVPROF to nvprof, which imports without a GPU. `comparable` and
-`keep_calls_known_to_nvprof` allow the departures that docs/reports.md lists, and nothing else.
+`keep_calls_known_to_nvprof` allow the departures that docs/from-nvprof.md lists, and nothing else.
 """
 
 import contextlib

@@ -22,7 +22,7 @@ DRIVER = BUILD / "testing/doctor/driver"
 CUPTI = BUILD / "testing/counting/libcupti.so.13"
 CUPTI_WITHOUT_COUNTERS = BUILD / "testing/cupti/libcupti.so.13"
 SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "docs/doctor.schema.json").read_text()))
-MANUAL = (ROOT / "docs/doctor.md").read_text()
+MANUAL = (ROOT / "docs/troubleshooting.md").read_text()
 # A build without samplers has notes for those checks, which are ignored.
 SAMPLERS = ["lines", "usage"] if HAS_SAMPLERS else []
 IDS = ["driver", "gpus", "toolkit", "kernel", "cupti", "trace", "counters", *SAMPLERS]
