@@ -18,7 +18,10 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        command: [.ci/run, scripts/sanitize --quick thread]
+        command:
+          - .ci/run
+          - scripts/sanitize --quick address && scripts/fuzz
+          - scripts/sanitize --quick thread
     runs-on: ubuntu-24.04
     timeout-minutes: 45
     # The scripts install what they need, as root. The tests leave orphans for an init to reap.

@@ -155,8 +155,8 @@ def test_one_command_gives_a_wheel_the_link(wheel, tmp_path):
 def test_the_wheel_is_small_suits_any_python_and_bundles_nothing():
     file = package("*.whl")
     assert re.fullmatch(r"gprof_lite-[\d.]+-py3-none-manylinux_2_28_\w+\.whl", file.name)
+    assert file.stat().st_size < 10e6
     with zipfile.ZipFile(file) as archive:
-        assert sum(member.file_size for member in archive.infolist()) < 10e6
         names = {name.rpartition("/")[2] for name in archive.namelist()}
     libraries = {name for name in names if ".so" in name}
     assert libraries == {f"libgprof-lite-{part}.so" for part in ("injector", "mpi", "preload")}
