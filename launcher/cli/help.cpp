@@ -10,11 +10,12 @@
 namespace gprof_lite::launcher {
 namespace {
 
-// The first five are the questions that the manual is arranged by.
+// After the first come the five questions that the manual is arranged by.
 constexpr Example kExamples[] = {
-    {"./app.out", "Where did the time go?"},
-    {"--brief ./app.out", "Which line should I change?"},
-    {"--explain ./app.out", "Why is this kernel slow?"},
+    {"./app.out", "Kernels, copies, API calls"},
+    {"--brief ./app.out", "Where did the time go?"},
+    {"--stacks ./app.out", "Which line of my code?"},
+    {"--source-lines ./app.out", "Why is this kernel slow?"},
     {"--memory ./app.out", "What filled the memory?"},
     {"--compare run.nvvp ./app.out", "Did it get slower?"},
     {"-o run.nvvp ./app.out", "Save a profile, as for --compare"},

@@ -77,12 +77,13 @@ def ask(launcher, tmp_path):
 @pytest.mark.parametrize(
     ("words", "answer"),
     [
-        ("lines", r"GPU activities: +\d"),
-        ("--brief lines", r"lines\.cu:\d+"),
+        ("--brief predicted host 1", r"A step takes \d"),
+        ("--stacks lines", r"lines\.cu:\d+"),
+        ("--source-lines slow_kernels", r"waiting for local memory +slow_kernels\.cu:\d+"),
         ("--explain slow_kernels", r"(?s)\[uncoalesced_access\].{,600}slow_kernels\.cu:\d+"),
         ("--memory memory leak", r"memory\.cu:\d+"),
     ],
-    ids=["time", "line", "kernel", "memory"],
+    ids=["time", "line", "kernel", "kernel-counters", "memory"],
 )
 def test_it_answers(ask, words, answer):
     options = [word for word in words.split() if word.startswith("--")]
