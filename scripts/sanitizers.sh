@@ -20,7 +20,7 @@ build_sanitized() {
   cmake -S "$root" -B "$folder" --log-level=WARNING "${options[@]}" \
     -DCMAKE_CXX_COMPILER="$deps/lint/bin/clang++-22" -DCMAKE_BUILD_TYPE=None \
     -DCMAKE_CXX_FLAGS="$flags -g1 -gdwarf-4${CXXFLAGS:+ $CXXFLAGS}" \
-    -DGPROF_LITE_DOWNLOAD=OFF -DGPROF_LITE_UNITY=ON -DGPROF_LITE_SAMPLES=OFF \
+    -DGPROF_LITE_DOWNLOAD=OFF -DGPROF_LITE_SAMPLES=OFF \
     -DGPROF_LITE_SANITIZE="${sanitizers[$kind]}" >&2
   cmake --build "$folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@" >&2
 }

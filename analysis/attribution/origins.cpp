@@ -1,5 +1,7 @@
 #include "analysis/attribution/origins.h"
 
+#include <utility>
+
 #include "base/text.h"
 
 namespace gprof_lite::analysis::attribution {
