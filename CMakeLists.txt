@@ -34,6 +34,9 @@ add_compile_options(
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
   # It sees overlapping copies in "text" + std::string where there are none.
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>")
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^14\\.")
+  # It sees an overflow in appending to an empty std::vector.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-stringop-overflow>")
 endif()
 if(GPROF_LITE_WERROR)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Werror>"

@@ -190,7 +190,6 @@ struct ColumnUse {
 template <class Row>
 std::vector<ColumnUse> columns_of() {
   std::vector<ColumnUse> uses;
-  uses.reserve(64);  // without it, GCC 14 falsely warns of an overflow
   Row().fields([&]<class Field>(std::string_view name, Field& /*field*/, Constraint constraint) {
     uses.push_back(
         {name, constraint.column, std::is_class_v<Field>, std::is_same_v<Field, double>});
