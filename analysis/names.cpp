@@ -2,6 +2,7 @@
 
 #include <cxxabi.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -59,6 +60,15 @@ std::string unified_memory_name(trace::UnifiedMemoryKind kind) {
                                  "remote map",
                                  "Memcpy DtoD"};
   return fmt::format("[Unified Memory {}]", kKinds.at(static_cast<std::size_t>(kind)));
+}
+
+std::string gpu_uuid(std::span<const std::uint8_t, 16> uuid) {
+  if (std::ranges::max(uuid) == 0) return "";
+  const auto part = [uuid](std::size_t first, std::size_t bytes) {
+    return fmt::format("{:02x}", fmt::join(uuid.subspan(first, bytes), ""));
+  };
+  return fmt::format("GPU-{}-{}-{}-{}-{}", part(0, 4), part(4, 2), part(6, 2), part(8, 2),
+                     part(10, 6));
 }
 
 std::string_view memory_word(trace::MemoryKind kind) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,9 @@ inline std::string_view or_unnamed(std::string_view name) {
 std::string copy_name(trace::CopyKind kind);
 
 std::string unified_memory_name(trace::UnifiedMemoryKind kind);
+
+// As nvidia-smi writes it. Empty if it is all zeros.
+std::string gpu_uuid(std::span<const std::uint8_t, 16> uuid);
 
 // The word in JSON. Empty for an unknown kind.
 std::string_view memory_word(trace::MemoryKind kind);

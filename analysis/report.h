@@ -124,7 +124,7 @@ struct Warning {
   [[nodiscard]] bool is_note() const {
     return code == "muted" || code == "no_gpu_work" || code == "no_line_info" ||
            code == "backward_unmatched" || code == "memory_note" || code == "lines_note" ||
-           code == "critical_path_note";
+           code == "critical_path_note" || code == "sampled";
   }
 };
 
@@ -166,6 +166,7 @@ struct ProcessReport : Summary {
   Sections sections;
   std::vector<ranks::RankTrace> ranks;  // under --merge, for each GPU that communicates
   bool replayed = false;                // for counters; then it has no API calls or NVTX ranges
+  bool is_sampled = false;  // by --continuous; then its rows have only what the bursts traced
   bool samples_lines = false;
   bool samples_utilization = false;
   std::vector<Warning> warnings;

@@ -208,9 +208,9 @@ Warning for_problem(trace::ProblemKind kind, std::string_view detail, std::uint6
                       advice::short_kernel_name(detail))};
     case trace::ProblemKind::kernel_names_uncertain:
       return {"kernel_names_uncertain",
-              fmt::format("{} in CUDA graphs may have the name of a kernel whose module was "
+              fmt::format("{} {} may have the name of a kernel whose module was "
                           "unloaded. CUPTI names them correctly from version 13.4 Update 1.",
-                          counted(count, "kernel"))};
+                          counted(count, "kernel"), detail.empty() ? "in CUDA graphs" : detail)};
     case trace::ProblemKind::clock_stepped:
       return {"clock_stepped",
               fmt::format("The system's clock was stepped by {} during the run, so the times of "

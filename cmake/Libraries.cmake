@@ -130,6 +130,22 @@ else()
                  "scripts/setup installs it.")
 endif()
 
+# cpp-httplib answers Prometheus. Only its single header will do: Debian splits that into a shared
+# library. Like libdw it is optional; a build without it refuses --prometheus with a port.
+add_library(gprof_lite_httplib INTERFACE)
+find_path(HTTPLIB_HEADERS httplib.h)
+if(HTTPLIB_HEADERS)
+  file(STRINGS "${HTTPLIB_HEADERS}/httplib.h" httplib_is_usable
+       REGEX "^inline ThreadPool::ThreadPool.size_t n, size_t max_n")
+endif()
+if(httplib_is_usable)
+  target_include_directories(gprof_lite_httplib SYSTEM INTERFACE "${HTTPLIB_HEADERS}")
+  target_compile_definitions(gprof_lite_httplib INTERFACE GPROF_LITE_HTTPLIB)
+else()
+  message(NOTICE "No single header of cpp-httplib 0.43 is installed, so --prometheus will only "
+                 "write files. scripts/setup installs it.")
+endif()
+
 # Binaries carry their C++ runtime, so they run on other machines and inside other programs.
 add_library(gprof_lite_portable INTERFACE)
 target_link_options(gprof_lite_portable INTERFACE -static-libstdc++ -static-libgcc)

@@ -8,6 +8,8 @@
 #include <thread>
 #include <utility>
 
+#include "base/blocked_signals.h"
+
 namespace gprof_lite::injector {
 
 using Clock = std::chrono::steady_clock;
@@ -23,20 +25,7 @@ inline pthread_key_t make_thread_key(void (*on_thread_exit)(void*)) {
 // Starts a thread that is never joined and receives none of the program's signals.
 template <class Work>
 void start_background_thread(const char* name, Work work) {
-  class BlockedSignals {
-   public:
-    BlockedSignals() {
-      sigset_t all;
-      sigfillset(&all);
-      pthread_sigmask(SIG_SETMASK, &all, &before_);
-    }
-    BlockedSignals(const BlockedSignals&) = delete;
-    BlockedSignals& operator=(const BlockedSignals&) = delete;
-    ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
-   private:
-    sigset_t before_{};
-  } const inherited_by_the_thread;
+  const BlockedSignals inherited_by_the_thread;
 
   std::thread([name, work = std::move(work)]() noexcept {
     pthread_setname_np(pthread_self(), name);

@@ -15,6 +15,7 @@
 #include "launcher/collect/receiver.h"
 #include "launcher/collect/socket_folder.h"
 #include "launcher/collect/unreachable_processes.h"
+#include "launcher/continuous/monitor.h"
 #include "launcher/failure.h"
 #include "launcher/output/background.h"
 #include "launcher/output/cleanup_on_signal.h"
@@ -60,9 +61,11 @@ class LiveRun {
         files_(options.export_profile, options.overwrite || !repeats.earlier_times().empty(),
                options.tracing.details),
         printer_(options, protected_from_log()),
+        monitor_(options.tracing.in_bursts() ? std::make_unique<Monitor>(options) : nullptr),
         receiver_(socket_.listener(),
                   {.patterns = patterns_,
                    .files = options.tracing.details ? &files_ : nullptr,
+                   .monitor = monitor_.get(),
                    .request = options.request(),
                    .takes_stacks = options.tracing.stacks,
                    .finds_kernel_lines = options.tracing.sends_cubins(),
@@ -86,6 +89,7 @@ class LiveRun {
     InheritedState::change_for_collecting();
     const CleanupOnSignal cleanup([this] { files_.remove_temporary(); });
     progress_.begin(*child_);
+    if (monitor_) start_monitor();
     printer_.begin(child_->pid(), !repeats_.earlier_times().empty());
     if (options_.all_processes) return profile_all_processes(launch);
     collect();
@@ -158,11 +162,36 @@ class LiveRun {
     printer_.say_without_waiting(pid, "Warning: " + warning.message);
   }
 
+  void start_monitor() {
+    monitor_->start();
+    if (const std::optional<int> signal = options_.continuous.trace_signal) {
+      child_->intercept(*signal, [this] { ask_for_full_trace(); });
+      // So that one that comes during the report does not end us.
+      std::signal(*signal, SIG_IGN);
+    }
+  }
+
+  void ask_for_full_trace() {
+    std::ranges::for_each(receiver_.connections(), &Connection::ask_for_full_trace);
+    if (receiver_.connections().empty())
+      monitor_->say({"", "No full trace is taken: no process is being profiled."});
+  }
+
+  // A warning is printed at once, since the report may be days away.
+  void say_monitor_messages() {
+    for (Monitor::Message& message : monitor_->take_messages()) {
+      const bool is_warning = !message.code.empty();
+      printer_.say_without_waiting(child_->pid(), (is_warning ? "Warning: " : "") + message.text);
+      if (is_warning) report_.warn({message.code, std::move(message.text)});
+    }
+  }
+
   // Until the program ends, --timeout expires, or --duration ends.
   void collect() {
     const auto end = [this] { return std::min(deadline_, window_.closes()); };
     while (!child_->has_exited() && Clock::now() < end()) {
       receiver_.poll_once(*child_, std::min(end(), progress_.update()));
+      if (monitor_) say_monitor_messages();
     }
     progress_.end();
   }
@@ -183,6 +212,10 @@ class LiveRun {
       if ((end.exit_status() || options_.all_processes) && !printer_.is_busy())
         bar.update(receiver_.unread());
       receiver_.poll_once(*child_, kNever);
+    }
+    if (monitor_) {
+      monitor_->finish();
+      say_monitor_messages();
     }
     ended_.end_run(end, files_);
   }
@@ -272,8 +305,9 @@ class LiveRun {
   std::string program_;
   ObjectPatterns patterns_;
   ProfileFiles files_;
-  EndedProcesses ended_;
+  EndedProcesses ended_{options_.tracing.in_bursts() && !options_.tracing.details};
   Printer printer_;
+  std::unique_ptr<Monitor> monitor_;  // null without --continuous
   SocketFolder socket_;
   UnreachableProcesses unreachable_;
   bool any_unreachable_ = false;

@@ -787,6 +787,45 @@ struct Window {
   }
 };
 
+// The process is sampled, as trace/burst_plan.h describes. It comes before any GPU work.
+struct BurstSettings {
+  Nanoseconds burst;
+  Nanoseconds cycle;
+
+  constexpr void fields(auto&& visit) {
+    visit("burst", burst, as::kAmount);
+    visit("cycle", cycle, as::kAmount);
+  }
+};
+
+// Closes a sample: the GPU work since the last such event is all that these bursts traced.
+struct Bursts {
+  Nanoseconds time;  // after that work, and before the next burst
+  Nanoseconds traced;
+  Nanoseconds covered;  // the time that they stand for
+  Nanoseconds paused;   // the part of that in which no burst could begin
+  std::uint32_t count;
+
+  constexpr void fields(auto&& visit) {
+    visit("timestamp", time, as::kTime);
+    visit("traced", traced, as::kAmount);
+    visit("covered", covered, as::kAmount);
+    visit("paused", paused, as::kAmount);
+    visit("count", count, as::kValue);
+  }
+};
+
+// In a sampled process, the GPU work between two of these is a full trace, and in no sample.
+struct FullTrace {
+  Nanoseconds time;
+  std::uint8_t begins;
+
+  constexpr void fields(auto&& visit) {
+    visit("timestamp", time, as::kTime);
+    visit("begins", begins, as::kValue);
+  }
+};
+
 // Roofline counters are metrics that --roofline requested, not the user by name.
 enum class CounterKind : std::uint8_t { metric, event, roofline };
 constexpr auto last_of(CounterKind /*type*/) { return CounterKind::roofline; }
@@ -1432,14 +1471,15 @@ constexpr bool is_valid_value(double value) { return value >= 0 && value < 1e30;
   X(Job, injector, header, own("JOB").since(2).single())                    \
   X(DriverReady, injector, header, own("DRIVER_READY").since(1).single())   \
   X(Device, injector, header, nvprof("DEVICE"))                             \
-  X(NvLink, injector, header, own("NVLINK"))                             \
-  X(PcieDevice, injector, header, own("PCIE"))                           \
+  X(NvLink, injector, header, own("NVLINK"))                                \
+  X(PcieDevice, injector, header, own("PCIE"))                              \
   X(Context, injector, header, nvprof("CONTEXT"))                           \
   X(Stream, injector, header, nvprof("STREAM"))                             \
   X(ObjectName, injector, header, nvprof("NAME"))                           \
   X(ApiName, injector, header, own("API_NAME").since(1))                    \
   X(ApiMuted, injector, header, own("API_MUTED").since(1))                  \
   X(StackSettings, injector, header, own("STACK_SETTINGS").single())        \
+  X(BurstSettings, injector, header, own("BURST_SETTINGS").single())        \
   X(Frame, launcher, header, own("FRAME"))                                  \
   X(Module, injector, never, not_saved())                                   \
   X(PythonStack, injector, never, not_saved())                              \
@@ -1448,6 +1488,8 @@ constexpr bool is_valid_value(double value) { return value >= 0 && value < 1e30;
   X(RawSample, injector, never, not_saved())                                \
   X(CubinPart, injector, never, not_saved())                                \
   X(PcSamples, injector, never, not_saved())                                \
+  X(FullTrace, injector, never, not_saved())                                \
+  X(Bursts, injector, by_time, own("BURSTS"))                               \
   X(Window, injector, by_time, own("WINDOW").since(1))                      \
   X(Copy, injector, by_time, nvprof("MEMCPY"))                              \
   X(Memset, injector, by_time, nvprof("MEMSET"))                            \

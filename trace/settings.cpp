@@ -35,6 +35,9 @@ void for_each_setting(AnySettings& settings, const Visit& visit) {
   visit(" sensors=", settings.sensors);
   visit(" topology=", settings.topology);
   visit(" dependencies=", settings.dependencies);
+  visit(" burst-slots=", settings.burst_slots);
+  visit(" burst-us=", settings.burst_us);
+  visit(" full-trace-ms=", settings.full_trace_ms);
   visit(" device-buffer-mb=", settings.device_buffer_mb);
   visit(" cdp-buffer-mb=", settings.cdp_buffer_mb);
   visit(" queue-mb=", settings.queue_mb);

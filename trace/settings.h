@@ -19,7 +19,8 @@ inline constexpr const char* kProtonVariable = "TRITON_PROTON_DISABLE";
 // What the launcher sends to a running injector, through its queue. An injector ignores a command
 // that it does not know, and treats the launcher's exit as `finish`.
 enum class Command : char {
-  finish = 'F',  // flush everything and stop tracing, as at exit
+  finish = 'F',      // flush everything and stop tracing, as at exit
+  full_trace = 'T',  // under --continuous: trace all GPU work for a while
 };
 
 // How many calls of a hot getter, such as cudaGetDevice, are traced before it is muted.
@@ -57,8 +58,12 @@ struct Settings {
   std::uint32_t queue_mb = 1024;  // how far the launcher may fall behind a process
   // When the first window opens, in nanoseconds of the steady clock. 0 leaves it to `from_start`.
   std::uint64_t opens_at = 0;
-  std::uint32_t owner = 0;  // the launcher's user
+  std::uint32_t owner = 0;        // the launcher's user
+  std::uint32_t burst_slots = 0;  // in a cycle of --continuous; 0 to trace everything
+  std::uint32_t burst_us = 20'000;
+  std::uint32_t full_trace_ms = 3000;
 
+  [[nodiscard]] bool in_bursts() const { return burst_slots != 0; }
   // Whether the launcher finds the lines of kernels.
   [[nodiscard]] bool sends_cubins() const { return source_lines || (counters && details); }
   bool operator==(const Settings&) const = default;

@@ -142,6 +142,7 @@ ComparedRun to_compared_run(const RunReport& run) {
                      .earlier_step_times = run.earlier_step_times};
   for (const ProcessReport& report : run.processes) {
     result.replayed = result.replayed || report.replayed;
+    result.is_sampled = result.is_sampled || report.is_sampled;
     for (const auto& [id, model] : report.devices) {
       if (!model.empty()) result.gpu_models.insert(model);
     }

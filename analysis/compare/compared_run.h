@@ -79,6 +79,7 @@ struct Process {
 struct ComparedRun {
   bool complete = true;
   bool replayed = false;  // its kernels were, to read counters
+  bool is_sampled = false;
   std::optional<int> exit_status;
   std::set<std::string> gpu_models;
   std::vector<Process> processes;

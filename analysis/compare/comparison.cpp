@@ -65,6 +65,26 @@ MergedRows scaled_rows(const Processes& processes, double ratio) {
   return merged;
 }
 
+// How often bursts catch a row is chance, and so is whether they catch it at all. What is left to
+// compare is the time of a call, in the rows that both runs have often enough.
+Entries pair_runs(const ComparedRun& base, const ComparedRun& now, MergedRows before,
+                  MergedRows after, double threshold, const Selection& selection) {
+  if (base.is_sampled || now.is_sampled) {
+    constexpr std::uint64_t kMinCalls = 10;
+    const auto is_rare = [&](const auto& row) {
+      return std::ranges::any_of(std::array{&before, &after}, [&](const MergedRows* side) {
+        const auto found = side->rows.find(row.first);
+        return found == side->rows.end() || found->second.calls < kMinCalls;
+      });
+    };
+    std::erase_if(before.rows, is_rare);
+    std::erase_if(after.rows, is_rare);
+    for (auto& [key, row] : before.rows)
+      row.scale(to_double(after.rows.at(key).operations()) / to_double(row.operations()));
+  }
+  return pair_rows(before, after, threshold / 100, selection);
+}
+
 // One slow rank holds up the job, but would not show in the sum over many ranks.
 void add_slow_ranks(const ComparedRun& base, const ComparedRun& now, const Selection& selection,
                     Comparison& comparison) {
@@ -78,8 +98,8 @@ void add_slow_ranks(const ComparedRun& base, const ComparedRun& now, const Selec
   const double ratio = work_ratio(base, now);
   for (const auto& [rank, processes] : after) {
     if (!before.contains(rank)) continue;
-    Entries of_rank = pair_rows(scaled_rows(before.at(rank), ratio), MergedRows(processes),
-                                comparison.threshold / 100, selection);
+    Entries of_rank = pair_runs(base, now, scaled_rows(before.at(rank), ratio),
+                                MergedRows(processes), comparison.threshold, selection);
     for (Entry& row : of_rank.rows) {
       if (!row.regression || known.contains({row.kind, row.name, row.domain})) continue;
       row.rank = rank;
@@ -100,6 +120,7 @@ std::string why_incomparable(const ComparedRun& base, const ComparedRun& now,
                              const Selection& selection) {
   if (gpu_process_count(now) == 0) return "This run has no GPU work.";
   if (gpu_process_count(base) == 0) return "The baseline has no GPU work.";
+  if (base.is_sampled || now.is_sampled) return "No kernel has ten traced calls on both sides.";
   if (selection.trim.filters()) return "No kernel that matches --filter has a time on both sides.";
   return "No kernel has a time on both sides. If the baseline is of another program, or the "
          "kernels were renamed, save a new one.";
@@ -123,6 +144,10 @@ void add_warnings(const ComparedRun& base, const ComparedRun& now, const Selecti
        fmt::format("Only {} read counters. A replayed kernel's time is about 1 us longer, and its "
                    "run has no ranges. Give both the same options.",
                    base.replayed ? "the baseline" : "this run"));
+  warn("sampled_comparison", base.is_sampled || now.is_sampled,
+       "A run is sampled, so only the time of a call is compared, in the rows that have ten calls "
+       "on both sides. The baseline is scaled to this run's calls. New work, and more calls, are "
+       "not found; a kernel whose calls vary in size may differ by which of them were traced.");
   const auto has_sites = [](const ComparedRun& run) {
     return std::ranges::any_of(run.processes,
                                [](const Process& each) { return !each.sites.empty(); });
@@ -182,8 +207,8 @@ void excuse_occasional_rows(std::vector<Entry>& rows, double steps, double thres
 Comparison compare_rows(const ComparedRun& base, const ComparedRun& now, double threshold,
                         const Selection& selection) {
   Comparison comparison{base.name, threshold};
-  const MergedRows before = scaled_rows(all_processes(base), work_ratio(base, now));
-  Entries entries = pair_rows(before, MergedRows(all_processes(now)), threshold / 100, selection);
+  Entries entries = pair_runs(base, now, scaled_rows(all_processes(base), work_ratio(base, now)),
+                              MergedRows(all_processes(now)), threshold, selection);
   comparison.rows = std::move(entries.rows);
   comparison.totals = std::move(entries.totals);
   comparison.comparable = have_work_in_common(comparison.rows);

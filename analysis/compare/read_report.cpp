@@ -10,6 +10,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "analysis/bursts/estimates.h"
 #include "analysis/counters/warnings.h"
 #include "base/text.h"
 #include "trace/profile/error.h"
@@ -216,6 +217,7 @@ ComparedRun read_document(const Json& document) {
   for (const Node& warning : root["warnings"].items_if_any()) {
     const std::string code = warning["code"].text_or_empty();
     if (code == counters::kHostTimesLeftOut) run.replayed = true;
+    if (code == bursts::kSampled) run.is_sampled = true;
     run.add_memory_warning(code);
   }
   for (const Node& median : root["earlier_step_times_ns"].items_if_any())

@@ -13,6 +13,7 @@ void Merger::add(const ProcessReport& process, std::string file) {
     if (ids.empty() || ids.back() != id) ids.push_back(id);
   }
   report_.traced = report_.traced || process.traced;
+  if (process.traced) (process.is_sampled ? report_.has_sampled : report_.has_unsampled) = true;
   for (const auto& [device, model] : process.devices) {
     std::string& known = report_.devices.try_emplace(device, model).first->second;
     if (known != model) known.clear();
@@ -110,6 +111,7 @@ void Merger::compare_ranks() {
 }
 
 std::optional<Slowest> Merger::slowest() const {
+  if (report_.has_sampled) return std::nullopt;
   if (time_outside_mpi_.processes >= std::max(gpu_time_.processes, 2U))
     return Slowest{Measure::time_outside_mpi, time_outside_mpi_};
   if (gpu_time_outside_nccl_.sum > 0 && gpu_time_outside_nccl_.sum < gpu_time_.sum) {
@@ -128,6 +130,12 @@ std::shared_ptr<const MergedReport> Merger::finish() && {
     report_.member_warnings.push_back({{warning.first, warning.second}, std::move(ids)});
   }
   report_.warnings = warnings_about(report_.members, report_.ranges);
+  if (report_.has_sampled && report_.has_unsampled) {
+    report_.warnings.push_back(
+        {"sampled_and_full",
+         "Some profiles are sampled and some are full traces. The sampled "
+         "tables lack the full traces, and the summary adds both unscaled."});
+  }
   compare_ranks();
   return std::make_shared<MergedReport>(std::move(report_));
 }

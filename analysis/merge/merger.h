@@ -36,6 +36,8 @@ struct SharedWarning : Warning {
 
 struct MergedReport : Summary {
   Members members;
+  bool has_sampled = false;  // a member is from --continuous
+  bool has_unsampled = false;
   bool traced = false;  // whether any member was
   // The model of each device number; empty where the processes differ.
   std::map<std::uint32_t, std::string> devices;

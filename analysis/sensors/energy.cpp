@@ -1,7 +1,6 @@
 #include "analysis/sensors/energy.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "analysis/sections/section_of.h"
 #include "analysis/steps/steady.h"
@@ -57,15 +56,11 @@ constexpr SectionInfo kEnergyInfo{
     .is_named = true,
     .keeps_all_rows = true};
 
-// Device numbers differ among processes, so a merge goes by the UUID, written as nvidia-smi does.
+// Device numbers differ among processes, so a merge goes by the UUID.
 std::string gpu_name(const ProcessReport& process, std::uint32_t device,
-                     std::span<const std::uint8_t> uuid) {
-  if (std::ranges::max(uuid) == 0) return fmt::format("{}:{}", process.host, device);
-  const auto part = [uuid](std::size_t first, std::size_t bytes) {
-    return fmt::format("{:02x}", fmt::join(uuid.subspan(first, bytes), ""));
-  };
-  return fmt::format("GPU-{}-{}-{}-{}-{}", part(0, 4), part(4, 2), part(6, 2), part(8, 2),
-                     part(10, 6));
+                     std::span<const std::uint8_t, 16> uuid) {
+  const std::string name = gpu_uuid(uuid);
+  return name.empty() ? fmt::format("{}:{}", process.host, device) : name;
 }
 
 std::shared_ptr<const Section> energy_section(const ProcessReport& process, const EnergyMeter& run,

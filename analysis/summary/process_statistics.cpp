@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "analysis/bursts/estimates.h"
 #include "analysis/names.h"
 #include "analysis/warnings.h"
 
@@ -18,6 +19,14 @@ ProcessStatistics::ProcessStatistics(const Request& request) : summarises_ranges
     if (analysis && analysis->takes_kernels_and_calls()) forwards_kernels_and_calls_ = true;
     if (analysis) analyses_.push_back(std::move(analysis));
   }
+}
+
+// The other analyses would take the gaps between bursts for the program's.
+void ProcessStatistics::take(const trace::BurstSettings& settings) {
+  nvtx_.analyses.clear();
+  analyses_.clear();
+  analyses_.push_back(bursts::make_estimates(settings));
+  is_sampled_ = forwards_kernels_and_calls_ = true;
 }
 
 void ProcessStatistics::take(const trace::Kernel& kernel) {
@@ -84,6 +93,7 @@ ProcessReport ProcessStatistics::make_report(bool snapshot) const {
                        .devices = objects().models(),
                        .objects = objects(),
                        .replayed = is(trace::StateKind::replayed),
+                       .is_sampled = is_sampled_,
                        .samples_lines = is(trace::StateKind::samples_lines),
                        .samples_utilization = is(trace::StateKind::samples_utilization),
                        .run = run_,

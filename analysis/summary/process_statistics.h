@@ -87,6 +87,7 @@ class ProcessStatistics final : public NameTable {
   void take(const trace::RunEnd& run) { run_ = run; }
   void take(const trace::DriverReady& ready) { ready_ = ready; }
   void take(const trace::StackSettings& settings) { stack_settings_ = settings; }
+  void take(const trace::BurstSettings& settings);
   void take(const trace::Kernel& kernel);
   void take(const trace::Copy& copy) { add_gpu_work(copy); }
   void take(const trace::Memset& memset) { add_gpu_work(memset); }
@@ -117,6 +118,7 @@ class ProcessStatistics final : public NameTable {
   std::string process_name_;
   std::uint32_t job_size_ = 0;
   bool summarises_ranges_;
+  bool is_sampled_ = false;
   bool ended_ = false;
   bool window_opened_ = false;
   std::set<trace::StateKind> states_;

@@ -91,6 +91,8 @@ struct CollectorContext {
   std::function<trace::StackId()> stack_of_tensor;
   // No kernel gets a record between a call with true and one with false.
   std::function<void(bool paused)> pause_kernels;
+  // Null except under --continuous. It does not wait.
+  std::function<void()> start_full_trace;
 
   // These run on the sender thread. A collector can hold a kernel's record back, by returning true,
   // and pass it to decode_activity later. add_activity takes a record as if it came from CUPTI.

@@ -1,5 +1,6 @@
 #include "injector/collectors/activity/activity_collector.h"
 #include "injector/collectors/api/api_collector.h"
+#include "injector/collectors/bursts/burst_collector.h"
 #include "injector/collectors/clock/clock_check.h"
 #include "injector/collectors/counters/counter_collector.h"
 #include "injector/collectors/dependencies/dependency_collector.h"
@@ -25,7 +26,11 @@ void add_collectors(CollectorContext& context, CollectorList& list) {
     list.add(samplers = new sampling::SamplingCollector(context, cubins));
   if (context.settings.sensors) list.add(new sensors::SensorCollector(context));
   if (context.settings.topology) list.add(new topology::TopologyCollector(context));
-  list.add(new ActivityCollector(context));
+  if (context.settings.in_bursts()) {
+    list.add(new BurstCollector(context));
+  } else {
+    list.add(new ActivityCollector(context));
+  }
   if (context.settings.dependencies && !context.settings.counters)
     list.add(new DependencyCollector(context));
   if (samplers != nullptr) list.add(samplers->windows());

@@ -5,7 +5,7 @@
 //   CUPTI's thread ───── activity collector ───── full buffers ─┘
 //
 // Lock order: the counter collector's two, window_mutex_, the API collector's, CUPTI's own, those
-// of GraphTracker, GraphRecords and ExitChecks, the sender thread's.
+// of GraphTracker, GraphRecords, ExitChecks and BurstCollector, the sender thread's.
 #pragma once
 
 #include <atomic>
@@ -51,12 +51,16 @@ class Session {
   // What each command from the launcher does, on the sender thread.
   CommandReader commands_{{
       {trace::Command::finish, [this] { exit_thread_.request_finish(); }},
+      {trace::Command::full_trace,
+       [this] {
+         if (attached_ && context_->start_full_trace) context_->start_full_trace();
+       }},
   }};
   ThreadLog* log_ = nullptr;
   CollectorContext* context_ = nullptr;
   CollectorList collectors_;
   std::atomic<bool> attached_{false};  // the three above are complete
-  bool has_drained_log_ = false;  // for the sender thread
+  bool has_drained_log_ = false;       // for the sender thread
   std::atomic<bool> warned_of_fork_{false};
 
   std::mutex window_mutex_;

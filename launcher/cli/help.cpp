@@ -28,6 +28,7 @@ constexpr Heading kHeadings[] = {
     {OptionGroup::reports, "Reports", "Meaning"},
     {OptionGroup::files, "Files", "Meaning"},
     {OptionGroup::collection, "Collection", "Meaning"},
+    {OptionGroup::continuous, "Continuous profiling", "Meaning"},
     {OptionGroup::counters, "Hardware counters", "Meaning"},
     {OptionGroup::cpu, "CPU profiling", "Meaning"},
     {OptionGroup::general, "General", "Meaning"},

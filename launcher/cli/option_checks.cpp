@@ -19,8 +19,8 @@ void add_notice(Options& options, std::string_view option, std::string_view why)
 }
 
 bool is_for_live_runs(const OptionSpec& option) {
-  return option.group == OptionGroup::collection || option.long_name() == "--repeat" ||
-         option.long_name() == "--cpu-profiling-frequency" ||
+  return option.group == OptionGroup::collection || option.group == OptionGroup::continuous ||
+         option.long_name() == "--repeat" || option.long_name() == "--cpu-profiling-frequency" ||
          (option.group == OptionGroup::counters && option.long_name() != "--roofline" &&
           option.long_name() != "--explain" && option.long_name() != "--analysis-metrics");
 }
@@ -209,6 +209,7 @@ void finalize_options(Options& options, std::span<const OptionSpec* const> given
   refuse_if(options.all_processes && (!options.command.empty() || options.repeat),
             "--profile-all-processes starts nothing, so it takes no program or --repeat. A "
             "program's children are profiled without it.");
+  finalize_continuous(options, given);
   add_notices(options, given);
   if (options.command.empty() && options.imports.empty() && !options.all_processes) {
     const bool unsupported =

@@ -92,16 +92,14 @@ void add_change(Options& options, Value value) {
   options.tracing.dependencies = true;
 }
 
-void set_summary_signal(Options& options, Value value) {
+int signal_named(Value value) {
   // INT and TERM are left out, so that they still stop the program.
   constexpr std::pair<std::string_view, int> kSignals[] = {{"urg", SIGURG},   {"usr1", SIGUSR1},
                                                            {"usr2", SIGUSR2}, {"hup", SIGHUP},
                                                            {"quit", SIGQUIT}, {"alrm", SIGALRM}};
   const std::string given = lower_case(value);
   for (const auto& [name, number] : kSignals) {
-    if (name != given.substr(given.starts_with("sig") ? 3 : 0)) continue;
-    options.summary_signal = number;
-    return;
+    if (name == given.substr(given.starts_with("sig") ? 3 : 0)) return number;
   }
   throw std::invalid_argument("one of URG, USR1, USR2, HUP, QUIT, ALRM");
 }
@@ -161,11 +159,23 @@ void set_pc_period(Options& options, Value value) {
   options.tracing.pc_period = exponent;
 }
 
-void set_sampling_interval(Options& options, Value value) {
+template <std::uint32_t Settings::* Microseconds>
+void set_milliseconds(Options& options, Value value) {
   const double ms = parse_number<double>(value, std::chars_format::fixed).value_or(0);
   const bool in_range = ms >= 0.01 && ms <= 1000;
   if (!in_range) throw std::invalid_argument("a number of milliseconds from 0.01 to 1000");
-  options.tracing.utilization_interval_us = static_cast<std::uint32_t>(std::lround(ms * 1000));
+  options.tracing.*Microseconds = static_cast<std::uint32_t>(std::lround(ms * 1000));
+}
+
+void set_budget(Options& options, Value value) {
+  options.continuous.budget = percentage(value, HUGE_VAL);
+  if (options.continuous.budget < 0.01 || options.continuous.budget > 100)
+    throw std::invalid_argument("a percentage from 0.01 to 100");
+}
+
+void set_trace_length(Options& options, Value value) {
+  const auto length = std::chrono::ceil<std::chrono::milliseconds>(seconds(value, false));
+  options.tracing.full_trace_ms = static_cast<std::uint32_t>(length.count());
 }
 
 constexpr std::string_view kTotalsOnly =
@@ -297,7 +307,7 @@ constexpr OptionSpec kOptions[] = {
     {collection, "--live", "", "Show the top kernels at the bottom of the terminal while the program runs.",
      set_flag<&Options::live>},
     {collection, "--summary-signal", "NAME", "The signal that prints the summary so far. URG by default.",
-     set_summary_signal},
+     [](Options& options, Value value) { options.summary_signal = signal_named(value); }},
     {collection, "--graph-trace", "graph|node",
      "Time each launch of a CUDA graph as a whole, or (the default) each node.",
      [](Options& options, Value value) { options.tracing.graph_nodes = value == "node"; }},
@@ -338,7 +348,7 @@ constexpr OptionSpec kOptions[] = {
     {collection, "--pc-sampling-period", "N", "For --source-lines, take a sample in 2^N cycles. By default 16.",
      set_pc_period},
     {collection, "--continuous-sampling-interval", "MS", "For --utilization, the time between samples. By default 0.2.",
-     set_sampling_interval},
+     set_milliseconds<&Settings::utilization_interval_us>},
     {collection, "--system-profiling", "on|off", "Sample the GPU's clocks, power and temperature, and add up its energy.",
      set_switch<&Settings::sensors>},
     {collection, "--process-name", "NAME", "The name to show for each process.",
@@ -353,6 +363,26 @@ constexpr OptionSpec kOptions[] = {
      set_megabytes<&Settings::cdp_buffer_mb>},
     {collection, "--queue-size", "MB", "Memory for the records of each process that wait to be read. By default 1024.",
      [](Options& options, Value value) { options.tracing.queue_mb = whole_number(value, 1 << 20); }},
+
+    {continuous, "--continuous", "", "Trace short bursts at random, and estimate the whole run. The options below imply it.",
+     [](Options&, Value) {}},
+    {continuous, "--overhead-budget", "PERCENT", "The most that bursts should slow the program. By default 0.5.",
+     set_budget},
+    {continuous, "--burst-length", "MS", "How long each burst lasts. By default 20.",
+     set_milliseconds<&Settings::burst_us>},
+    {continuous, "--prometheus", "TARGET", "Keep metrics in a FILE, or serve /metrics on [HOST]:PORT; by default on loopback.",
+     [](Options& options, Value value) { options.continuous.export_metrics(value); }},
+    {continuous, "--rolling", "FOLDER", "Save a profile of each period's bursts there, and remove the oldest.",
+     [](Options& options, Value value) { options.continuous.rolling_folder = value; }},
+    {continuous, "--rolling-period", "SECONDS", "The time that each of those covers. By default 600.",
+     [](Options& options, Value value) { options.continuous.rolling_period = seconds(value, false); }},
+    {continuous, "--rolling-count", "N", "The most files to keep. By default 1000.",
+     [](Options& options, Value value) { options.continuous.rolling_count = whole_number(value, 100'000); }},
+    {continuous, "--rolling-size", "MB", "The most megabytes to keep. By default 1024.",
+     [](Options& options, Value value) { options.continuous.rolling_mb = whole_number(value, 1 << 24); }},
+    {continuous, "--trace-signal", "NAME", "The signal that saves a full trace of the GPU's work in that folder.",
+     [](Options& options, Value value) { options.continuous.trace_signal = signal_named(value); }},
+    {continuous, "--trace-length", "SECONDS", "How long that trace lasts. By default 3.", set_trace_length},
 
     {counters, "-m,--metrics", "LIST", "Metrics to collect, by nvprof's or Nsight Compute's names, or all.",
      [](Options& options, Value value) { options.counters.add(CounterKind::metric, value); }},

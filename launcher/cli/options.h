@@ -12,6 +12,7 @@
 
 #include "analysis/critical_path/change.h"
 #include "analysis/stacks/sites.h"
+#include "launcher/cli/continuous_options.h"
 #include "launcher/cli/counter_options.h"
 #include "reporters/print.h"
 #include "trace/settings.h"
@@ -24,7 +25,9 @@ struct Options {
 
   trace::Settings tracing;
   CounterOptions counters;
-  bool trace_api = true;  // --trace, which limits whatever --profile-api-trace chose
+  ContinuousOptions continuous;
+  std::string_view needs_full_trace;  // an option that a sampled run cannot serve, if there is one
+  bool trace_api = true;              // --trace, which limits whatever --profile-api-trace chose
   bool nvtx = true;
   bool preload = true;
   bool annotates_mpi = false;
@@ -108,6 +111,7 @@ enum class OptionGroup : std::uint8_t {
   reports,
   files,
   collection,
+  continuous,
   counters,
   cpu,
   general,

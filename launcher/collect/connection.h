@@ -56,6 +56,7 @@ class Connection {
 
   // Has the process flush its records and stop tracing.
   void ask_to_finish(FinishCause cause);
+  void ask_for_full_trace() { queue_->send(trace::Command::full_trace); }
   // The run is over: only what has been sent so far is read.
   void close(const trace::RunEnd& run);
 

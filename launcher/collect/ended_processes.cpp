@@ -1,13 +1,18 @@
 #include "launcher/collect/ended_processes.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
 #include "analysis/summary/row_archive.h"
 #include "analysis/warnings.h"
+#include "base/clock.h"
 
 namespace gprof_lite::launcher {
 namespace {
+
+constexpr std::size_t kMaxCapped = 64;
 
 bool has_gpu_work(const analysis::ProcessReport& process) {
   return !process.kernels.empty() || !process.copies.empty();
@@ -28,13 +33,19 @@ bool is_idle(const EndedProcess& process) {
 
 void EndedProcesses::add(std::size_t number, EndedProcess process) {
   const std::scoped_lock lock(mutex_);
-  if (latest_ != nullptr) {
+  if (latest_ != nullptr && !is_capped_) {
     latest_->rows = spool_.begin_text();
     spool_.append(analysis::take_rows(latest_->report));
   }
   const bool worked = has_gpu_work(process.report);
   const bool idle = is_idle(process);
   latest_ = &(entries_[number] = {std::move(process), std::nullopt, worked, idle});
+  latest_->lifetime = analysis::saturating_sub(wall_clock(), latest_->report.start);
+  if (!is_capped_ || entries_.size() <= kMaxCapped) return;
+  entries_.erase(std::ranges::min_element(entries_, {}, [](const auto& one) {
+    return std::pair(one.second.has_gpu_work, one.second.lifetime);
+  }));
+  ++left_out_;
 }
 
 void EndedProcesses::drop_helpers(const ProfileFiles& files) {
@@ -67,6 +78,12 @@ void EndedProcesses::end_run(const trace::RunEnd& ending, const ProfileFiles& fi
   const bool any_was_profiled = !profiled_numbers().empty();
   const std::scoped_lock lock(mutex_);
   drop_helpers(files);
+  if (left_out_ > 0) {
+    warn({"processes_left_out",
+          fmt::format("The report has only the {} processes that ran longest, and lacks {} more. "
+                      "The metrics of --prometheus have them all.",
+                      kMaxCapped, left_out_)});
+  }
   for (auto& [number, process] : entries_) {
     process.report.run = ending;
     const bool is_bystander = any_was_profiled && !process.profiled;
@@ -99,6 +116,7 @@ std::vector<std::size_t> EndedProcesses::profiled_numbers() const {
 
 EndedProcess EndedProcesses::get(std::size_t number) const {
   const std::scoped_lock lock(mutex_);
+  if (!entries_.contains(number)) return {};
   const Entry& entry = entries_.at(number);
   EndedProcess process = static_cast<const EndedProcess&>(entry);
   if (entry.rows) {

@@ -24,6 +24,10 @@ struct EndedProcess {
 // a temporary file. Each process has the number of its connection.
 class EndedProcesses {
  public:
+  // A job that runs for days may start workers without end. If it `is_capped`, only those that ran
+  // longest are kept.
+  explicit EndedProcesses(bool is_capped = false) : is_capped_(is_capped) {}
+
   void add(std::size_t number, EndedProcess process);
   // For a connection that left nothing else.
   void warn(analysis::Warning warning) { warnings_.push_back(std::move(warning)); }
@@ -34,7 +38,7 @@ class EndedProcesses {
 
   [[nodiscard]] std::vector<std::size_t> numbers() const;
   [[nodiscard]] std::vector<std::size_t> profiled_numbers() const;
-  // For any thread. Throws Failure.
+  // For any thread. Throws Failure. One that was left out meanwhile comes back empty.
   [[nodiscard]] EndedProcess get(std::size_t number) const;
   [[nodiscard]] const std::vector<analysis::Warning>& warnings() const { return warnings_; }
 
@@ -44,10 +48,13 @@ class EndedProcesses {
     bool has_gpu_work = false;
     bool is_idle = false;  // it has nothing to show, and nothing is missing
     bool is_dropped = false;
+    trace::Nanoseconds lifetime = 0;
   };
 
   void drop_helpers(const ProfileFiles& files);
 
+  bool is_capped_;
+  std::uint64_t left_out_ = 0;
   mutable std::mutex mutex_;
   std::map<std::size_t, Entry> entries_;
   Entry* latest_ = nullptr;

@@ -8,7 +8,10 @@ ProcessStream::ProcessStream(const Setup& setup)
     : setup_(setup),
       windows_([this](const trace::UnifiedMemory& event) { record(event); }),
       namer_(setup.patterns, [this](const trace::ObjectName& name) { record(name); }),
-      statistics_(setup.request) {
+      statistics_(setup.request),
+      is_plain_(!setup.takes_stacks && !setup.finds_kernel_lines && setup.monitor == nullptr) {
+  if (setup.monitor != nullptr)
+    monitor_ = std::make_unique<ProcessMonitor>(*setup.monitor, statistics_);
   if (setup.takes_stacks) resolver_ = std::make_unique<stacks::Resolver>(resolved_, names_);
   if (setup.finds_kernel_lines)
     lines_ = std::make_unique<kernel_lines::LineResolver>(resolved_, names_);
@@ -51,8 +54,12 @@ void ProcessStream::end(const std::optional<trace::Problem>& why_unfinished, boo
   using Kind = trace::ProblemKind;
   if (lacks_end() && !why_unfinished) record(trace::ProcessEnd{caught_up_});
   if (windows_.may_have_lost_events()) record(trace::Problem{1, "", Kind::window_overrun});
-  if (bad_data_) record(trace::Problem{1, *bad_data_, Kind::bad_data});
-  if (why_unfinished) record(*why_unfinished);
+  const auto add_ending = [this](const trace::Problem& problem) {
+    record(problem);
+    if (monitor_) monitor_->add(problem);
+  };
+  if (bad_data_) add_ending({1, *bad_data_, Kind::bad_data});
+  if (why_unfinished) add_ending(*why_unfinished);
   if (!statistics_.profiled() && duration_is_up) {
     record(trace::ProcessState{trace::StateKind::after_duration});
   } else if (!statistics_.profiled() && setup_.delayed) {
@@ -61,6 +68,7 @@ void ProcessStream::end(const std::optional<trace::Problem>& why_unfinished, boo
 }
 
 void ProcessStream::finish_profile() {
+  if (monitor_) monitor_->finish();
   if (!statistics_.traced()) profile_.reset();
   if (profile_) try_write([&] { profile_->finish(); });
 }

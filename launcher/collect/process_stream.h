@@ -10,6 +10,7 @@
 #include "analysis/summary/process_statistics.h"
 #include "launcher/collect/object_namer.h"
 #include "launcher/collect/window_filter.h"
+#include "launcher/continuous/process_monitor.h"
 #include "launcher/kernel_lines/line_resolver.h"
 #include "launcher/output/profile_files.h"
 #include "launcher/stacks/resolver.h"
@@ -24,6 +25,7 @@ class ProcessStream {
   struct Setup {
     const ObjectPatterns& patterns;
     const ProfileFiles* files;  // null when the statistics are enough
+    Monitor* monitor;           // null without --continuous
     analysis::Request request;
     bool takes_stacks;
     bool finds_kernel_lines;
@@ -59,9 +61,10 @@ class ProcessStream {
   // For the decoder.
   template <class Event>
   void add(const Event& event) {
-    if (!resolver_ && !lines_) return take(event);
+    if (is_plain_) return take(event);
+    if (monitor_ && !monitor_->add(event)) return;
     Event translated = event;
-    names_.translate(translated);
+    if (!monitor_) names_.translate(translated);
     if (resolver_) resolver_->translate(translated);
     take(translated);
   }
@@ -151,6 +154,8 @@ class ProcessStream {
   AddedNames names_{resolved_, statistics_};
   std::unique_ptr<stacks::Resolver> resolver_;  // null without call stacks
   std::unique_ptr<kernel_lines::LineResolver> lines_;
+  std::unique_ptr<ProcessMonitor> monitor_;
+  bool is_plain_;  // it has none of those three
   std::uint64_t events_ = 0;
   trace::Nanoseconds caught_up_ = 0;  // the time of CaughtUp, if that was the latest event
   std::optional<std::string> bad_data_;

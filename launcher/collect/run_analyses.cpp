@@ -121,6 +121,15 @@ void check_mpi_calls(const Options& options, analysis::ProcessReport& process) {
                               false});
 }
 
+// A live run has refused these options before it started.
+void check_sampled(const Options& options, analysis::ProcessReport& process) {
+  if (options.needs_full_trace.empty()) return;
+  process.warnings.push_back(
+      {"needs_full_trace",
+       fmt::format("{} needs a full trace, and this profile has only the bursts of --continuous.",
+                   options.needs_full_trace)});
+}
+
 // The warnings stay those of the whole run.
 void keep_only_steps(const Options& options, analysis::ProcessReport& process) {
   const auto events = analysis::steps::only_steady(process.events, *process.steps);
@@ -145,6 +154,7 @@ void keep_only_steps(const Options& options, analysis::ProcessReport& process) {
 }  // namespace
 
 void analyse_whole_run(const Options& options, analysis::ProcessReport& process) {
+  if (process.is_sampled) return;
   const bool shows_memory =
       options.memory ||
       (process.follows_memory() && (options.html_file || options.trace_file || options.compares()));
@@ -171,6 +181,7 @@ void analyse_whole_run(const Options& options, analysis::ProcessReport& process)
 }
 
 void run_analyses(const Options& options, analysis::ProcessReport& process) {
+  if (process.is_sampled) return check_sampled(options, process);
   check_directives(options, process);
   const DependencyGraph graph(options, process, has_true_times(process));
   check_mpi_calls(options, process);

@@ -6,24 +6,20 @@
 #include <future>
 #include <system_error>
 
+#include "base/blocked_signals.h"
+
 namespace gprof_lite::launcher {
 
 // Runs a job that may block on its output while the program runs. Its thread blocks all signals;
 // with SIGTTOU blocked, its writes to a terminal cannot stop the process group that the program is
 // in. If no thread can be created, the result is not valid().
 inline std::future<void> try_in_background(const std::function<void()>& job) {
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, &before);
-  std::future<void> done;
+  const BlockedSignals inherited_by_the_thread;
   try {
-    done = std::async(std::launch::async, job);
+    return std::async(std::launch::async, job);
   } catch (const std::system_error&) {
-    done = {};
+    return {};
   }
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  return done;
 }
 
 // The same, but without a thread the job runs before this returns.

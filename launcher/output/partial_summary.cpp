@@ -67,8 +67,13 @@ struct PartialSummary {
   }
 
   void for_each(const std::function<void(const analysis::ProcessReport&)>& visit) const {
-    for (const auto& [number, running] : *processes)
-      running ? visit(*running) : visit(ended.get(number).report);
+    for (const auto& [number, running] : *processes) {
+      if (running) {
+        visit(*running);
+      } else if (const EndedProcess process = ended.get(number); process.profiled) {
+        visit(process.report);
+      }
+    }
   }
 
   void print_one(const analysis::ProcessReport& process, const reporters::Style& style,

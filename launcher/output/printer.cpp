@@ -158,6 +158,7 @@ void Printer::member(const analysis::ProcessReport& process, Subject subject,
   views.gpu_summary = views.api_summary = views.openacc_summary = views.openmp_summary = false;
   for (const std::string_view key : analysis::memory::kTables) views.sections.erase(key);
   views.sections.erase(analysis::sensors::kEnergy);
+  if (process.is_sampled) views.shows_sections = false;
   if (options_.quiet || options_.json || !has_text(process, views)) return;
   say(subject, "Profiling application: " + process.command);
   say(subject, "Process: " + describe(analysis::merge::member_of(process, file)));

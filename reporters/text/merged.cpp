@@ -96,7 +96,9 @@ void print_merged(const MergedReport& merged, bool complete, const Views& views,
   if (!merged.traced) return;
   BufferedOutput out(write);
   out += heading(merged, complete);
-  out += summary_table(merged, views, std::nullopt, style, nullptr, &merged.members);
+  // The estimates take the place of what the bursts traced.
+  if (merged.has_unsampled || !views.by_default)
+    out += summary_table(merged, views, std::nullopt, style, nullptr, &merged.members);
   if (merged.slowest) out += slowest_lines(*merged.slowest, merged.members);
   ObjectNames devices;
   for (const auto& [id, model] : merged.devices) {

@@ -92,13 +92,14 @@ void unload(Words& words) {
   stale_name = lasting(rest(words));
 }
 
-// load-module PATH
-void load_module(Words& words) {
+// load-module PATH, and unload-module PATH
+template <CUpti_CallbackId Change>
+void change_module(Words& words) {
   std::ifstream file(rest(words), std::ios::binary);
   const std::vector<char> image(std::istreambuf_iterator<char>(file), {});
   CUpti_ModuleResourceData module{1, image.size(), image.data()};
   const CUpti_ResourceData resource{.resourceDescriptor = &module};
-  cuda.other_callback(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED, &resource);
+  cuda.other_callback(CUPTI_CB_DOMAIN_RESOURCE, Change, &resource);
 }
 
 // graph NAME NANOSECONDS NODES
@@ -197,8 +198,10 @@ steps::Steps steps::cuda_steps() {
       {"launch", launch_step},
       {"finish", finish},
       {"think", [](Words& words) { cuda.advance(next(words)); }},
+      {"skip-ids", [](Words& words) { cuda.skip_ids(next<std::uint32_t>(words)); }},
       {"launch-named", [](Words& words) { launch(lasting(rest(words)), 1000); }},
-      {"load-module", load_module},
+      {"load-module", change_module<CUPTI_CBID_RESOURCE_MODULE_LOADED>},
+      {"unload-module", change_module<CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING>},
       {"unload", unload},
       {"graph", graph},
       {"running", running},

@@ -71,6 +71,7 @@ class FakeCuda {
 
   // Returns the time before the step.
   std::uint64_t advance(std::uint64_t nanoseconds) { return clock_.fetch_add(nanoseconds); }
+  void skip_ids(std::uint32_t count) { correlations_ += count; }
 
  private:
   const Hooks* hooks_ = nullptr;

@@ -1,5 +1,6 @@
 #include "injector/collectors/activity/activity_collector.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <thread>
@@ -19,7 +20,12 @@ constexpr std::size_t kOverflowBufferBytes = std::size_t{64} << 10;
 
 constexpr std::string_view kOutOfBuffers = "CUPTI ran out of buffers";
 
-constexpr auto kFlushPeriod = 100ms;
+// Bursts are told apart only if there is a flush between them.
+Clock::duration flush_period(const trace::Settings& settings) {
+  constexpr Clock::duration kUsual = 100ms;
+  const auto cycle = std::chrono::microseconds(settings.burst_us) * settings.burst_slots;
+  return settings.in_bursts() ? std::clamp<Clock::duration>(cycle / 2, 10ms, kUsual) : kUsual;
+}
 
 // A forced flush returns running kernels without an end time, and CUPTI never sends them again.
 constexpr std::uint32_t kCompletedOnly = 0;
@@ -181,7 +187,7 @@ void ActivityCollector::start() {
   // was off, so it is on outside the windows too.
   if (context_.settings.gpu_work && !context_.settings.graph_nodes)
     cupti_.check(cupti_.enable_activity(CUPTI_ACTIVITY_KIND_GRAPH_TRACE), "enabling graph tracing");
-  thread_.start("gprof-lite-gpu", kFlushPeriod,
+  thread_.start("gprof-lite-gpu", flush_period(context_.settings),
                 std::bind_front(&ActivityCollector::flush_buffers, this));
 }
 

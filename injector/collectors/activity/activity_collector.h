@@ -27,6 +27,9 @@ class ActivityCollector final : public Collector {
   void on_driver_ready() override;
   void flush(const FlushRequest& request) override;
 
+  // Whether every record so far has been posted to the sender thread.
+  [[nodiscard]] bool has_delivered() const { return buffers_in_use_ == 0; }
+
  private:
   static void CUPTIAPI request_buffer(std::uint8_t** buffer, std::size_t* size,
                                       std::size_t* max_records) noexcept;
@@ -50,7 +53,7 @@ class ActivityCollector final : public Collector {
   ActivityDecoder decoder_{context_.settings.details, graphs::GraphRecords(context_),
                            cupti_.version() >= kCuptiWithSyncIds};
   ChildKernels child_kernels_{context_};
-  LaunchMatcher launches_;
+  LaunchMatcher launches_{!context_.settings.in_bursts()};
   std::unique_ptr<ExitChecks> exit_checks_;
   BlockPool buffers_;
   std::atomic<int> buffers_in_use_{0};

@@ -11,6 +11,8 @@
 
 namespace gprof_lite::injector {
 
+inline constexpr std::uint32_t kCuptiWithRightNames = 130401;  // 13.4 Update 1
+
 // Gives kernel records their correct names.
 //
 // Before 13.4 Update 1, CUPTI remembers a name by the driver's address for it. Once a module is

@@ -19,7 +19,7 @@ void LaunchMatcher::add_kernel(trace::CorrelationId launch, const trace::Span& t
     --overflow_;
     return;
   }
-  if (early_.size() == kMaxEarly) earlier_ = std::exchange(early_, {});
+  if (early_.size() == max_early_) earlier_ = std::exchange(early_, {});
   early_.insert(launch);
 }
 

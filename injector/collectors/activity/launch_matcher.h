@@ -16,6 +16,9 @@ class LaunchMatcher {
   // Launches in flight are far fewer. Past this many, the rest are only counted.
   static constexpr std::size_t kMaxPending = std::size_t{1} << 18;
 
+  // Bursts have no launch callbacks, so there no record is expected, and none need be remembered.
+  explicit LaunchMatcher(bool expects = true) : max_early_(expects ? kMaxEarly : 1) {}
+
   void expect(trace::CorrelationId launch);
   void add_kernel(trace::CorrelationId launch, const trace::Span& time);
   void add_copy(const trace::Span& time);
@@ -32,6 +35,7 @@ class LaunchMatcher {
  private:
   static constexpr std::size_t kMaxEarly = std::size_t{1} << 16;
 
+  std::size_t max_early_;
   std::unordered_set<trace::CorrelationId> pending_;
   std::uint64_t overflow_ = 0;
   // A record can arrive before its launch returns. The ids of unexpected records are kept in two

@@ -56,6 +56,8 @@ ApiCollector::ApiCollector(CollectorContext& context)
 }
 
 void ApiCollector::open_window() {
+  // Callbacks cannot be switched off again, so they would cost as much between bursts as in them.
+  if (settings_.in_bursts()) return;
   enable_launch_callbacks();
   const std::scoped_lock lock(switch_mutex_);
   if (windows_ == 0) {
@@ -126,7 +128,7 @@ bool ApiCollector::mark_captured() noexcept {
 }
 
 void ApiCollector::enable_launch_callbacks() {
-  if (launches_enabled_) return;
+  if (launches_enabled_ || settings_.in_bursts()) return;
   const std::scoped_lock lock(switch_mutex_);
   for (const ApiTable::Entry& entry : table_.entries()) {
     // The runtime's callbacks too would add a third to the cost of tracing a launch.

@@ -2,6 +2,7 @@
 
 import { byId, html } from "page/dom.js";
 import { counted } from "page/format.js";
+import { isSampled } from "page/sections.js";
 
 /**
  * @param {string} tone
@@ -28,6 +29,7 @@ export function showHeading({ complete, exit_status, origin_ns }, process) {
   const facts = [...devices, process?.name, `${began.slice(0, 10)} ${began.slice(11, 19)} UTC`];
   byId("facts").replaceChildren(
     complete ? badge("good", "Complete") : badge("bad", "Incomplete"),
+    ...(process && isSampled(process) ? [badge("", "Sampled")] : []),
     ...(exit_status ? [badge("bad", `Exit status ${exit_status}`)] : []),
     ...facts.flatMap((fact) => (fact ? html("li", {}, fact) : [])),
   );
@@ -41,7 +43,7 @@ function listOf(warnings) {
 }
 
 /**
- * They start open if something is missing.
+ * They start open if something is missing, also between bursts.
  * @param {Warning[]} all
  * @param {boolean} isAlone on the page
  */
@@ -54,7 +56,7 @@ function foldedNotice(all, isAlone) {
     class: `notice ${missing ? "bad" : kind}`,
   });
   notice.append(html("summary", {}, title), listOf(all));
-  notice.open = missing || isAlone;
+  notice.open = missing || isAlone || all.some(({ code }) => code === "sampled");
   return notice;
 }
 

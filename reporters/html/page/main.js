@@ -7,6 +7,7 @@ import { showFlameCard } from "page/flame_card.js";
 import { showHeading, showWarnings } from "page/heading.js";
 import { memoryTimes, ranOut, showMemory } from "page/memory.js";
 import { showRanks } from "page/ranks.js";
+import { isSampled } from "page/sections.js";
 import { showSteps } from "page/steps.js";
 import { Tables } from "page/tables.js";
 import { handleTheme } from "page/theme.js";
@@ -52,6 +53,8 @@ function showProcesses(summary, kernelView) {
   const showChosen = () => {
     const process = processes[list.selectedIndex];
     showHeading(summary, process);
+    // Its totals would be those of the bursts alone.
+    byId("overview").hidden = isSampled(process);
     showBreakdown(process);
     showAdvice(process, showExample, goToKernel);
     showWhatIf(process);

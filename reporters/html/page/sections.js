@@ -29,6 +29,11 @@ const STACK_TABLES = new Map([
   ["launched_by", "Kernels by operator"],
 ]);
 
+/** @param {Process} process */
+export function isSampled({ warnings }) {
+  return warnings.some(({ code }) => code === "sampled");
+}
+
 /** @param {Section[]} sections */
 export function inTabOrder(sections) {
   const first = [...STACK_TABLES.keys()].flatMap((key) =>

@@ -5,7 +5,7 @@ import { count, shortName } from "page/format.js";
 import { siteOf } from "page/frames.js";
 import { labelledHistogram } from "page/histogram.js";
 import { matcher } from "page/search.js";
-import { inTabOrder, sectionTable } from "page/sections.js";
+import { inTabOrder, isSampled, sectionTable } from "page/sections.js";
 
 /** @typedef {import("page/columns.js").Column} Column */
 /** @typedef {import("page/columns.js").Table} Table */
@@ -43,11 +43,19 @@ export class Tables {
 
   /** @param {Process} process */
   show(process) {
-    this.tables = [
-      ...TABLES.map((table) => ({ ...table, rows: process[table.key] ?? [] })),
-      ...inTabOrder(process.sections).map(sectionTable),
-    ].filter(({ rows }) => rows.length > 0);
-    const same = this.tables.find(({ key }) => key === this.table.key);
+    const summaries = TABLES.map((table) => ({ ...table, rows: process[table.key] ?? [] }));
+    const sections = inTabOrder(process.sections).map(sectionTable);
+    // The estimates come before the little that was traced.
+    const all = isSampled(process)
+      ? [
+          ...sections.reverse(),
+          ...summaries.map((table) => ({ ...table, title: `${table.title} in bursts` })),
+        ]
+      : [...summaries, ...sections];
+    this.tables = all.filter(({ rows }) => rows.length > 0);
+    const same = this.tables.find(
+      ({ key }) => key === this.table.key && this.table.rows.length > 0,
+    );
     if (same && this.table.columns === same.columns) this.table = same;
     else this.choose(same ?? this.tables[0] ?? { ...TABLES[0], rows: [] });
     this.render();

@@ -244,9 +244,10 @@ TEST(ApiNames, LoseTheirVersionAndStreamSuffixes) {
 }
 
 TEST(Settings, SurviveTheEnvironment) {
-  const Settings changed{false, false, false, false, false, false, false, false,      true, true,
-                         true,  true,  true,  true,  true,  true,  true,  250,        true, 9,
-                         true,  50,    true,  true, true, 64,    4095,  7,     UINT64_MAX, 1000};
+  const Settings changed{false, false,      false, false, false, false, false, false, true,
+                         true,  true,       true,  true,  true,  true,  true,  true,  250,
+                         true,  9,          true,  50,    true,  true,  true,  64,    4095,
+                         7,     UINT64_MAX, 1000,  100,   500,   250};
   EXPECT_EQ(settings_from_text(to_text(changed)), changed);
   EXPECT_EQ(settings_from_text(to_short_text(changed)), changed);
   EXPECT_EQ(to_short_text({.from_start = false, .queue_mb = 102}), "from-start=0,queue-mb=102");

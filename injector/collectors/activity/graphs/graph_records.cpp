@@ -2,12 +2,11 @@
 
 #include <utility>
 
+#include "injector/collectors/activity/kernel_names.h"
 #include "injector/cubin.h"
 
 namespace gprof_lite::injector::graphs {
 namespace {
-
-constexpr std::uint32_t kNamesAreRight = 130401;  // CUPTI 13.4 Update 1
 
 // How the parameters begin in each call that updates one node of an executable graph.
 struct NodeUpdate {
@@ -42,7 +41,7 @@ GraphRecords::GraphRecords(CollectorContext& context) : context_(context) {
             [this](const DriverCall& call) { on_instantiated(call.data); });
   calls.add(CallPhase::entry, {ApiRole::destroys_executable},
             [this](const DriverCall& call) { on_destroying(parameters<CUgraphExec>(call.data)); });
-  if (context.cupti.version() >= kNamesAreRight) return;
+  if (context.cupti.version() >= kCuptiWithRightNames) return;
 
   calls.add(CallPhase::entry, {ApiRole::instantiates_graph}, [this](auto&&) {
     const std::scoped_lock lock(mutex_);
