@@ -42,11 +42,11 @@ def typical(groups):
 
 
 class Sample:
-    def __init__(self, groups, resamples=1000):
+    def __init__(self, groups, resamples=1000, summary=typical):
         chance = random.Random(0)
-        self.figures = typical(groups)
+        self.figures = summary(groups)
         self.resampled = [
-            typical([chance.choices(g, k=len(g)) for g in chance.choices(groups, k=len(groups))])
+            summary([chance.choices(g, k=len(g)) for g in chance.choices(groups, k=len(groups))])
             for _ in range(resamples)
         ]
 

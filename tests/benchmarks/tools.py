@@ -67,6 +67,8 @@ def command(tool, program, folder):
         "before Start": ours("--profile-from-start", "off"),
         "before --delay": ours("--delay", "3600"),
         "after --duration": ours("--duration", "0.5"),
+        "continuous": ours("--continuous"),
+        "continuous x20": ours("--overhead-budget", "10"),
         "floor": floor("activities"),
         "floor + launches": floor("activities launches"),
         "floor + calls": floor("activities calls"),

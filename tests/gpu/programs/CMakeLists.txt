@@ -36,10 +36,10 @@ add_subdirectory(faults)
 add_executable(resident ../../benchmarks/resident.cpp)
 target_link_libraries(resident PRIVATE test_kernels)
 
-foreach(name lines memory predicted sampled slow_kernels)
+foreach(name lines memory predicted sampled slow_kernels steady_mix)
   add_executable(${name} ${name}.cu)
   target_compile_options(${name} PRIVATE -g -lineinfo)
-  target_link_libraries(${name} PRIVATE CUDA::cudart_static gprof_lite_portable)
+  target_link_libraries(${name} PRIVATE CUDA::cudart_static Threads::Threads gprof_lite_portable)
 endforeach()
 
 # With Debian's gcc-offload-nvptx. Its PTX is not checked, as CUDA 13's ptxas would be given sm_30.

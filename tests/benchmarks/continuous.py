@@ -1,0 +1,105 @@
+"""Measures what --continuous costs, against a run with no profiler. Needs a GPU and PyTorch.
+
+python tests/benchmarks/continuous.py [train] [graph] [storm1] [gemm] [--rounds N]
+
+Bursts hit one slice in fifty, so a plain mean would need hours to rise above the host's noise, and
+a trimmed mean would drop them. The cost is therefore measured in two parts:
+
+- Between bursts: the trimmed mean of each slice's time over the unprofiled slice of its round. A
+  second unprofiled process shows how much two processes differ by themselves.
+- Of bursts: the plain mean of a process that takes 20 times as many. Dividing by that factor
+  narrows its interval too.
+
+Processes have the same addresses and hashes, which otherwise give each a speed of its own.
+"""
+
+import argparse
+import os
+import random
+import statistics
+import subprocess
+
+import slices
+from intervals import Sample, trimmed_mean
+from overhead import print_table
+
+TOOLS = ["bare", "bare again", "continuous", "continuous x20"]
+FACTOR = 20
+# The part that runs each workload, and the most that it may be slowed.
+TARGETS = {
+    "train": ("torch", 0.01),
+    "gemm": ("torch", 0.003),
+    "graph": ("native", 0.01),
+    "storm1": ("native", 0.01),
+}
+
+
+def measure(part, names, generations, rounds):
+    # Some containers forbid it.
+    fixed = subprocess.run(["sh", "-c", "setarch -R true"], check=False).returncode == 0
+    program = [*(["setarch", "-R"] if fixed else []), *slices.PROGRAMS[part][0]]
+    workloads = dict.fromkeys(names, TOOLS)
+    chance = random.Random(0)
+    results = [
+        slices.one_generation(program, workloads, rounds, chance) for _ in range(generations)
+    ]
+    return {name: [result[name] for result in results] for name in names}
+
+
+def summarise(rounds):
+    """One group's figures, as fractions of the unprofiled time."""
+
+    def each(tool, figure="each"):
+        return [one[tool][figure] for one in rounds]
+
+    def paired(tool, *others):
+        bases = map(statistics.fmean, zip(*map(each, others)))
+        return trimmed_mean([time / base for time, base in zip(each(tool), bases)]) - 1
+
+    def tail(tool):
+        """Of the slower of a slice's two steps, so about the 99th percentile of steps."""
+        return statistics.quantiles(each(tool, "longest"), n=50)[-1]
+
+    return {
+        "control": paired("bare again", "bare"),
+        "between": paired("continuous", "bare", "bare again"),
+        "bursts": (sum(each("continuous x20")) / sum(each("continuous")) - 1) / (FACTOR - 1),
+        "plain": sum(each("continuous")) / sum(each("bare")) - 1,
+        "tail": tail("continuous") / tail("bare") - 1,
+    }
+
+
+def mean_of_groups(groups):
+    figures = list(map(summarise, groups))
+    return {key: statistics.fmean(each[key] for each in figures) for key in figures[0]}
+
+
+def row_of(name, groups):
+    sample = Sample(groups, resamples=400, summary=mean_of_groups)
+    total = sample.estimate(lambda figures: figures["between"] + figures["bursts"])
+    parts = [sample.of(key) for key in ("between", "bursts", "control", "plain")]
+    tail = sample.of("tail").show(".1f", 100) if name == "train" else ""
+    verdict = total.against(TARGETS[name][1])
+    return [name, total.show(".2f", 100), verdict, *(one.show(".2f", 100) for one in parts), tail]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workloads", nargs="*", default=["train", "gemm", "graph"])
+    parser.add_argument("--generations", type=int, default=4)
+    parser.add_argument("--rounds", type=int, default=100)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.workloads) - set(TARGETS):
+        parser.error(f"no workload is named {unknown.pop()}")
+    os.environ["PYTHONHASHSEED"] = "0"
+    rows = []
+    for part in slices.PROGRAMS:
+        if names := [name for name in arguments.workloads if TARGETS[name][0] == part]:
+            results = measure(part, names, arguments.generations, arguments.rounds)
+            rows += [row_of(name, groups) for name, groups in results.items()]
+    titles = ["Workload", "Overhead, %", "Target", "Between bursts, %", "Bursts, %"]
+    print_table([*titles, "Bare again, %", "Plain mean, %", "99th percentile, %"], rows)
+
+
+if __name__ == "__main__":
+    main()
