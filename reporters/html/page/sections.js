@@ -30,8 +30,8 @@ const STACK_TABLES = new Map([
 ]);
 
 /** @param {Process} process */
-export function isSampled({ warnings }) {
-  return warnings.some(({ code }) => code === "sampled");
+export function isSampled({ sections }) {
+  return sections.some(({ key }) => key === "sampled_activities");
 }
 
 /** @param {Section[]} sections */
