@@ -1359,13 +1359,13 @@ struct NvLink {
 // A GPU or a bridge, likewise.
 struct PcieDevice {
   Uuid details;  // a GPU's UUID; a bridge's begin with the number of the bus below it, in 16 bits
-  std::uint32_t domain;
+  std::uint32_t pci_domain;
   std::uint16_t upstream_bus;
   std::uint8_t is_bridge;
 
   constexpr void fields(auto&& visit) {
     visit("type", is_bridge, as::kValue);
-    visit("domain", domain, as::kValue);
+    visit("domain", pci_domain, as::kValue);
     visit("upstreamBus", upstream_bus, as::kValue);
     visit("attr", details, as::kValue);
   }

@@ -152,14 +152,14 @@ class Topology final : public Analysis {
       std::memcpy(&secondary, bridge.details.data(), sizeof secondary);
       // Buses are numbered away from the host, which also rules out a cycle.
       if (bridge.is_bridge != 0 && bridge.upstream_bus < secondary)
-        upstream[{bridge.domain, secondary}] = bridge.upstream_bus;
+        upstream[{bridge.pci_domain, secondary}] = bridge.upstream_bus;
     }
     auto section = std::make_shared<SectionOf<PciRow>>(kPciInfo, kPciColumns);
     std::map<Bus, std::size_t> numbers;
     for (const trace::PcieDevice& gpu : pci_) {
       if (gpu.is_bridge != 0) continue;
       std::string path;
-      for (Bus bus{gpu.domain, gpu.upstream_bus}; upstream.contains(bus);
+      for (Bus bus{gpu.pci_domain, gpu.upstream_bus}; upstream.contains(bus);
            bus.second = upstream[bus])
         path += fmt::format("Bridge {} -- ",
                             numbers.try_emplace(bus, numbers.size() + 1).first->second);

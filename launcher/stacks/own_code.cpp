@@ -81,6 +81,12 @@ bool is_in_conda_environment(std::string_view path) {
   });
 }
 
+// A toolkit may be anywhere.
+bool is_toolkit_header(std::string_view path) {
+  const std::size_t at = path.rfind("/include/");
+  return at != path.npos && path_exists(std::string(path.substr(0, at)) + "/include/crt/host_config.h");
+}
+
 }  // namespace
 
 bool is_installed(std::string_view path) {
@@ -89,7 +95,7 @@ bool is_installed(std::string_view path) {
                              [path](auto part) { return path.find(part) != path.npos; }) ||
          (path.find(".so") != path.npos &&
           starts_with_any(path.substr(path.rfind('/') + 1), kLibraryNames)) ||
-         is_in_conda_environment(path);
+         is_in_conda_environment(path) || is_toolkit_header(path);
 }
 
 bool is_library_function(std::string_view name, bool has_line) {

@@ -165,7 +165,7 @@ def test_cpu_profiling_has_nvprofs_layout(saved):
     assert lines[-2:] == ["", "======== Data collected at 100Hz frequency"]
     assert all(re.match(r"[ \d]{3}\.\d\d%  [ \w.]{8}  [| ]*\S", line) for line in lines[2:-2])
     assert re.search(
-        r"(?m)%  \S+  (clock_nanosleep|_*select)\n.*  [| ] <module> \(script.py\)$",
+        r"(?m)%  \S+  [| ]*(clock_nanosleep|_*select)\n.*  [| ]+ <module> \(script.py\)$",
         "\n".join(lines),
     )
 

@@ -28,7 +28,7 @@ std::optional<std::vector<trace::PcieDevice>> bridges_above(const Nvml::Pci& gpu
     // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the kernel names them
     if (std::sscanf(folder.c_str(), "%x:%hx:", &domain, &bus) != 2) break;
     trace::PcieDevice& bridge = bridges.emplace_back(
-        trace::PcieDevice{.domain = domain, .upstream_bus = bus, .is_bridge = 1});
+        trace::PcieDevice{.pci_domain = domain, .upstream_bus = bus, .is_bridge = 1});
     std::memcpy(bridge.details.data(), &below, sizeof below);
     below = bus;
   }
@@ -87,7 +87,7 @@ void TopologyCollector::start() {
                  : "NVML does not give a GPU's PCI address");
       continue;
     }
-    post(trace::PcieDevice{.details = nvml.uuid_of(gpu), .domain = pci->domain, .upstream_bus = static_cast<std::uint16_t>(pci->bus)});
+    post(trace::PcieDevice{.details = nvml.uuid_of(gpu), .pci_domain = pci->domain, .upstream_bus = static_cast<std::uint16_t>(pci->bus)});
     for (const trace::PcieDevice& bridge : *bridges) post(bridge);
   }
 }

@@ -609,10 +609,10 @@ TEST_F(Profiles, TablesThatNvprofsOwnCannotDoWithoutAreNamed) {
 TEST_F(Profiles, RecordsThatOnlyNvprofPrintsAreNamed) {
   save();
   sql("INSERT INTO @EXTERNAL_CORRELATION VALUES(1, 1, 1, 1);"
-      "INSERT INTO @EVENT_INSTANCE VALUES(1, 1, 1, 1, 1, 1), (2, 1, 1, 1, 1, 2)");
+      "INSERT INTO @INSTANTANEOUS_EVENT VALUES(1, 1, 1, 1, 0), (2, 1, 1, 2, 0)");
   const Lines unshown = replay().lines_of("unshown");
   ASSERT_EQ(unshown.size(), 1U);
-  EXPECT_TRUE(has(unshown[0], "count=2 text='the table CUPTI_ACTIVITY_KIND_EVENT_INSTANCE holds"));
+  EXPECT_TRUE(has(unshown[0], "count=2 text='the table CUPTI_ACTIVITY_KIND_INSTANTANEOUS_EVENT holds"));
 }
 
 TEST_F(Profiles, OtherFilesAreToldApart) {
