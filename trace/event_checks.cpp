@@ -42,7 +42,9 @@ constexpr Listed listed_in() {
   Event event{};
   event.fields([&]<class Field>(std::string_view /*column*/, Field& field, Constraint constraint) {
     if constexpr (IntegerArray<Field>) {
-      if (constraint.meaning != Constraint::Meaning::value && constraint.meaning != Constraint::Meaning::list) listed.constraints_fit = false;
+      if (constraint.meaning != Constraint::Meaning::value &&
+          constraint.meaning != Constraint::Meaning::list)
+        listed.constraints_fit = false;
       for (auto& element : field) add(element, constraint.meaning);
     } else {
       add(field, constraint.meaning);

@@ -210,7 +210,9 @@ class GroupComparison {
       if (!others.empty() && rank.rounds > others[0]->rounds) others.clear();
       if (others.empty() || rank.rounds == others[0]->rounds) others.push_back(&rank);
     }
-    return others.empty() ? nullptr : upper_median(others, [](const ComparedRank* rank) { return std::pair(rank->lateness, rank); });
+    return others.empty() ? nullptr : upper_median(others, [](const ComparedRank* rank) {
+      return std::pair(rank->lateness, rank);
+    });
   }
 
   void explain(ComparedRank& straggler, double noise, bool with_activities) {

@@ -25,7 +25,7 @@ struct Round {
   std::uint32_t step;  // 0 outside the loop
   Nanoseconds time;
   std::optional<Typical> typical;
-  Nanoseconds delay = 0;               // by the rank that is latest
+  Nanoseconds delay = 0;  // by the rank that is latest
   const StoredRank* latest = nullptr;
 };
 

@@ -152,8 +152,9 @@ void Session::poll(EventQueue& events) {
       [&](const ThreadLog::Record& record) { context_->decoder_for(record.kind)(record, events); });
   collectors_.poll(events);
   add_dropped(events, log_->take_dropped(),
-              std::exchange(has_drained_log_, true) ? "the buffers for API and NVTX calls were full"
-              : "too many NVTX, OpenACC or OpenMP events came before CUDA started");
+              std::exchange(has_drained_log_, true)
+                  ? "the buffers for API and NVTX calls were full"
+                  : "too many NVTX, OpenACC or OpenMP events came before CUDA started");
 }
 
 void Session::run_exit_task(ExitThread::Task task) {

@@ -84,7 +84,8 @@ bool is_in_conda_environment(std::string_view path) {
 // A toolkit may be anywhere.
 bool is_toolkit_header(std::string_view path) {
   const std::size_t at = path.rfind("/include/");
-  return at != path.npos && path_exists(std::string(path.substr(0, at)) + "/include/crt/host_config.h");
+  return at != path.npos &&
+         path_exists(std::string(path.substr(0, at)) + "/include/crt/host_config.h");
 }
 
 }  // namespace

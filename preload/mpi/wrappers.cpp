@@ -158,7 +158,7 @@ template <class... Words>
 #define WRAPPER(symbol, count, function, binding)                             \
   extern "C" [[gnu::visibility("default")]] int symbol(WORDS_##count(Word)) { \
     called = ((function) * kBindings) + (binding);                            \
-    called_from = __builtin_return_address(0); \
+    called_from = __builtin_return_address(0);                                \
     return call(WORDS_##count());                                             \
   }
 #define CALL(c_name, c_count, fortran_name, fortran_count) \

@@ -94,7 +94,8 @@ def test_a_call_goes_to_the_callers_own_of_two_private_mpis(tmp_path):
         "int MPI_Barrier(int all) { return NUMBER; } int call() { return MPI_Barrier(0) + 1; }"
     )
     first, second = (
-        build("cc", tmp_path / f"{n}.so", "-shared", "-fPIC", f"-DNUMBER={n}", source) for n in (3, 6)
+        build("cc", tmp_path / f"{n}.so", "-shared", "-fPIC", f"-DNUMBER={n}", source)
+        for n in (3, 6)
     )
     script = f"from ctypes import CDLL; CDLL('{first}'); exit(CDLL('{second}').call())"
     assert run("--annotate-mpi", "mpich", sys.executable, "-c", script).returncode == 7

@@ -22,7 +22,15 @@ def test_links_are_grouped_by_their_ends_and_each_is_listed_once():
     report = profile(WORK, options=TOPOLOGY, env=on_this_machines_bus())
     assert report.warnings == []
     assert [tuple(row.values()) for row in report.process["nvlink_topology"]] == [
-        ("GPU-0a0b0c0d", "0, 2", "GPU-f0e1d2c3", "1, 3", 100e9, 2, "Peer Access, Peer Atomic Access"),
+        (
+            "GPU-0a0b0c0d",
+            "0, 2",
+            "GPU-f0e1d2c3",
+            "1, 3",
+            100e9,
+            2,
+            "Peer Access, Peer Atomic Access",
+        ),
         ("GPU-0a0b0c0d", "3, 4, 5", "NVSwitch", "", 150e9, 3, "Peer Access, Peer Atomic Access"),
     ]
     bridges = sum(part.count(":") == 2 for part in pci_device().parent.parts)
@@ -82,5 +90,8 @@ def test_a_profile_without_a_topology_does_not_claim_that_there_is_no_nvlink(tmp
 def test_what_cannot_be_read_is_named_and_the_run_is_still_reported():
     for env, cause in [({}, "libnvidia-ml.so.1"), (WITH_NVML, "/sys/bus/pci does not list")]:
         report = profile(WORK, options=TOPOLOGY, env=env)
-        assert (set(report.warnings), report.calls("kernels")) == ({"topology_unavailable"}, {"k": 1})
+        assert (set(report.warnings), report.calls("kernels")) == (
+            {"topology_unavailable"},
+            {"k": 1},
+        )
         assert cause in report.document["warnings"][0]["message"]

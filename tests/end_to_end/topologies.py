@@ -33,7 +33,9 @@ def connected_gpus(links=True):
     made.rows["DEVICE"].clear()
     for gpu, (bus, bridges) in enumerate([(6, [(4, 6), (0, 4)]), (7, [(4, 7)]), (9, [])]):
         made.add("DEVICE", id=gpu, name="V100", uuid=uuid(gpu), isCudaVisible=1)
-        made.add("PCIE", id=struct.pack("I", gpu), upstreamBus=bus, attr=uuid(gpu).ljust(144, b"\0"))
+        made.add(
+            "PCIE", id=struct.pack("I", gpu), upstreamBus=bus, attr=uuid(gpu).ljust(144, b"\0")
+        )
         for above, below in bridges:
             add_bridge(made, above, below)
     for ends, kind, ports, flags in [

@@ -60,7 +60,16 @@ def test_openmp_regions_that_launch_kernels(tmp_path):
 @needs("mpi4py")
 @pytest.mark.skipif(not shutil.which("ompi_info"), reason="no Open MPI")
 def test_time_in_mpi_names_the_late_rank():
-    job = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "2", sys.executable, "-c", RANKS]
+    job = [
+        "mpirun",
+        "--allow-run-as-root",
+        "--oversubscribe",
+        "-n",
+        "2",
+        sys.executable,
+        "-c",
+        RANKS,
+    ]
     report = Report(run("--json", "--merge", "--annotate-mpi", "openmpi", *job))
     assert report.status == 0, report.stderr
     merged = report.document["merged"]

@@ -145,7 +145,9 @@ def test_one_command_gives_a_wheel_the_link(wheel, tmp_path):
     real = tmp_path / "nvprof"
     real.write_text("NVIDIA's")
     real.chmod(0o755)
-    assert link(path=f"{tmp_path}:{wheel}/bin").stdout.startswith(f"{made}The nvprof on PATH is {real}")
+    assert link(path=f"{tmp_path}:{wheel}/bin").stdout.startswith(
+        f"{made}The nvprof on PATH is {real}"
+    )
     assert "not on PATH" in link("new/folder", path="/absent").stdout
     refused = link(tmp_path, path=tmp_path)
     assert (refused.returncode, real.read_text()) == (1, "NVIDIA's")

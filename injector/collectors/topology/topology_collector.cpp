@@ -87,7 +87,9 @@ void TopologyCollector::start() {
                  : "NVML does not give a GPU's PCI address");
       continue;
     }
-    post(trace::PcieDevice{.details = nvml.uuid_of(gpu), .pci_domain = pci->domain, .upstream_bus = static_cast<std::uint16_t>(pci->bus)});
+    post(trace::PcieDevice{.details = nvml.uuid_of(gpu),
+                           .pci_domain = pci->domain,
+                           .upstream_bus = static_cast<std::uint16_t>(pci->bus)});
     for (const trace::PcieDevice& bridge : *bridges) post(bridge);
   }
 }

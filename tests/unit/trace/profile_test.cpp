@@ -612,7 +612,8 @@ TEST_F(Profiles, RecordsThatOnlyNvprofPrintsAreNamed) {
       "INSERT INTO @INSTANTANEOUS_EVENT VALUES(1, 1, 1, 1, 0), (2, 1, 1, 2, 0)");
   const Lines unshown = replay().lines_of("unshown");
   ASSERT_EQ(unshown.size(), 1U);
-  EXPECT_TRUE(has(unshown[0], "count=2 text='the table CUPTI_ACTIVITY_KIND_INSTANTANEOUS_EVENT holds"));
+  EXPECT_TRUE(
+      has(unshown[0], "count=2 text='the table CUPTI_ACTIVITY_KIND_INSTANTANEOUS_EVENT holds"));
 }
 
 TEST_F(Profiles, OtherFilesAreToldApart) {
