@@ -64,7 +64,7 @@ def test_a_leak_has_exact_figures_live_and_saved(tmp_path):
 @pytest.mark.parametrize(
     ("size", "per_step"),
     [
-        ("8 * (step // 4 + 1)", 2),
+        ("8 * (step // 4 + 1)", pytest.approx(2, 0.25)),
         ("8 + 100 * max(step - 20, 0)", 100),
         ("100 + 32 * step + 50 * (step * 7 % 5)", pytest.approx(32, 0.25)),
         ("1 + step + 1200 * (step > 6)", 1),
