@@ -27,6 +27,9 @@ def _in_empty_folder(tmp_path, monkeypatch):
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
+        taken = run("--prometheus", f":{listener.getsockname()[1]}", "true")
+        if "built without cpp-httplib" in taken.stderr:
+            pytest.skip("this build has no HTTP server")
         return listener.getsockname()[1]
 
 
@@ -109,8 +112,8 @@ def test_a_bad_address_is_named(target):
 
 
 def test_a_port_in_use_is_an_error_before_the_program_starts():
-    with socket.create_server(("127.0.0.1", 0), reuse_port=True) as taken:
-        port = taken.getsockname()[1]
+    port = free_port()
+    with socket.create_server(("127.0.0.1", port), reuse_port=True):
         result = run("--prometheus", f":{port}", APP, "print ran")
     assert (result.returncode, result.stdout) == (4, "")
     assert f"cannot listen on 127.0.0.1:{port}: Address already in use" in result.stderr

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <string>
+#include <string_view>
 
 namespace {
 
@@ -30,11 +31,12 @@ struct Field {
 struct Gpu {
   const char* bus_id;
   const char* uuid;
-  std::string ports;  // where each leads: to the other GPU, a switch or nowhere
+  std::string_view ports;  // where each leads: to the other GPU, a switch or nowhere
 };
 
-std::array<Gpu, 2> gpus = {{{"first", "GPU-0a0b0c0d-1111-1111-1111-111111111111", "g-gsss"},
-                            {"second", "GPU-f0e1d2c3-2222-2222-2222-222222222222", "-g-g"}}};
+constinit std::array<Gpu, 2> gpus = {
+    {{"first", "GPU-0a0b0c0d-1111-1111-1111-111111111111", "g-gsss"},
+     {"second", "GPU-f0e1d2c3-2222-2222-2222-222222222222", "-g-g"}}};
 
 }  // namespace
 

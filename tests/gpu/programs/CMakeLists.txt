@@ -46,8 +46,11 @@ endforeach()
 execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-prog-name=accel/nvptx-none/mkoffload
   OUTPUT_VARIABLE mkoffload OUTPUT_STRIP_TRAILING_WHITESPACE)
 if(IS_ABSOLUTE "${mkoffload}")
-  add_executable(offloaded offloaded.cpp)
-  set(offloading -fopenacc -foffload=nvptx-none "-foffload-options=-misa=sm_75 -Wa,--no-verify")
-  target_compile_options(offloaded PRIVATE ${offloading} -fcf-protection=none -fno-stack-protector)
-  target_link_options(offloaded PRIVATE ${offloading} -no-pie)
+  # A command of its own, since clang-tidy rejects these flags.
+  set(offloaded "${PROJECT_BINARY_DIR}/testing/offloaded")
+  add_custom_command(OUTPUT "${offloaded}" DEPENDS offloaded.cpp VERBATIM
+    COMMAND "${CMAKE_CXX_COMPILER}" -O3 -fopenacc -foffload=nvptx-none
+      "-foffload-options=-misa=sm_75 -Wa,--no-verify" -fcf-protection=none -fno-stack-protector
+      -no-pie "${CMAKE_CURRENT_SOURCE_DIR}/offloaded.cpp" -o "${offloaded}")
+  add_custom_target(offloading ALL DEPENDS "${offloaded}")
 endif()
