@@ -206,8 +206,8 @@ def test_the_example_runs(execute, tmp_path, monkeypatch):
     nbformat.validate(notebook)
     outputs = execute(notebook)
     assert list(map(errors, outputs)) == [[]] * len(outputs)
-    assert len(frames(outputs[-2])) == 1
-    assert "0.003 ms in 3 calls of saxpy" in text_of(outputs[-1])
+    assert len(frames(outputs[-3])) == len(frames(outputs[-1])) == 1
+    assert "0.003 ms in 3 calls of saxpy" in text_of(outputs[-2])
 
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="there is no nvcc")
