@@ -199,7 +199,8 @@ def test_the_example_runs(execute, tmp_path, monkeypatch):
     # There is no GPU for the real program, so this nvcc makes one that uses the stand-in.
     (tmp_path / "program").write_text(f"#!/bin/sh\nexec {WORK}\n")
     (tmp_path / "program").chmod(0o755)
-    (tmp_path / "nvcc").write_text('#!/bin/sh\nshift $(($# - 1))\ncp -p program "$1"\n')
+    nvcc = '#!/bin/sh\nwhile [ "$1" != -o ]; do shift || exit; done\ncp -p program "$2"\n'
+    (tmp_path / "nvcc").write_text(nvcc)
     (tmp_path / "nvcc").chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
     notebook = nbformat.read(EXAMPLE, as_version=4)
