@@ -195,6 +195,13 @@ Warning for_problem(trace::ProblemKind kind, std::string_view detail, std::uint6
     case trace::ProblemKind::graph_lower_bound:
       return {"graph_lower_bound",
               fmt::format("GPU counts and totals are lower bounds: {}.", detail)};
+    case trace::ProblemKind::graph_times_uncertain:
+      return {"graph_times_uncertain",
+              fmt::format("The work in a CUDA graph's last traced launch may have times that are "
+                          "far too long. Launching the graph again after profiling has stopped "
+                          "overwrites them, and {}. Synchronise before cudaProfilerStop, or "
+                          "profile with --delay and --duration.",
+                          detail)};
     case trace::ProblemKind::slow_replay:
       return counters::slow_replay(detail, count);
     case trace::ProblemKind::large_replay:

@@ -1423,8 +1423,9 @@ enum class ProblemKind : std::uint8_t {
   lines_limited,
   sensors_unavailable,
   topology_unavailable,
+  graph_times_uncertain,
 };
-constexpr auto last_of(ProblemKind /*type*/) { return ProblemKind::topology_unavailable; }
+constexpr auto last_of(ProblemKind /*type*/) { return ProblemKind::graph_times_uncertain; }
 
 // A reason why the stream does not cover the whole run.
 struct Problem {

@@ -97,13 +97,6 @@ class Estimates final : public Analysis {
                        "--overhead-budget, or leave out --continuous.",
                        counted(whole(all_.samples), "sample"), kMinSamples)});
     }
-    if (sample_.has_seen_graph()) {
-      warnings.push_back(
-          {"sampled_graphs",
-           "The program launches CUDA graphs. With those, bursts have given kernel times that were "
-           "far too long, so do not trust the times or the shares. Profile it with --delay and "
-           "--duration instead."});
-    }
     if (paused_ > covered_.sum / 5) {
       warnings.push_back(
           {"bursts_paused",

@@ -26,10 +26,6 @@ void SampleBuilder::add(std::uint32_t device, const Sample& operation, trace::Sp
   spans_[device].push_back(time);
 }
 
-void SampleBuilder::note_launch(trace::CorrelationId launch) {
-  if (std::exchange(last_launch_, launch) == launch && launch != 0) has_seen_graph_ = true;
-}
-
 GpuSamples SampleBuilder::close(const trace::Bursts& bursts) {
   const double weight = static_cast<double>(bursts.covered) /
                         static_cast<double>(std::max<trace::Nanoseconds>(bursts.traced, 1));

@@ -27,21 +27,13 @@ using GpuSamples = std::map<std::uint32_t, GpuSample>;
 
 class SampleBuilder {
  public:
-  void add(const auto& event) {
-    if constexpr (requires { event.grid; }) note_launch(event.correlation);
-    add(event.queue.device, sample_of(event), event.time);
-  }
-  // Whether a burst has caught several kernels of one launch, which only a CUDA graph has.
-  [[nodiscard]] bool has_seen_graph() const { return has_seen_graph_; }
+  void add(const auto& event) { add(event.queue.device, sample_of(event), event.time); }
   // Starts the next sample.
   GpuSamples close(const trace::Bursts& bursts);
 
  private:
   void add(std::uint32_t device, const Sample& operation, trace::Span time);
-  void note_launch(trace::CorrelationId launch);
 
-  trace::CorrelationId last_launch_ = 0;
-  bool has_seen_graph_ = false;
   GpuSamples gpus_;
   std::map<std::uint32_t, std::vector<trace::Span>> spans_;
 };

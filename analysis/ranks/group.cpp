@@ -21,18 +21,14 @@ constexpr double kMinDelay = 20'000;
 
 double real(std::uint64_t value) { return static_cast<double>(value); }
 
-template <class Value>
-Value nth_smallest(std::vector<Value> values, std::size_t index) {
-  std::ranges::nth_element(values, values.begin() + static_cast<std::ptrdiff_t>(index));
+// It reorders the values.
+template <class Value, class Key = std::identity>
+Value nth_smallest(std::vector<Value>& values, std::size_t index, Key key = {}) {
+  std::ranges::nth_element(values, values.begin() + static_cast<std::ptrdiff_t>(index), {}, key);
   return values[index];
 }
 
-template <class Value>
-Value upper_median(std::vector<Value>& values, auto key) {
-  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
-  std::ranges::nth_element(values, middle, {}, key);
-  return *middle;
-}
+auto upper_median(auto& values, auto key) { return nth_smallest(values, values.size() / 2, key); }
 
 // A rank's collectives, by the indexes of the reference's.
 class MatchedRank {

@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "analysis/names.h"
 #include "analysis/sections/section_of.h"
 #include "analysis/topology/topology.h"
 
@@ -118,8 +119,8 @@ class Topology final : public Analysis {
 
   // As nvidia-smi -L begins it.
   static std::string hidden_gpu(const trace::Uuid& uuid) {
-    if (uuid == trace::Uuid{}) return "Another GPU";
-    return fmt::format("GPU-{:02x}", fmt::join(uuid.begin(), uuid.begin() + 4, ""));
+    const std::string full = gpu_uuid(uuid);
+    return full.empty() ? "Another GPU" : full.substr(0, full.find('-', 4));
   }
 
   [[nodiscard]] std::string end_name(const trace::NvLink& link, std::size_t end,

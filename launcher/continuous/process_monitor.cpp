@@ -38,7 +38,6 @@ void ProcessMonitor::take(const trace::BurstSettings& settings) {
 // A GPU has series from the first sample that has work on it, so a helper process has none.
 void ProcessMonitor::take(const trace::Bursts& bursts) {
   analysis::bursts::GpuSamples gpus = sample_.close(bursts);
-  if (sample_.has_seen_graph()) count_problem();
   for (const auto& [device, sample] : gpus) used_gpus_.insert(device);
   monitor_.update_counters([&](analysis::bursts::Counters& counters) {
     for (const std::uint32_t device : used_gpus_)

@@ -36,11 +36,13 @@ def saved(tmp_path_factory):
     return path, sample(f"skip-ids {2**32 - 2000}", loop(STEPS), options=("-o", path))
 
 
-def test_the_times_of_a_job_with_graphs_are_not_vouched_for(tmp_path):
-    job = "repeat 200 each graph node 1000 3;sleep 1"
-    report = sample(job, options=("--prometheus", tmp_path / "job.prom"))
-    assert ("sampled_graphs" in report.warnings, report.complete) == (True, False)
-    assert "gprof_lite_problems_total{" in (tmp_path / "job.prom").read_text()
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_graph_launched_between_bursts_spoils_no_time(threads):
+    report = sample("build-graph plain", f"threads {threads} repeat 700 each queue-graph;sleep 1")
+    assert report.complete
+    (row,) = report.process["sampled_activities"]
+    assert (row["avg_ns"], report.row("kernels", "tick")["max_ns"]) == (1000, 1000)
+    assert row["calls"] == pytest.approx(700 * threads, rel=0.3)
 
 
 def test_bursts_trace_a_part_and_estimate_the_whole(saved):

@@ -10,7 +10,7 @@ from harness import BUILD, GPROF_LITE, Report, run
 from on_gpu import plain_name
 
 MIX = BUILD / "testing/steady_mix"
-HARMLESS = {"sampled", "sampled_graphs", "sampled_overlap", "bursts_paused"}
+HARMLESS = {"sampled", "sampled_overlap", "bursts_paused"}
 
 
 def mix(*words):
@@ -34,9 +34,9 @@ def test_ten_thousand_bursts_beside_threads_and_graphs_do_no_harm():
     traced = by_name(report.process["kernels"])
     for name, count in launched.items():
         assert 0 < traced[name]["calls"] < count
+        assert traced[name]["avg_ns"] < 20_000
 
 
-@pytest.mark.xfail(reason="beside a graph, some kernels get times that are far too long")
 @pytest.mark.parametrize("mode", ["shallow", "deep"])
 def test_shares_are_a_full_traces_and_calls_are_the_programs(mode):
     full = by_name(mix("--profile-api-trace", "none", MIX, mode, "3")[0].process["kernels"])

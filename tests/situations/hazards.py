@@ -66,6 +66,25 @@ class Hazards:
         else:
             assert "conditional" in warning(report, "range_work_lost")["message"]
 
+    @pytest.mark.parametrize("launch", ["queue-graph", "run-graph"])
+    def test_graph_launched_again_after_its_window(self, cuda, launch):
+        window = f"open-window;{launch};{launch};close-window;repeat 2000 queue-graph"
+        report = cuda.profile("build-graph plain", f"repeat 5 each {window}", options=WINDOWS_ONLY)
+        (tick,) = report.process["kernels"]
+        assert (tick["calls"], report.warnings) == (10, [])
+        assert tick["max_ns"] < 1_000_000
+
+    def test_conditional_graph_launched_again_after_its_window(self, cuda):
+        def profile(*inside):
+            steps = ["open-window", *inside, "close-window", "repeat 20 run-graph"]
+            return cuda.profile("build-graph headed-loop", *steps, options=WINDOWS_ONLY)
+
+        waited = profile("run-graph")
+        assert (sum(waited.calls("kernels").values()), waited.warnings) == (11, [])
+        running = profile("spin 300", "queue-graph")
+        assert "conditional" in warning(running, "graph_times_uncertain")["message"]
+        assert not running.complete
+
     @pytest.mark.parametrize("window", [WINDOWS_ONLY, ("--delay", "3")])
     def test_whole_graphs_from_before_the_window(self, cuda, window):
         opening = "open-window" if window == WINDOWS_ONLY else "sleep 3200"

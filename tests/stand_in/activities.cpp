@@ -54,6 +54,23 @@ bool Activities::start_buffer() {
   return true;
 }
 
+void Activities::for_each_kernel(const Buffer& buffer, const auto& visit) {
+  for (std::size_t at = 0; at < buffer.used;) {
+    auto& record = *reinterpret_cast<CUpti_ActivityKernel9*>(buffer.bytes + at);
+    if (record.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) visit(record);
+    at += record_sizes_.at(record.kind);
+  }
+}
+
+void Activities::overwrite_ends(std::uint32_t launch, std::uint64_t end) {
+  const std::scoped_lock lock(mutex_);
+  for (const Buffer& buffer : buffers_) {
+    for_each_kernel(buffer, [&](auto& kernel) {
+      if (kernel.correlationId == launch) kernel.end = end;
+    });
+  }
+}
+
 void Activities::flush(bool forced) {
   while (getpid() != owner_) pause();
   const std::scoped_lock lock(mutex_);
@@ -68,7 +85,7 @@ void Activities::deliver(bool forced) {
     for (const Running& work : buffer.running) {
       reinterpret_cast<CUpti_ActivityKernel9*>(buffer.bytes + work.offset)->end = 0;
     }
-    if (fault_ != 0) erase_times(buffer);
+    if (fault_ != 0) for_each_kernel(buffer, [](auto& kernel) { kernel.start = kernel.end = 0; });
     {
       const std::scoped_lock lock(unread_mutex_);
       ++unread_;
@@ -76,14 +93,6 @@ void Activities::deliver(bool forced) {
     complete_(nullptr, 0, buffer.bytes, buffer.size, buffer.used);
     return true;
   });
-}
-
-void Activities::erase_times(const Buffer& buffer) {
-  for (std::size_t at = 0; at < buffer.used;) {
-    auto* record = reinterpret_cast<CUpti_ActivityKernel9*>(buffer.bytes + at);
-    if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) record->start = record->end = 0;
-    at += record_sizes_.at(record->kind);
-  }
 }
 
 CUptiResult Activities::next_record(std::uint8_t* buffer, std::size_t valid,

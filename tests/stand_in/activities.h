@@ -20,6 +20,7 @@ namespace stand_in {
 // - a forced flush returns that work without its times, and never again;
 // - a flush in a forked child hangs;
 // - after a kernel fault, every kernel that has not been delivered loses its times;
+// - an untraced launch of a graph overwrites the end times of its last traced one;
 // - with no buffer, records are dropped and counted.
 // Unlike CUPTI, it ends the process if it is given a dirty buffer after being promised zeroed ones.
 class Activities {
@@ -30,6 +31,7 @@ class Activities {
   void set_enabled(CUpti_ActivityKind kind, bool enabled) { enabled_.at(kind) = enabled; }
 
   void record(std::span<const std::byte> record, std::chrono::milliseconds running);
+  void overwrite_ends(std::uint32_t launch, std::uint64_t end);
   void flush(bool forced);
   CUptiResult next_record(std::uint8_t* buffer, std::size_t valid, CUpti_Activity** record);
   std::size_t take_dropped() { return dropped_.exchange(0); }
@@ -57,7 +59,7 @@ class Activities {
 
   bool start_buffer();
   void deliver(bool forced);
-  void erase_times(const Buffer& buffer);
+  void for_each_kernel(const Buffer& buffer, const auto& visit);
 
   const pid_t owner_ = getpid();
   CUpti_BuffersCallbackRequestFunc request_ = nullptr;

@@ -80,6 +80,7 @@ extern constexpr stand_in::Hooks stand_in_hooks = {
     [](std::span<const std::byte> record, std::chrono::milliseconds running) {
       state().activities.record(record, running);
     },
+    [](std::uint32_t launch, std::uint64_t end) { state().activities.overwrite_ends(launch, end); },
     []() -> stand_in::Activities& { return state().activities; },
     []() -> stand_in::Gpu& { return state().gpu; }};
 

@@ -111,6 +111,14 @@ void FakeCuda::record_bytes(std::span<const std::byte> bytes,
   if (hooks_ != nullptr) hooks_->record(bytes, running);
 }
 
+void FakeCuda::run_graph_nodes(std::uint32_t launch) {
+  if (records(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)) {
+    last_traced_launch_ = launch;
+  } else if (last_traced_launch_ != 0) {
+    hooks_->overwrite_ends(last_traced_launch_, advance(0));
+  }
+}
+
 void FakeCuda::set_fault(std::uint32_t result) const {
   if (hooks_ != nullptr) hooks_->activities().set_fault(result);
 }

@@ -62,6 +62,8 @@ class FakeCuda {
   [[nodiscard]] bool records(CUpti_ActivityKind kind) const {
     return hooks_ != nullptr && hooks_->activities().is_enabled(kind);
   }
+  // Call it in each launch of the one graph, with the id of that launch.
+  void run_graph_nodes(std::uint32_t launch);
   void set_fault(std::uint32_t result) const;
   [[nodiscard]] std::uint32_t fault() const;
   void hold_lock_briefly() const;
@@ -77,6 +79,7 @@ class FakeCuda {
   const Hooks* hooks_ = nullptr;
   std::atomic<std::uint64_t> clock_{first_time()};
   std::atomic<std::uint32_t> correlations_{0};
+  std::atomic<std::uint32_t> last_traced_launch_{0};
 };
 
 // A copy of the text that lasts to the end of the process, as CUPTI's names do.

@@ -54,6 +54,7 @@ struct Hooks {
   void (*call_back)(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
   // Appends a record, if its kind is enabled. It is complete after `running`.
   void (*record)(std::span<const std::byte> record, std::chrono::milliseconds running);
+  void (*overwrite_ends)(std::uint32_t launch, std::uint64_t end);
   Activities& (*activities)();
   Gpu& (*gpu)();
 };

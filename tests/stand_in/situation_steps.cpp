@@ -97,20 +97,25 @@ void build_graph(Words& words) {
   cuda.graph_callback(CUPTI_CBID_RESOURCE_GRAPH_DESTROY_STARTING, &the_graph);
 }
 
+CUpti_ActivityKernel9 graph_kernel(const char* name, std::uint32_t launch, std::uint64_t start) {
+  CUpti_ActivityKernel9 kernel{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL};
+  kernel.start = start;
+  kernel.end = start + 1000;
+  kernel.correlationId = launch;
+  kernel.name = name;
+  kernel.graphId = kGraphId;
+  return kernel;
+}
+
 // Its kernels run some time after the call, and only the one before the loop has the call's id.
 void run_loop(std::uint32_t launch) {
   static std::uint64_t busy_until = 0;
   busy_until = std::max(busy_until, cuda.advance(0) + 100'000);
   const auto record = [](const char* name, std::uint32_t id) {
     busy_until += 2000;
-    CUpti_ActivityKernel9 kernel{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL};
-    kernel.start = busy_until;
-    kernel.end = busy_until + 1000;
-    kernel.correlationId = id;
-    kernel.name = name;
-    kernel.graphId = kGraphId;
-    return kernel;
+    return graph_kernel(name, id, busy_until);
   };
+  if (!cuda.records(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)) return;
   if (the_graph == "headed-loop") cuda.record(record("tick", launch));
   for (std::uint32_t left = kLoopTurns; left > 0; --left) late_records.push_back(record("turn", 0));
 }
@@ -128,7 +133,9 @@ void queue_graph(Words& /*words*/) {
     } else if (the_graph.ends_with("loop")) {
       run_loop(id);
     } else if (the_graph != "empty") {
-      kernel(the_graph == "device" ? "launch_graph" : "tick", id, 1000);
+      cuda.run_graph_nodes(id);
+      cuda.record(
+          graph_kernel(the_graph == "device" ? "launch_graph" : "tick", id, cuda.advance(0)));
     }
   };
   cuda.call(nested("cudaGraphLaunch/cuGraphLaunch"), run,

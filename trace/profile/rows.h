@@ -151,7 +151,8 @@ inline constexpr StoredKind kStoredKinds[] = {
     ProblemKind::memory_limited, ProblemKind::threads_before_cupy,
     ProblemKind::gpu_sampling_denied, ProblemKind::gpu_sampling_failed,
     ProblemKind::gpu_samples_lost, ProblemKind::lines_limited, ProblemKind::sensors_unavailable,
-    StateKind::samples_lines, StateKind::samples_utilization, ProblemKind::topology_unavailable};
+    StateKind::samples_lines, StateKind::samples_utilization, ProblemKind::topology_unavailable,
+    ProblemKind::graph_times_uncertain};
 // clang-format on
 static_assert(std::size(kStoredKinds) == static_cast<std::size_t>(last_of(ProblemKind{})) + 1 +
                                              static_cast<std::size_t>(last_of(StateKind{})) + 1);

@@ -30,23 +30,6 @@ Clock::duration flush_period(const trace::Settings& settings) {
 // A forced flush returns running kernels without an end time, and CUPTI never sends them again.
 constexpr std::uint32_t kCompletedOnly = 0;
 
-CUpti_ActivityKind kernel_kind(const trace::Settings& settings) {
-  return settings.concurrent_kernels ? CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL
-                                     : CUPTI_ACTIVITY_KIND_KERNEL;
-}
-
-std::vector<CUpti_ActivityKind> kinds_in_windows(const trace::Settings& settings) {
-  std::vector<CUpti_ActivityKind> kinds;
-  if (settings.gpu_work) {
-    // Copies and memsets are on whenever kernels are: without them graphs leak GPU memory
-    // before 13.3.
-    kinds = {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET,
-             kernel_kind(settings)};
-  }
-  if (settings.allocations) kinds.push_back(CUPTI_ACTIVITY_KIND_MEMORY2);
-  return kinds;
-}
-
 template <class Record>
 trace::Span time_of(const CUpti_Activity& record) {
   return {as<Record>(record).start, as<Record>(record).end};
@@ -71,9 +54,7 @@ ActivityCollector* instance = nullptr;
 }  // namespace
 
 ActivityCollector::ActivityCollector(CollectorContext& context)
-    : context_(context),
-      kinds_in_windows_(kinds_in_windows(context.settings)),
-      buffers_(kBufferBytes, kBuffers) {
+    : context_(context), buffers_(kBufferBytes, kBuffers) {
   instance = this;
   const trace::Settings& settings = context_.settings;
   // Otherwise CUPTI zeroes each buffer on the program's thread, which is slower but as correct.
@@ -126,7 +107,7 @@ void ActivityCollector::subscribe() {
       std::bind_front(&LocalMemory::add, &decoder_.local_memory);
   context_.decode_activity = std::bind_front(&ActivityDecoder::decode, &decoder_);
   context_.add_activity = std::bind_front(&ActivityCollector::add_record, this);
-  context_.pause_kernels = std::bind_front(&ActivityCollector::pause_kernels, this);
+  context_.pause_kernels = std::bind_front(&ActivityWindow::pause_kernels, &window_);
 }
 
 void ActivityCollector::set_size(CUpti_ActivityAttribute attribute, std::uint32_t megabytes) const {
@@ -134,26 +115,6 @@ void ActivityCollector::set_size(CUpti_ActivityAttribute attribute, std::uint32_
   std::size_t bytes = std::size_t{megabytes} << 20;
   std::size_t size = sizeof bytes;
   cupti_.check(cupti_.set_attribute(attribute, &size, &bytes), "setting a buffer size");
-}
-
-void ActivityCollector::open_window() {
-  const std::scoped_lock lock(window_mutex_);
-  window_open_ = true;
-  for (const CUpti_ActivityKind kind : kinds_in_windows_) {
-    cupti_.check(cupti_.enable_activity(kind), "enabling GPU activities");
-  }
-}
-
-void ActivityCollector::close_window() noexcept {
-  const std::scoped_lock lock(window_mutex_);
-  window_open_ = false;
-  for (const CUpti_ActivityKind kind : kinds_in_windows_) cupti_.disable_activity(kind);
-}
-
-void ActivityCollector::pause_kernels(bool paused) {
-  const std::scoped_lock lock(window_mutex_);
-  if (!window_open_) return;
-  (paused ? cupti_.disable_activity : cupti_.enable_activity)(kernel_kind(context_.settings));
 }
 
 // Any earlier, CUPTI answers that it is not ready for unified memory counters. They then stay on:
@@ -280,14 +241,17 @@ void ActivityCollector::add_record(CUpti_Activity& record, EventQueue& events) {
       !graph_launches.contains(as<GraphRecord>(record).correlationId)) {
     return;
   }
+  bool is_outside = false;
   visit_gpu_work(record, [&](auto& work) {
     if (work.graphId == 0) return;
+    is_outside = window_.is_outside(work.correlationId);
     if (work.correlationId == 0) {
       work.correlationId = graph_launches.running(work.graphId, work.start);
     } else if (is_kernel(record)) {
       graph_launches.on_kernel(work.correlationId, work.start);
     }
   });
+  if (is_outside) return;
   bool held = false;
   if (is_kernel(record)) {
     const auto& kernel = as<CUpti_ActivityKernel9>(record);

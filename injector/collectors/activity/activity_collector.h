@@ -2,10 +2,9 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
-#include <vector>
 
 #include "injector/collectors/activity/activity_decoder.h"
+#include "injector/collectors/activity/activity_window.h"
 #include "injector/collectors/activity/child_kernels.h"
 #include "injector/collectors/activity/exit_checks.h"
 #include "injector/collectors/activity/launch_matcher.h"
@@ -22,8 +21,9 @@ class ActivityCollector final : public Collector {
   explicit ActivityCollector(CollectorContext& context);
 
   void start() override;
-  void open_window() override;
-  void close_window() noexcept override;
+  void open_window() override { window_.open(); }
+  void close_window() noexcept override { window_.close(); }
+  void stop() override { window_.stop(); }
   void on_driver_ready() override;
   void flush(const FlushRequest& request) override;
 
@@ -38,7 +38,6 @@ class ActivityCollector final : public Collector {
                                        std::size_t valid_bytes) noexcept;
   void subscribe();
   void set_size(CUpti_ActivityAttribute attribute, std::uint32_t megabytes) const;
-  void pause_kernels(bool paused);
   CUptiResult enable_unified_memory();
   void decode(std::uint8_t* buffer, std::size_t valid_bytes, EventQueue& events);
   void add_record(CUpti_Activity& record, EventQueue& events);
@@ -49,7 +48,7 @@ class ActivityCollector final : public Collector {
   CollectorContext& context_;
   const Cupti& cupti_ = context_.cupti;
   SenderThread& sender_ = context_.sender;
-  const std::vector<CUpti_ActivityKind> kinds_in_windows_;
+  ActivityWindow window_{context_, [this] { return has_delivered(); }};
   ActivityDecoder decoder_{context_.settings.details, graphs::GraphRecords(context_),
                            cupti_.version() >= kCuptiWithSyncIds};
   ChildKernels child_kernels_{context_};
@@ -59,9 +58,6 @@ class ActivityCollector final : public Collector {
   std::atomic<int> buffers_in_use_{0};
   std::atomic<bool> driver_ready_{false};
   std::atomic<CUptiResult> unified_memory_{CUPTI_SUCCESS};
-
-  std::mutex window_mutex_;  // held to switch kinds on or off
-  bool window_open_ = false;
   FlushThread thread_;
 };
 

@@ -56,9 +56,9 @@ ApiCollector::ApiCollector(CollectorContext& context)
 }
 
 void ApiCollector::open_window() {
+  enable_launch_callbacks();
   // Callbacks cannot be switched off again, so they would cost as much between bursts as in them.
   if (settings_.in_bursts()) return;
-  enable_launch_callbacks();
   const std::scoped_lock lock(switch_mutex_);
   if (windows_ == 0) {
     for (const ApiTable::Entry& entry : table_.entries()) {
@@ -128,12 +128,13 @@ bool ApiCollector::mark_captured() noexcept {
 }
 
 void ApiCollector::enable_launch_callbacks() {
-  if (launches_enabled_ || settings_.in_bursts()) return;
+  if (launches_enabled_) return;
   const std::scoped_lock lock(switch_mutex_);
   for (const ApiTable::Entry& entry : table_.entries()) {
+    const bool wanted =
+        settings_.in_bursts() ? entry.role == ApiRole::launches_graph : is_launch(entry.role);
     // The runtime's callbacks too would add a third to the cost of tracing a launch.
-    if (is_launch(entry.role) && entry.function.layer == trace::ApiLayer::driver)
-      enable_callback(entry.function);
+    if (wanted && entry.function.layer == trace::ApiLayer::driver) enable_callback(entry.function);
   }
   launches_enabled_ = true;
 }

@@ -10,7 +10,7 @@
 namespace gprof_lite::injector {
 
 // For --continuous: switches GPU tracing on for one random slot of each cycle (trace/burst_plan.h).
-// No callback is switched, and nothing runs on the program's threads.
+// No callback is switched, and only the launches of graphs have one.
 //
 // CUPTI records the work that is queued during a burst, however much later it runs. Once all of it
 // has been delivered, a Bursts event closes the sample. The schedule does not wait for that, or it
@@ -24,6 +24,7 @@ class BurstCollector final : public Collector {
   void open_window() override { set(in_window_, true); }
   void close_window() noexcept override { set(in_window_, false); }
   void on_driver_ready() override { activities_.on_driver_ready(); }
+  void stop() override { activities_.stop(); }
   void flush(const FlushRequest& request) override;
 
  private:

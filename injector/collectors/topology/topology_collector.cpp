@@ -70,16 +70,13 @@ std::vector<trace::NvLink> links_of(const Nvml& nvml, Nvml::Device gpu) {
 }  // namespace
 
 void TopologyCollector::start() {
-  const auto post = [this](const auto& event) {
-    sender_.post([event](EventQueue& events) { events.add(event); });
-  };
   const auto report = [this](const std::string& cause) {
     sender_.report(trace::ProblemKind::topology_unavailable, 1, cause);
   };
   const Nvml nvml;
   if (!nvml.failure().empty()) return report(nvml.failure());
   for (const Nvml::Device gpu : nvml.devices()) {
-    for (const trace::NvLink& link : links_of(nvml, gpu)) post(link);
+    for (const trace::NvLink& link : links_of(nvml, gpu)) sender_.post_event(link);
     const std::optional<Nvml::Pci> pci = nvml.pci_of(gpu);
     const auto bridges = pci ? bridges_above(*pci) : std::nullopt;
     if (!pci || !bridges) {
@@ -87,10 +84,10 @@ void TopologyCollector::start() {
                  : "NVML does not give a GPU's PCI address");
       continue;
     }
-    post(trace::PcieDevice{.details = nvml.uuid_of(gpu),
-                           .pci_domain = pci->domain,
-                           .upstream_bus = static_cast<std::uint16_t>(pci->bus)});
-    for (const trace::PcieDevice& bridge : *bridges) post(bridge);
+    sender_.post_event(trace::PcieDevice{.details = nvml.uuid_of(gpu),
+                                         .pci_domain = pci->domain,
+                                         .upstream_bus = static_cast<std::uint16_t>(pci->bus)});
+    for (const trace::PcieDevice& bridge : *bridges) sender_.post_event(bridge);
   }
 }
 
