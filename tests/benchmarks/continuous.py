@@ -1,6 +1,6 @@
 """Measures what --continuous costs, against a run with no profiler. Needs a GPU and PyTorch.
 
-python tests/benchmarks/continuous.py [train] [graph] [storm1] [gemm] [--rounds N]
+python tests/benchmarks/continuous.py [train] [graph] [storm1] [gemm] [--sets N] [--rounds N]
 
 Bursts hit one slice in fifty, so a plain mean would need hours to rise above the host's noise, and
 a trimmed mean would drop them. The cost is therefore measured in two parts:
@@ -34,16 +34,27 @@ TARGETS = {
 }
 
 
-def measure(part, names, generations, rounds):
+def measure(part, names, arguments):
+    """For each workload, a group of rounds from each set of processes."""
     # Some containers forbid it.
     fixed = subprocess.run(["sh", "-c", "setarch -R true"], check=False).returncode == 0
     program = [*(["setarch", "-R"] if fixed else []), *slices.PROGRAMS[part][0]]
-    workloads = dict.fromkeys(names, TOOLS)
+    # The sets of one generation start at once, which takes no longer than starting one.
+    sets = range(arguments.sets)
+    workloads = dict.fromkeys(names, [f"{tool} #{each}" for each in sets for tool in TOOLS])
     chance = random.Random(0)
     results = [
-        slices.one_generation(program, workloads, rounds, chance) for _ in range(generations)
+        slices.one_generation(program, workloads, arguments.rounds, chance)
+        for _ in range(arguments.generations)
     ]
-    return {name: [result[name] for result in results] for name in names}
+    return {
+        name: [
+            [{tool: one[f"{tool} #{each}"] for tool in TOOLS} for one in result[name]]
+            for result in results
+            for each in sets
+        ]
+        for name in names
+    }
 
 
 def summarise(rounds):
@@ -86,8 +97,9 @@ def row_of(name, groups):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", default=["train", "gemm", "graph"])
-    parser.add_argument("--generations", type=int, default=4)
-    parser.add_argument("--rounds", type=int, default=100)
+    parser.add_argument("--generations", type=int, default=2)
+    parser.add_argument("--sets", type=int, default=4)
+    parser.add_argument("--rounds", type=int, default=50)
     arguments = parser.parse_args()
     if unknown := set(arguments.workloads) - set(TARGETS):
         parser.error(f"no workload is named {unknown.pop()}")
@@ -95,7 +107,7 @@ def main():
     rows = []
     for part in slices.PROGRAMS:
         if names := [name for name in arguments.workloads if TARGETS[name][0] == part]:
-            results = measure(part, names, arguments.generations, arguments.rounds)
+            results = measure(part, names, arguments)
             rows += [row_of(name, groups) for name, groups in results.items()]
     titles = ["Workload", "Overhead, %", "Target", "Between bursts, %", "Bursts, %"]
     print_table([*titles, "Bare again, %", "Plain mean, %", "99th percentile, %"], rows)

@@ -11,6 +11,7 @@
 #include <fstream>
 #include <iostream>
 #include <map>
+#include <memory_resource>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -109,9 +110,12 @@ Slice replay_graph() {
   return {Seconds(Clock::now() - start) / (kNodes * kReplays), longest};
 }
 
+// It has memory of its own. With malloc it would time the heap that each profiler leaves behind.
 Seconds control() {
+  static std::vector<std::byte> memory(std::size_t{1} << 20);
+  std::pmr::monotonic_buffer_resource arena(memory.data(), memory.size());
   const Clock::time_point start = Clock::now();
-  std::map<int, std::string> texts;
+  std::pmr::map<int, std::string> texts(&arena);
   for (int index = 0; index < 5000; ++index) texts[index * 7919 % 4096] += 'x';
   return Clock::now() - start;
 }

@@ -46,7 +46,7 @@ def ours(*options):
 
 def command(tool, program, folder):
     """The program under that tool, which may write into the folder."""
-    tool = tool.removesuffix(" again")
+    tool = tool.partition(" #")[0].removesuffix(" again")
     if tool in ("torch.profiler", "torch.profiler with stacks", "torch's history", "proton"):
         return [*program, tool]
     if tool == "baseline":

@@ -1,0 +1,88 @@
+"""Compares the shares that --continuous estimates with a full trace's. Needs a GPU and PyTorch.
+
+python tests/benchmarks/continuous_shares.py [--trials N]
+
+The default takes 30 bursts in a minute. Twenty times its budget takes as many in 3 s, so each
+rolling report of that length is one trial. A signal then gets the full trace of the same process.
+"""
+
+import argparse
+import json
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from overhead import print_table
+from tools import ROOT, ours
+
+PROGRAMS = {
+    "launch-bound": [ROOT / "tests/gpu/programs/train.py", "--steps", "1000000"],
+    "GPU-bound": [ROOT / "tests/gpu/programs/gpu_bound.py", "600"],
+}
+OPTIONS = ["--overhead-budget", "10", "--rolling-period", "3", "--trace-signal", "USR1"]
+TOP_KERNELS = 10
+
+
+def process_in(path):
+    report = subprocess.run(ours("--json", "-i", path), check=True, stdout=subprocess.PIPE).stdout
+    return json.loads(report)["processes"][0]
+
+
+def record(program, trials, folder):
+    """The trials and the full trace. The first reports are left out, as they have the start-up."""
+
+    def wait_for(kind, count):
+        while len(paths := sorted(folder.glob(f"*-{kind}.nvvp"))) < count:
+            if job.poll() is not None:
+                raise RuntimeError(f"the program ended with status {job.returncode}")
+            time.sleep(0.1)
+        return paths
+
+    words = ours(*OPTIONS, "--rolling", folder, "--log-file", folder / "log", *program)
+    with subprocess.Popen(words) as job:
+        sampled = wait_for("sampled", trials + 2)[2:]
+        job.send_signal(signal.SIGUSR1)
+        (trace,) = wait_for("trace", 1)
+        job.terminate()
+    return list(map(process_in, sampled)), process_in(trace)
+
+
+def errors_and_margins(trials, full):
+    everything = sum(row["total_ns"] for row in full["kernels"] + full["copies"])
+    top = sorted(full["kernels"], key=lambda row: -row["total_ns"])[:TOP_KERNELS]
+    for trial in trials:
+        rows = {row["name"]: row for row in trial["sampled_activities"]}
+        for kernel in top:
+            row = rows.get(kernel["name"], {})
+            error = row.get("share_percent", 0) - 100 * kernel["total_ns"] / everything
+            yield abs(error), row.get("share_margin_percent") or 0
+
+
+def row_of(name, program, count):
+    with tempfile.TemporaryDirectory() as folder:
+        trials, full = record(program, count, Path(folder))
+    pairs = list(errors_and_margins(trials, full))
+    return [
+        name,
+        " ".join(str(trial["sampled_gpus"][0]["bursts"]) for trial in trials),
+        f"{max(error for error, _ in pairs):.2f}",
+        f"{sum(error <= 2 for error, _ in pairs)} of {len(pairs)}",
+        f"{sum(error <= margin for error, margin in pairs)} of {len(pairs)}",
+    ]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=6)
+    trials = parser.parse_args().trials
+    print_table(
+        ["Loop", "Bursts", "Largest error, points", "Within 2 points", "Inside the interval"],
+        [row_of(name, [sys.executable, *words], trials) for name, words in PROGRAMS.items()],
+    )
+
+
+if __name__ == "__main__":
+    main()
