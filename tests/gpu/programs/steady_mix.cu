@@ -1,8 +1,8 @@
 // Steps of two kernels and a graph, which count their runs: steady_mix shallow|deep|threads SECONDS
 //
 // `shallow` waits for each step, and `deep` for every 50th. `threads` does the latter on four
-// threads, with kernels that end at once. It prints the launches as JSON, or fails if the GPU has
-// counted otherwise.
+// threads, with kernels that end at once, copies and memsets. It prints the launches as JSON, or
+// fails if the GPU has counted otherwise.
 
 #include <cuda_runtime.h>
 
@@ -53,16 +53,27 @@ cudaGraphExec_t capture(cudaStream_t stream, unsigned unit) {
   return executable;
 }
 
+void move_bytes(char* device, cudaStream_t stream) {
+  constexpr std::size_t kBytes = 256;
+  static const std::array<char, kBytes> host{};
+  check(cudaMemsetAsync(device, 0, kBytes, stream));
+  check(cudaMemcpyAsync(device, host.data(), kBytes, cudaMemcpyHostToDevice, stream));
+  check(cudaMemcpyAsync(device + kBytes, device, kBytes, cudaMemcpyDeviceToDevice, stream));
+}
+
 // Returns the steps. The graph is made anew now and then, so that this too happens during bursts.
 Count run_until(Clock::time_point end, unsigned unit, Count depth) {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
   cudaGraphExec_t graph = capture(stream, unit);
+  char* memory = nullptr;
+  check(cudaMalloc(&memory, 1024));
   Count steps = 0;
   while (Clock::now() < end) {
     long_kernel<<<1, 1, 0, stream>>>(unit);
     for (Count each = 0; each < kInStep[1]; ++each) short_kernel<<<1, 1, 0, stream>>>(unit);
     check(cudaGraphLaunch(graph, stream));
+    if (unit == 0) move_bytes(memory, stream);
     if (++steps % depth == 0) check(cudaStreamSynchronize(stream));
     if (steps % 1000 != 0) continue;
     check(cudaGraphExecDestroy(graph));
