@@ -41,7 +41,8 @@ def measure(part, names, arguments):
     program = [*(["setarch", "-R"] if fixed else []), *slices.PROGRAMS[part][0]]
     # The sets of one generation start at once, which takes no longer than starting one.
     sets = range(arguments.sets)
-    workloads = dict.fromkeys(names, [f"{tool} #{each}" for each in sets for tool in TOOLS])
+    tools = [f"{tool} #{each}" for each in sets for tool in TOOLS]
+    workloads = dict.fromkeys(names, tools)
     chance = random.Random(0)
     results = [
         slices.one_generation(program, workloads, arguments.rounds, chance)
