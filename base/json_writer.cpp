@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 
+#include <utility>
+
 namespace gprof_lite {
 namespace {
 

@@ -1,6 +1,7 @@
 #include "trace/quota.h"
 
 #include <functional>
+#include <utility>
 
 namespace gprof_lite::trace {
 

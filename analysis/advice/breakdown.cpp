@@ -1,6 +1,7 @@
 #include "analysis/advice/breakdown.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "analysis/names.h"
 #include "base/text.h"

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <utility>
 
 #include "analysis/advice/format.h"
 #include "analysis/advice/rule.h"

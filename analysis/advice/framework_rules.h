@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <unordered_map>
+#include <utility>
 
 #include "analysis/advice/copy_rules.h"
 #include "analysis/advice/kernel_rules.h"

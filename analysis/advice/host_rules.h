@@ -9,6 +9,8 @@
 #include "analysis/names.h"
 #include "base/text.h"
 
+#include <utility>
+
 namespace gprof_lite::analysis::advice {
 
 inline std::string describe_calls(std::string_view name, const Occurrences& calls) {

@@ -1,6 +1,7 @@
 #include "analysis/attribution/backward_callers.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace gprof_lite::analysis::attribution {
 namespace {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <unordered_map>
+#include <utility>
 
 #include "analysis/attribution/origins.h"
 #include "analysis/critical_path/order.h"

@@ -1,5 +1,6 @@
 // Goes through the calls in order, queues their work, and gives each what it waited for.
 #include <unordered_map>
+#include <utility>
 
 #include "analysis/critical_path/link_work.h"
 

@@ -1,6 +1,7 @@
 #include "analysis/critical_path/link_work.h"
 
 #include <set>
+#include <utility>
 
 namespace gprof_lite::analysis::critical_path {
 namespace {

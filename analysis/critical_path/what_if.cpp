@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "analysis/advice/format.h"
 #include "analysis/critical_path/caveats.h"

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <utility>
+
 namespace gprof_lite::analysis::memory {
 
 using trace::Allocator;

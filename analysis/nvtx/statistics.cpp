@@ -1,6 +1,7 @@
 #include "analysis/nvtx/statistics.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 namespace gprof_lite::analysis::nvtx {

@@ -5,6 +5,7 @@
 
 #include <cctype>
 #include <unordered_map>
+#include <utility>
 
 #include "analysis/ranks/records.h"
 #include "base/text.h"

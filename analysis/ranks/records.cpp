@@ -9,6 +9,7 @@
 #include <ranges>
 #include <tuple>
 #include <unordered_map>
+#include <utility>
 
 #include "analysis/names.h"
 #include "analysis/stacks/tree.h"

@@ -2,6 +2,8 @@
 
 #include "analysis/summary/durations.h"
 
+#include <utility>
+
 namespace gprof_lite::analysis::sensors {
 namespace {
 

@@ -1,5 +1,6 @@
 #include "analysis/steps/steady.h"
 
+#include <algorithm>
 #include <optional>
 #include <unordered_set>
 

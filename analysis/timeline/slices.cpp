@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <unordered_map>
+#include <utility>
 
 #include "analysis/attribution/origins.h"
 #include "analysis/critical_path/critical_path.h"

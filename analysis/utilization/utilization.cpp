@@ -6,6 +6,8 @@
 #include "analysis/steps/steps.h"
 #include "analysis/utilization/gpu_account.h"
 
+#include <utility>
+
 namespace gprof_lite::analysis::utilization {
 namespace {
 

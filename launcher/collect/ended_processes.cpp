@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "analysis/summary/row_archive.h"
 #include "analysis/warnings.h"

@@ -7,6 +7,8 @@
 #include "launcher/output/background.h"
 #include "reporters/prometheus/metrics.h"
 
+#include <utility>
+
 namespace gprof_lite::launcher {
 namespace {
 

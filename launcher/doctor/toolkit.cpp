@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <filesystem>
 #include <sstream>
 #include <vector>
 

@@ -1,6 +1,7 @@
 #include "launcher/kernel_lines/line_resolver.h"
 
 #include <cstring>
+#include <utility>
 
 #include "trace/wire.h"
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <utility>
 
 #include "launcher/output/partial_summary.h"
 #include "reporters/text/blocks.h"

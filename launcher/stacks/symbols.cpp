@@ -1,6 +1,7 @@
 #include "launcher/stacks/symbols.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "launcher/stacks/unwinder.h"
 

@@ -9,6 +9,8 @@
 #include "reporters/html/memory.h"
 #include "reporters/json/parts.h"
 
+#include <utility>
+
 namespace gprof_lite::reporters::html {
 namespace {
 

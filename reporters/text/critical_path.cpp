@@ -5,6 +5,8 @@
 #include "analysis/advice/format.h"
 #include "reporters/text/table.h"
 
+#include <utility>
+
 namespace gprof_lite::reporters::text {
 namespace {
 

@@ -10,6 +10,8 @@
 #include "reporters/text/critical_path.h"
 #include "reporters/trimmed_rows.h"
 
+#include <utility>
+
 namespace gprof_lite::reporters {
 namespace {
 

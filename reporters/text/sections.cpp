@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <utility>
 
 #include "analysis/counters/counter_section.h"
 #include "analysis/kernel_lines/kernel_lines.h"

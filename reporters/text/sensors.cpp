@@ -6,6 +6,8 @@
 #include "reporters/text/counter_cell.h"
 #include "reporters/text/table.h"
 
+#include <utility>
+
 namespace gprof_lite::reporters::text {
 namespace {
 

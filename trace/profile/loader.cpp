@@ -4,6 +4,7 @@
 #include <bit>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "trace/profile/nvprof_counters.h"
 #include "trace/profile/nvprof_samples.h"

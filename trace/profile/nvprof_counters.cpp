@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <unordered_map>
+#include <utility>
 
 #include "trace/counters/nvprof_ids.h"
 #include "trace/profile/schema.h"

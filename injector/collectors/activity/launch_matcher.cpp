@@ -1,5 +1,7 @@
 #include "injector/collectors/activity/launch_matcher.h"
 
+#include <utility>
+
 namespace gprof_lite::injector {
 
 void LaunchMatcher::expect(trace::CorrelationId launch) {

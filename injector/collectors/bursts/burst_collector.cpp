@@ -1,6 +1,7 @@
 #include "injector/collectors/bursts/burst_collector.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace gprof_lite::injector {
 namespace {

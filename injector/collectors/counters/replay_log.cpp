@@ -1,5 +1,7 @@
 #include "injector/collectors/counters/replay_log.h"
 
+#include <utility>
+
 namespace gprof_lite::injector::counters {
 namespace {
 

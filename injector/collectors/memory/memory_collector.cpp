@@ -4,6 +4,8 @@
 #include "injector/collectors/memory/requests.h"
 #include "injector/collectors/stacks/modules.h"
 
+#include <utility>
+
 namespace gprof_lite::injector::memory {
 
 using trace::Allocator;

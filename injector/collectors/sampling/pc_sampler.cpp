@@ -4,6 +4,7 @@
 #include <sys/file.h>
 
 #include <map>
+#include <utility>
 
 #include "base/polling.h"
 #include "injector/collectors/counters/profiler.h"

@@ -6,6 +6,8 @@
 #include <cupti_pmsampling.h>
 #include <cupti_profiler_host.h>
 
+#include <utility>
+
 namespace gprof_lite::injector::sampling {
 namespace {
 

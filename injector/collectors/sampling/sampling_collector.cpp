@@ -1,6 +1,7 @@
 #include "injector/collectors/sampling/sampling_collector.h"
 
 #include <cstdlib>
+#include <utility>
 
 #include "injector/collectors/counters/large_stack.h"
 #include "injector/collectors/counters/profiler_call.h"

@@ -1,5 +1,7 @@
 #include "injector/collectors/sensors/sensor_collector.h"
 
+#include <utility>
+
 namespace gprof_lite::injector::sensors {
 namespace {
 

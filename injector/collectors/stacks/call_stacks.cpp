@@ -1,5 +1,7 @@
 #include "injector/collectors/stacks/call_stacks.h"
 
+#include <utility>
+
 namespace gprof_lite::injector::stacks {
 
 StackId CallStacks::take(const char* kernel, bool is_cuda_call) {

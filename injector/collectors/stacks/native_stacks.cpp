@@ -3,6 +3,7 @@
 #include <unwind.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace gprof_lite::injector::stacks {
 namespace {

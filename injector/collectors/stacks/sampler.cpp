@@ -5,6 +5,7 @@
 #include <charconv>
 #include <random>
 #include <thread>
+#include <utility>
 
 #include "base/clock.h"
 

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <random>
 #include <thread>
+#include <utility>
 
 #include "base/descriptor.h"
 #include "injector/collectors/activity/launch_matcher.h"
