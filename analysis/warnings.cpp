@@ -202,6 +202,13 @@ Warning for_problem(trace::ProblemKind kind, std::string_view detail, std::uint6
                           "overwrites them, and {}. Synchronise before cudaProfilerStop, or "
                           "profile with --delay and --duration.",
                           detail)};
+    case trace::ProblemKind::bursts_blocked:
+      return {"bursts_blocked",
+              fmt::format("Tracing began late or not at all in {}, as another thread was in a long "
+                          "CUDA call, such as a copy that waits for the GPU. Work queued meanwhile "
+                          "is missing, and estimates take that time to be like the rest.",
+                          counted(count, "burst")),
+              false};
     case trace::ProblemKind::slow_replay:
       return counters::slow_replay(detail, count);
     case trace::ProblemKind::large_replay:

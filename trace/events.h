@@ -1424,8 +1424,9 @@ enum class ProblemKind : std::uint8_t {
   sensors_unavailable,
   topology_unavailable,
   graph_times_uncertain,
+  bursts_blocked,  // it has no text
 };
-constexpr auto last_of(ProblemKind /*type*/) { return ProblemKind::graph_times_uncertain; }
+constexpr auto last_of(ProblemKind /*type*/) { return ProblemKind::bursts_blocked; }
 
 // A reason why the stream does not cover the whole run.
 struct Problem {

@@ -87,7 +87,8 @@ class Estimates final : public Analysis {
              "Sampled: only the GPU work queued in a random {} of every {} was traced. The sampled "
              "tables scale it up; any other table or timeline has only what was traced. Rare work "
              "may be missing. Tracing slows launches, so where those set the pace, the estimated "
-             "calls and times are low by that slowdown. Failed calls are not watched.",
+             "calls and times are low by that slowdown. Of the calls that fail, only the driver's "
+             "launches and allocations are seen.",
              format_time(settings_.burst), format_time(settings_.cycle)),
          false});
     if (all_.samples < kMinSamples) {

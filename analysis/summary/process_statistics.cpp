@@ -192,8 +192,10 @@ void ProcessStatistics::fill_ranges(ProcessReport& report, bool snapshot) const 
 }
 
 void ProcessStatistics::fill_warnings(ProcessReport& report) const {
-  report.warnings = failed_calls_.warnings(failed_calls_.has_fault() ? last_kernels()
-                                                                     : std::vector<std::string>());
+  // The last kernels that a burst caught may be long before the fault.
+  const bool names_kernels = failed_calls_.has_fault() && !is_sampled_;
+  report.warnings =
+      failed_calls_.warnings(names_kernels ? last_kernels() : std::vector<std::string>());
   for (const auto& [problem, count] : problems_) {
     report.warnings.push_back(warnings::for_problem(problem.first, problem.second, count));
   }

@@ -79,12 +79,16 @@ struct CollectorContext {
   CUpti_SubscriberHandle subscriber = nullptr;
   // When the first kernel replay began. Host times after that are distorted, and are not reported.
   std::atomic<trace::Nanoseconds> first_replay{UINT64_MAX};
+  std::atomic<bool> saw_condition{false};  // a graph has a conditional node
 
   // The rest is set only by the collectors' constructors. These three run on the program's threads:
   // the first gets CUPTI's runtime and driver callbacks, and runs the second.
   Collector* api_subscriber = nullptr;
   CallHandlers call_handlers;
   std::vector<ResourceHandler> resource_handlers;
+  // Just before and after each call that ApiTable::excludes_switch(), whatever is traced.
+  std::function<void(ApiRole, const CUpti_CallbackData&)> enter_driver;
+  std::function<void(const CUpti_CallbackData&)> leave_driver;
   // Null unless stacks are taken. `kernel` is null except in a launch.
   std::function<trace::StackId(trace::ApiFunction, const char* kernel)> stack_of_call;
   // For a framework's allocations, which are many: without native frames below Python's.

@@ -118,9 +118,46 @@ def test_a_comparison_ignores_how_many_calls_were_caught_and_finds_a_slower_kern
     assert [row["name"] for row in rows if row["regression"]] == ["big"]
 
 
-def test_no_launch_has_a_callback_even_after_a_capture():
-    report = sample("call cuStreamBeginCapture 1", "sleep 50", "watched cuLaunchKernel")
-    assert report.output == ["no"]
+def test_getters_waits_and_the_runtime_have_no_callbacks():
+    names = ["cudaLaunchKernel", "cuCtxGetCurrent", "cuStreamSynchronize", "cuEventQuery"]
+    report = sample("call cuStreamBeginCapture 1", "sleep 50", *(f"watched {n}" for n in names))
+    assert report.output == ["no"] * len(names)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_tracing_is_never_switched_during_a_call(threads):
+    report = sample(f"threads {threads} repeat 600 blocked-copy 1")
+    assert report.output == []
+    assert estimates(report.process)["spin"]["calls"] == pytest.approx(600 * threads, rel=0.4)
+
+
+def test_a_thread_that_waits_in_each_copy_is_estimated_without_bias():
+    report = sample("repeat 150 blocked-copy 13")
+    assert "bursts_blocked" not in report.warnings
+    row = estimates(report.process)["spin"]
+    assert abs(row["calls"] - 150) < 2 * row["calls_margin"] + 10
+
+
+def test_bursts_that_another_threads_call_blocks_are_reported_and_not_counted_as_idle():
+    report = sample("background sleep 300;blocked-copy 600", loop(1200))
+    assert report.output == []
+    assert "bursts_blocked" in report.warnings
+    assert estimates(report.process)["big"]["calls"] > 900
+
+
+def test_failed_launches_and_allocations_are_all_counted():
+    steps = "repeat 100 each too-many-threads;too-much-memory;poll;finish k 1000;sleep 1"
+    failed = [each for each in sample(steps).document["warnings"] if each["code"] == "failed_call"]
+    assert [(each["call"], each["count"]) for each in failed] == [
+        ("cuLaunchKernel", 100),
+        ("cuMemAlloc", 100),
+    ]
+
+
+def test_a_fault_between_bursts_is_reported_and_blames_no_earlier_kernel():
+    report = sample(loop(100), "failing-launch bad 700")
+    (fault,) = (each for each in report.document["warnings"] if each["code"] == "kernel_fault")
+    assert "Last launched" not in fault["message"]
 
 
 def test_work_that_outlasts_many_cycles_is_timed_and_the_pause_is_reported():
@@ -141,13 +178,9 @@ def test_bursts_keep_to_profiling_windows():
     assert set(estimates(report.process)) == {"big", "small", "[CUDA memcpy HtoD]"}
 
 
-def test_names_that_may_be_an_unloaded_kernels_are_reported():
-    cubin = APP.parent / "sampled.cubin"
-    if not cubin.exists():
-        pytest.skip("there is no nvcc")
-    steps = "repeat 100 each finish scale 1000;sleep 1"
-    assert "kernel_names_uncertain" in sample(f"unload-module {cubin}", steps).warnings
-    assert "kernel_names_uncertain" not in sample(f"unload-module {cubin}", loop(100)).warnings
+def test_kernels_that_follow_an_unloaded_one_have_their_own_names():
+    report = sample("unload old", loop(200))
+    assert set(report.calls("kernels")) == {"big", "small"}
 
 
 @pytest.mark.parametrize(

@@ -74,6 +74,16 @@ class Hazards:
         assert (tick["calls"], report.warnings) == (10, [])
         assert tick["max_ns"] < 1_000_000
 
+    @pytest.mark.parametrize("blocked", [30, 400])
+    def test_window_beside_a_thread_that_is_in_a_call(self, cuda, blocked):
+        beside = (f"background blocked-copy {blocked}", "sleep 10")
+        first = ("blocked-copy 1", "ticks 1")
+        opening = (*beside, "open-window", "ticks 5", f"sleep {blocked}")
+        closing = (*beside, "close-window", "ticks 7", f"sleep {blocked}")
+        report = cuda.profile(*first, *opening, *closing, options=WINDOWS_ONLY)
+        assert (report.calls("kernels"), report.warnings) == ({"tick": 5, "spin": 1}, [])
+        assert blocked > 100 or report.output == []
+
     def test_conditional_graph_launched_again_after_its_window(self, cuda):
         def profile(*inside):
             steps = ["open-window", *inside, "close-window", "repeat 20 run-graph"]

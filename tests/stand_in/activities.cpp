@@ -12,6 +12,12 @@ void Activities::register_callbacks(CUpti_BuffersCallbackRequestFunc request,
   complete_ = complete;
 }
 
+void Activities::set_enabled(CUpti_ActivityKind kind, bool enabled) {
+  const std::scoped_lock lock(unread_mutex_);
+  enabled_.at(kind) = enabled;
+  buffer_read_.notify_all();
+}
+
 void Activities::record(std::span<const std::byte> record, std::chrono::milliseconds running) {
   std::uint32_t kind = 0;
   std::memcpy(&kind, record.data(), sizeof kind);
@@ -39,7 +45,8 @@ void Activities::record(std::span<const std::byte> record, std::chrono::millisec
 bool Activities::start_buffer() {
   {
     std::unique_lock lock(unread_mutex_);
-    buffer_read_.wait(lock, [this] { return unread_ < 4; });
+    buffer_read_.wait(
+        lock, [this] { return unread_ < 4 || !enabled_[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL]; });
   }
   Buffer buffer;
   std::size_t max_records = 0;

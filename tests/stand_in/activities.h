@@ -28,7 +28,7 @@ class Activities {
   void register_callbacks(CUpti_BuffersCallbackRequestFunc request,
                           CUpti_BuffersCallbackCompleteFunc complete);
   void expect_zeroed_buffers() { expects_zeroed_ = true; }
-  void set_enabled(CUpti_ActivityKind kind, bool enabled) { enabled_.at(kind) = enabled; }
+  void set_enabled(CUpti_ActivityKind kind, bool enabled);
 
   void record(std::span<const std::byte> record, std::chrono::milliseconds running);
   void overwrite_ends(std::uint32_t launch, std::uint64_t end);
@@ -73,7 +73,8 @@ class Activities {
   std::mutex mutex_;
   std::list<Buffer> buffers_;  // the last one takes new records
 
-  // This can make records far faster than a GPU, so it waits for its buffers to be read.
+  // This can make records far faster than a GPU, so while kernels are traced it waits for its
+  // buffers to be read.
   std::mutex unread_mutex_;
   std::condition_variable buffer_read_;
   int unread_ = 0;

@@ -147,6 +147,18 @@ void run_graph(Words& words) {
   synchronise();
 }
 
+// blocked-copy MILLISECONDS: a copy that waits that long for a kernel
+void blocked_copy(Words& words) {
+  const std::chrono::milliseconds time(next(words));
+  launch("spin", 1000, time);
+  cuda.call(nested("cudaMemcpy/cuMemcpy"), [&](std::uint32_t) {
+    const bool was_traced = cuda.records(CUPTI_ACTIVITY_KIND_MEMCPY);
+    std::this_thread::sleep_for(time);
+    if (cuda.records(CUPTI_ACTIVITY_KIND_MEMCPY) != was_traced)
+      run_step("print tracing was switched during a copy");
+  });
+}
+
 void trap(Words& /*words*/) {
   launch("trap_now", 1000);
   cuda.set_fault(CUDA_ERROR_LAUNCH_FAILED);
@@ -176,6 +188,7 @@ Steps situation_steps() {
        }},
       {"poll", [](Words&) { call_named("cudaStreamQuery", {.result = cudaErrorNotReady}); }},
       {"trap", trap},
+      {"blocked-copy", blocked_copy},
       // wait-inside MILLISECONDS: for a kernel of that length
       {"wait-inside",
        [](Words& words) {

@@ -27,9 +27,6 @@ Clock::duration flush_period(const trace::Settings& settings) {
   return settings.in_bursts() ? std::clamp<Clock::duration>(cycle / 2, 10ms, kUsual) : kUsual;
 }
 
-// A forced flush returns running kernels without an end time, and CUPTI never sends them again.
-constexpr std::uint32_t kCompletedOnly = 0;
-
 template <class Record>
 trace::Span time_of(const CUpti_Activity& record) {
   return {as<Record>(record).start, as<Record>(record).end};
@@ -79,9 +76,13 @@ ActivityCollector::ActivityCollector(CollectorContext& context)
 }
 
 void ActivityCollector::subscribe() {
+  context_.enter_driver = [this](ApiRole role, const CUpti_CallbackData& data) {
+    window_.enter(role, data);
+    if (role == ApiRole::launches_kernel && window_.is_tracing())
+      decoder_.names.on_launch(data, context_.log);
+  };
+  context_.leave_driver = std::bind_front(&ActivityWindow::leave, &window_);
   CallHandlers& calls = context_.call_handlers;
-  calls.add(CallPhase::entry, {ApiRole::launches_kernel},
-            [this](const DriverCall& call) { decoder_.names.on_launch(call.data, context_.log); });
   if (decoder_.details) {
     calls.add(CallPhase::exit, {ApiRole::launches_kernel}, [this](const DriverCall& call) {
       if (result_of(call.data) == 0) decoder_.local_memory.on_launched(call.data, context_.log);
@@ -243,8 +244,8 @@ void ActivityCollector::add_record(CUpti_Activity& record, EventQueue& events) {
   }
   bool is_outside = false;
   visit_gpu_work(record, [&](auto& work) {
-    if (work.graphId == 0) return;
     is_outside = window_.is_outside(work.correlationId);
+    if (work.graphId == 0) return;
     if (work.correlationId == 0) {
       work.correlationId = graph_launches.running(work.graphId, work.start);
     } else if (is_kernel(record)) {

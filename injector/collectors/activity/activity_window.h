@@ -3,56 +3,76 @@
 #include <functional>
 #include <mutex>
 #include <unordered_set>
-#include <vector>
 
+#include "injector/collectors/activity/tracing_switch.h"
 #include "injector/collectors/context.h"
 
 namespace gprof_lite::injector {
 
-// Has CUPTI record the GPU work that is queued while a window is open.
+// A forced flush returns running kernels without an end time, and CUPTI never sends them again.
+inline constexpr std::uint32_t kCompletedOnly = 0;
+
+// Has CUPTI record the GPU work of the calls that begin while a window is open.
+//
+// If a thread is in the driver as the window opens or closes, the next call to begin switches
+// tracing. It waits briefly for the other threads. Should that fail, work outside the window is
+// traced and dropped, and work inside a burst is missed. Only a burst may miss work: any other
+// window waits longer, and then switches regardless.
 //
 // The nodes of a graph go on writing their end times to the records of its last traced launch, so
 // an untraced launch spoils those unless CUPTI has delivered them. The first such launch is
-// therefore traced too, as a decoy, and its records are dropped. For the same reason tracing is
-// never switched off in the middle of a launch that counts.
+// therefore traced too, as a decoy, and its records are dropped.
 class ActivityWindow {
  public:
   // `has_delivered` says whether CUPTI has handed over every record so far.
-  ActivityWindow(CollectorContext& context, std::function<bool()> has_delivered);
+  ActivityWindow(CollectorContext& context, std::function<bool()> has_delivered)
+      : context_(context), has_delivered_(std::move(has_delivered)) {}
 
   // Throws TracingError.
   void open();
   void close() noexcept;
-  // Closes it for good, even during a launch.
+  // Closes it for good, even during a call.
   void stop();
   void pause_kernels(bool paused);
+  // For CollectorContext::enter_driver and leave_driver. The first throws TracingError.
+  void enter(ApiRole role, const CUpti_CallbackData& data);
+  void leave(const CUpti_CallbackData& data);
+  // It does not change between those two.
+  [[nodiscard]] bool is_tracing() const { return tracing_.is_on(); }
+  // From the latest opening to the last call that was missed since.
+  [[nodiscard]] Clock::duration missed_time() const { return missed_time_; }
 
-  // On the sender thread. Whether this is the launch of a graph outside any window.
-  [[nodiscard]] bool is_outside(trace::CorrelationId launch) const {
-    return outside_.contains(launch);
+  // On the sender thread. Whether this call began outside any window.
+  [[nodiscard]] bool is_outside(trace::CorrelationId call) const {
+    return outside_.contains(call) || outside_earlier_.contains(call);
   }
 
  private:
-  void on_launch(const CUpti_CallbackData& data);
-  void on_launched(const CUpti_CallbackData& data);
+  void enter_unsettled(bool launches_graph, const CUpti_CallbackData& data);
+  CUptiResult switch_to(bool on, Clock::duration patience, bool regardless);
+  CUptiResult switch_on_for_burst();
+  CUptiResult switch_on_for_decoy();
+  void switch_off();
   bool needs_decoy(CUgraphExec graph);
-  void drop_records_of(trace::CorrelationId launch);
+  void drop_records_of(trace::CorrelationId call);
   void report_spoiled(std::string_view cause);
-  CUptiResult update_tracing();
 
   CollectorContext& context_;
   const Cupti& cupti_ = context_.cupti;
+  const bool in_bursts_ = context_.settings.in_bursts();
   const std::function<bool()> has_delivered_;
-  const std::vector<CUpti_ActivityKind> kinds_;
-  std::atomic<bool> saw_condition_{false};
-  std::unordered_set<trace::CorrelationId> outside_;  // used only by the sender thread
+  TracingSwitch tracing_{cupti_, context_.settings};
+  std::atomic<Clock::duration> missed_time_{};
+  // Used only by the sender thread.
+  std::unordered_set<trace::CorrelationId> outside_;
+  std::unordered_set<trace::CorrelationId> outside_earlier_;
 
-  std::mutex mutex_;  // for the rest, and held to switch kinds on or off
+  std::mutex mutex_;  // for the rest
   bool is_open_ = false;
   bool is_stopped_ = false;
-  bool is_tracing_ = false;
-  std::uint64_t times_started_ = 0;
-  unsigned traced_launches_ = 0;                // those that have not returned
+  Clock::time_point opened_at_;
+  Clock::duration off_patience_{};
+  Clock::time_point next_wait_for_off_;
   std::unordered_set<CUgraphExec> redirected_;  // since the last window
 };
 

@@ -17,6 +17,18 @@ const char* kernel_of(ApiRole role, const CUpti_CallbackData& data) {
   return parameters<cuModuleGetFunction_params>(data).name;
 }
 
+// The runtime and libraries make other driver calls that fail, and expect that.
+bool is_notable_failure(ApiRole role, std::uint32_t result) {
+  return result != 0 &&
+         (is_launch(role) || role == ApiRole::allocates || trace::is_kernel_fault(result));
+}
+
+std::uint64_t refused_bytes(ApiRole role, const CUpti_CallbackData& data) {
+  const bool allocates = role == ApiRole::allocates || role == ApiRole::allocates_managed_memory;
+  if (!allocates || result_of(data) != CUDA_ERROR_OUT_OF_MEMORY) return 0;
+  return memory::request_of(data).bytes;
+}
+
 }  // namespace
 
 ApiCollector::ApiCollector(CollectorContext& context)
@@ -24,8 +36,11 @@ ApiCollector::ApiCollector(CollectorContext& context)
       getters_(table_, settings_.mute_getters, switch_mutex_,
                std::bind_front(&ApiCollector::set_callback, this)) {
   for (const ApiTable::Entry& entry : table_.entries()) {
-    if (is_always_enabled(entry.role) || (settings_.memory && is_about_memory(entry.role)))
+    if (is_always_enabled(entry.role) || (settings_.memory && is_about_memory(entry.role))) {
+      watch(entry.function);
+    } else if (table_.excludes_switch(entry.function)) {
       enable_callback(entry.function);
+    }
     if (trace::callback_name(entry.function).empty()) {
       context.sender.post([entry](EventQueue& events) {
         events.add_essential(trace::ApiName{entry.function, events.intern(entry.callback_name)});
@@ -33,13 +48,13 @@ ApiCollector::ApiCollector(CollectorContext& context)
     }
   }
   context.api_subscriber = this;
-  context.call_handlers.add(
-      CallPhase::exit, {ApiRole::allocates, ApiRole::allocates_managed_memory},
-      [this](const DriverCall& call) {
-        ThreadLog::OpenCall* open = log_.open_call();
-        if (open != nullptr && result_of(call.data) == CUDA_ERROR_OUT_OF_MEMORY)
-          open->refused_bytes = memory::request_of(call.data).bytes;
-      });
+  context.call_handlers.add(CallPhase::exit,
+                            {ApiRole::allocates, ApiRole::allocates_managed_memory},
+                            [this](const DriverCall& call) {
+                              ThreadLog::OpenCall* open = log_.open_call();
+                              const std::uint64_t bytes = refused_bytes(call.role, call.data);
+                              if (open != nullptr && bytes > 0) open->refused_bytes = bytes;
+                            });
   context.resource_handlers.push_back(
       {{CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_CBID_RESOURCE_GRAPH_DESTROY_STARTING},
        [this](CUpti_CallbackId id, const CUpti_ResourceData& resource) {
@@ -56,16 +71,16 @@ ApiCollector::ApiCollector(CollectorContext& context)
 }
 
 void ApiCollector::open_window() {
-  enable_launch_callbacks();
   // Callbacks cannot be switched off again, so they would cost as much between bursts as in them.
   if (settings_.in_bursts()) return;
+  watch_launches();
   const std::scoped_lock lock(switch_mutex_);
   if (windows_ == 0) {
     for (const ApiTable::Entry& entry : table_.entries()) {
       // Runtime callbacks are also needed to tell which driver calls are the program's own.
       const bool needed = is_traced(entry.function.layer) || settings_.driver_calls;
       if (needed && entry.role != ApiRole::hidden && !is_always_enabled(entry.role)) {
-        enable_callback(entry.function);
+        watch(entry.function);
       }
     }
   }
@@ -84,6 +99,19 @@ void ApiCollector::stop() {
 
 void ApiCollector::on_api_call(trace::ApiFunction function, const CUpti_CallbackData& data) {
   const ApiRole role = table_.role(function);
+  if (!table_.excludes_switch(function)) return on_watched_call(function, role, data);
+  const bool is_entry = data.callbackSite == CUPTI_API_ENTER;
+  if (!is_entry) context_.leave_driver(data);
+  if (is_watched_[ApiTable::slot(function)].load(std::memory_order_relaxed)) {
+    on_watched_call(function, role, data);
+  } else if (!is_entry && settings_.in_bursts() && is_notable_failure(role, result_of(data))) {
+    log_failure(function, role, data, refused_bytes(role, data));
+  }
+  if (is_entry) context_.enter_driver(role, data);
+}
+
+void ApiCollector::on_watched_call(trace::ApiFunction function, ApiRole role,
+                                   const CUpti_CallbackData& data) {
   const bool is_entry = data.callbackSite == CUPTI_API_ENTER;
   const CallHandlers& handlers = context_.call_handlers;
   const unsigned phases = function.layer == trace::ApiLayer::driver ? handlers.phases(role) : 0;
@@ -112,7 +140,7 @@ void ApiCollector::on_api_call(trace::ApiFunction function, const CUpti_Callback
 
 void ApiCollector::on_return(ApiRole role, const CUpti_CallbackData& data) {
   if (role == ApiRole::begins_capture) {
-    enable_launch_callbacks();
+    watch_launches();
   } else if (role == ApiRole::opens_window || role == ApiRole::closes_window) {
     context_.set_window(role == ApiRole::opens_window);
   } else if (changes_graph(role) && result_of(data) == 0) {
@@ -127,16 +155,15 @@ bool ApiCollector::mark_captured() noexcept {
   return table_.role(open->function) == ApiRole::launches_kernel;
 }
 
-void ApiCollector::enable_launch_callbacks() {
-  if (launches_enabled_) return;
+void ApiCollector::watch_launches() {
+  if (watches_launches_ || settings_.in_bursts()) return;
   const std::scoped_lock lock(switch_mutex_);
   for (const ApiTable::Entry& entry : table_.entries()) {
-    const bool wanted =
-        settings_.in_bursts() ? entry.role == ApiRole::launches_graph : is_launch(entry.role);
     // The runtime's callbacks too would add a third to the cost of tracing a launch.
-    if (wanted && entry.function.layer == trace::ApiLayer::driver) enable_callback(entry.function);
+    if (is_launch(entry.role) && entry.function.layer == trace::ApiLayer::driver)
+      watch(entry.function);
   }
-  launches_enabled_ = true;
+  watches_launches_ = true;
 }
 
 void ApiCollector::enter(trace::ApiFunction function, ApiRole role,
@@ -194,12 +221,8 @@ void ApiCollector::log_result(const ThreadLog::OpenCall& call, ApiRole role,
                               const CUpti_CallbackData& data) {
   if (const std::uint32_t result = result_of(data); result != 0) {
     // Polling gets "not ready" millions of times. A fault outside a window affects the windows too.
-    if ((call.traced && result != CUDA_ERROR_NOT_READY) || trace::is_kernel_fault(result)) {
-      const char* kernel = kernel_of(role, data);
-      log_.append(ThreadLog::Kind::failure,
-                  trace::FailedCall{cupti_.now(), 1, call.function, result, {}, call.refused_bytes},
-                  kernel != nullptr ? kernel : "");
-    }
+    if ((call.traced && result != CUDA_ERROR_NOT_READY) || trace::is_kernel_fault(result))
+      log_failure(call.function, role, data, call.refused_bytes);
     return;
   }
   // If its window has closed meanwhile, CUPTI may legitimately have no record of it.
@@ -210,6 +233,14 @@ void ApiCollector::log_result(const ThreadLog::OpenCall& call, ApiRole role,
   if (role == ApiRole::launches_kernel || graphs_.on_launch(data)) {
     log_.append(ThreadLog::Kind::launch, data.correlationId);
   }
+}
+
+void ApiCollector::log_failure(trace::ApiFunction function, ApiRole role,
+                               const CUpti_CallbackData& data, std::uint64_t refused_bytes) {
+  const char* kernel = kernel_of(role, data);
+  log_.append(ThreadLog::Kind::failure,
+              trace::FailedCall{cupti_.now(), 1, function, result_of(data), {}, refused_bytes},
+              kernel != nullptr ? kernel : "");
 }
 
 bool ApiCollector::is_traced(trace::ApiLayer layer) const {
@@ -235,6 +266,11 @@ void ApiCollector::poll(EventQueue& events) {
 CUptiResult ApiCollector::set_callback(trace::ApiFunction function, bool on) const {
   return cupti_.enable_callback(on ? 1 : 0, context_.subscriber, callback_domain(function.layer),
                                 function.id);
+}
+
+void ApiCollector::watch(trace::ApiFunction function) {
+  is_watched_[ApiTable::slot(function)] = true;
+  enable_callback(function);
 }
 
 void ApiCollector::enable_callback(trace::ApiFunction function) const {

@@ -115,6 +115,16 @@ const KnownFunction* find_known(std::string_view callback_name) {
   return known != std::end(kKnownFunctions) ? known : nullptr;
 }
 
+bool may_queue_or_load(const ApiTable::Entry& entry) {
+  constexpr ApiRole kIdleRoles[] = {ApiRole::hot_getter, ApiRole::hidden, ApiRole::opens_window,
+                                    ApiRole::closes_window, ApiRole::subscription_check};
+  constexpr std::string_view kIdleWords[] = {"Synchronize", "Query", "cuInit", "GetProcAddress"};
+  const auto is_in_name = [&](auto word) { return entry.callback_name.find(word) != word.npos; };
+  return entry.function.layer == trace::ApiLayer::driver &&
+         std::ranges::count(kIdleRoles, entry.role) == 0 &&
+         std::ranges::none_of(kIdleWords, is_in_name);
+}
+
 }  // namespace
 
 ApiTable::ApiTable(const Cupti& cupti) {
@@ -129,6 +139,7 @@ ApiTable::ApiTable(const Cupti& cupti) {
       const Entry entry{{id, layer}, name, known != nullptr ? known->role : ApiRole::ordinary};
       entries_.push_back(entry);
       roles_[slot(entry.function)] = entry.role;
+      excludes_switch_[slot(entry.function)] = may_queue_or_load(entry);
     }
   }
 }

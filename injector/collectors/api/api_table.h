@@ -14,14 +14,14 @@ enum class ApiRole : std::uint8_t {
   ordinary,
   hot_getter,  // a cheap query that programs call in loops; muted after too many calls
   hidden,      // never traced
-  // These have callbacks from the first window or stream capture on, whatever is traced.
+  // These are watched from the first window or stream capture on, whatever is traced.
   launches_kernel,
   launches_graph,
-  // Under --memory, these have callbacks from the start.
+  // Under --memory, these are watched from the start.
   allocates,
   frees,
   manages_memory,  // maps it, or changes what a pool has reserved
-  // The rest always have callbacks.
+  // The rest are always watched.
   opens_window,
   closes_window,
   allocates_managed_memory,
@@ -72,6 +72,11 @@ class ApiTable {
   [[nodiscard]] ApiRole role(trace::ApiFunction function) const {
     return function.id < kMaxIds ? roles_[slot(function)] : ApiRole::ordinary;
   }
+  // Whether tracing must not be switched during it. Those are the driver's functions, less the
+  // ones that only wait or answer a question.
+  [[nodiscard]] bool excludes_switch(trace::ApiFunction function) const {
+    return function.id < kMaxIds && excludes_switch_[slot(function)];
+  }
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
 
   // The driver getters that a runtime getter calls. Once CUPTI stops reporting the outer call,
@@ -86,6 +91,7 @@ class ApiTable {
  private:
   std::vector<Entry> entries_;
   std::array<ApiRole, std::size_t{2} * kMaxIds> roles_{};
+  std::array<bool, std::size_t{2} * kMaxIds> excludes_switch_{};
 };
 
 }  // namespace gprof_lite::injector

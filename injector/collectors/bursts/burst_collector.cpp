@@ -76,12 +76,14 @@ void BurstCollector::take_burst(Lock& lock) {
   // Cycles that this thread was too late for are left to this burst to stand for.
   const Clock::duration missed = (Clock::now() - cycle_start_) / cycle_ * cycle_;
   cycle_start_ += missed;
-  const Clock::duration traced = trace_for(lock, burst_);
+  const Clock::duration open = trace_for(lock, burst_);
+  const Clock::duration untraced = std::min(activities_.missed_time(), open);
+  if (untraced > Clock::duration::zero()) sample_missed_calls_ = true;
   ++sample_.count;
-  sample_.traced += in_nanoseconds(traced);
+  sample_.traced += in_nanoseconds(open - untraced);
   // One that was cut short stands for less.
   sample_.covered +=
-      in_nanoseconds((std::min(traced, burst_) * context_.settings.burst_slots) + missed);
+      in_nanoseconds((std::min(open, burst_) * context_.settings.burst_slots) + missed);
   if (sample_.count < kMaxBurstsInSample || sample_.covered < in_nanoseconds(kMaxSampleTime))
     return;
   const Clock::duration waited = wait_for_records(lock, Clock::time_point::max());
@@ -138,7 +140,9 @@ Clock::duration BurstCollector::wait_for_records(Lock& lock, Clock::time_point d
 
 void BurstCollector::idle_until(Lock& lock, Clock::time_point time) {
   const auto is_needed = [this] { return flushing_ || wants_full_trace_; };
-  while (sample_.count > 0 && !flushing_) {
+  // Later bursts then help to stand for its time.
+  const bool has_too_little = sample_missed_calls_ && sample_.traced < in_nanoseconds(burst_) / 2;
+  while (sample_.count > 0 && !has_too_little && !flushing_) {
     if (activities_.has_delivered()) {
       close_sample();
     } else if (Clock::now() >= time ||
@@ -152,18 +156,13 @@ void BurstCollector::idle_until(Lock& lock, Clock::time_point time) {
 void BurstCollector::close_sample() {
   if (sample_.count == 0) return;
   sample_.time = context_.cupti.now();
-  context_.sender.post([this, sample = std::exchange(sample_, {})](EventQueue& events) {
-    stale_names_.report(events);
-    events.add_essential(sample);
-  });
+  context_.sender.post_event(std::exchange(sample_, {}));
+  sample_missed_calls_ = false;
 }
 
 void BurstCollector::end_full_trace() {
   if (!std::exchange(in_full_trace_, false)) return;
-  context_.sender.post([this, time = context_.cupti.now()](EventQueue& events) {
-    stale_names_.report(events);
-    events.add_essential(trace::FullTrace{time, 0});
-  });
+  context_.sender.post_event(trace::FullTrace{context_.cupti.now(), 0});
 }
 
 void BurstCollector::flush(const FlushRequest& request) {

@@ -5,12 +5,10 @@
 #include <random>
 
 #include "injector/collectors/activity/activity_collector.h"
-#include "injector/collectors/bursts/stale_names.h"
 
 namespace gprof_lite::injector {
 
 // For --continuous: switches GPU tracing on for one random slot of each cycle (trace/burst_plan.h).
-// No callback is switched, and only the launches of graphs have one.
 //
 // CUPTI records the work that is queued during a burst, however much later it runs. Once all of it
 // has been delivered, a Bursts event closes the sample. The schedule does not wait for that, or it
@@ -44,7 +42,6 @@ class BurstCollector final : public Collector {
 
   CollectorContext& context_;
   ActivityCollector activities_{context_};
-  StaleNames stale_names_{context_};
   const Clock::duration burst_ = std::chrono::microseconds(context_.settings.burst_us);
   const Clock::duration cycle_ = burst_ * context_.settings.burst_slots;
   std::minstd_rand random_{std::random_device()()};
@@ -56,6 +53,7 @@ class BurstCollector final : public Collector {
   bool is_tracing_ = false;
   bool wants_full_trace_ = false;
   bool in_full_trace_ = false;
+  bool sample_missed_calls_ = false;
   Clock::time_point cycle_start_;
   trace::Bursts sample_{};
 };

@@ -98,6 +98,18 @@ void build_graph(Words& words) {
   check(cudaGraphInstantiate(&the_executable, graph, cudaGraphInstantiateFlagDeviceLaunch));
 }
 
+// blocked-copy MILLISECONDS: a copy that waits that long for a kernel
+void blocked_copy(Words& words) {
+  static void* const memory = [] {
+    void* block = nullptr;
+    check(cudaMalloc(&block, 1));
+    return block;
+  }();
+  char byte = 0;
+  launch_spin(next(words) * 1'000'000);
+  check(cudaMemcpy(&byte, memory, 1, cudaMemcpyDeviceToHost));
+}
+
 void run_graph(Words& /*words*/) {
   check(cudaGraphLaunch(the_executable, nullptr));
   check(cudaDeviceSynchronize());
@@ -129,6 +141,7 @@ Steps cuda_steps() {
          launch_spin(next(words) * 1'000'000);
          check(cudaFree(memory));
        }},
+      {"blocked-copy", blocked_copy},
       {"trap", [](Words&) { launch_trap(); }},
       {"build-graph", build_graph},
       {"queue-graph", [](Words&) { check(cudaGraphLaunch(the_executable, nullptr)); }},

@@ -1,10 +1,12 @@
 // Steps of two kernels and a graph, which count their runs: steady_mix shallow|deep|threads SECONDS
 //
 // `shallow` waits for each step, and `deep` for every 50th. `threads` does the latter on four
-// threads, with kernels that end at once, copies and memsets. It prints the launches as JSON, or
-// fails if the GPU has counted otherwise.
+// threads, with kernels that end at once, copies, memsets and modules that come and go. It prints
+// the launches as JSON, or fails if the GPU has counted otherwise.
 
+#include <cuda.h>
 #include <cuda_runtime.h>
+#include <dlfcn.h>
 
 #include <array>
 #include <atomic>
@@ -61,6 +63,20 @@ void move_bytes(char* device, cudaStream_t stream) {
   check(cudaMemcpyAsync(device + kBytes, device, kBytes, cudaMemcpyDeviceToDevice, stream));
 }
 
+void load_and_unload_module() {
+  constexpr const char* kPtx = R"(.version 7.0
+    .target sm_75
+    .address_size 64
+    .visible .entry unused() { ret; })";
+  static void* const driver = dlopen("libcuda.so.1", RTLD_LAZY);
+  const auto load =
+      reinterpret_cast<decltype(&cuModuleLoadData)>(dlsym(driver, "cuModuleLoadData"));
+  const auto unload = reinterpret_cast<decltype(&cuModuleUnload)>(dlsym(driver, "cuModuleUnload"));
+  CUmodule module = nullptr;
+  check(static_cast<cudaError_t>(load(&module, kPtx)));
+  check(static_cast<cudaError_t>(unload(module)));
+}
+
 // Returns the steps. The graph is made anew now and then, so that this too happens during bursts.
 Count run_until(Clock::time_point end, unsigned unit, Count depth) {
   cudaStream_t stream = nullptr;
@@ -78,6 +94,7 @@ Count run_until(Clock::time_point end, unsigned unit, Count depth) {
     if (steps % 1000 != 0) continue;
     check(cudaGraphExecDestroy(graph));
     graph = capture(stream, unit);
+    if (unit == 0) load_and_unload_module();
   }
   check(cudaStreamSynchronize(stream));
   return steps;

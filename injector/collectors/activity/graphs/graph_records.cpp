@@ -36,7 +36,8 @@ GraphRecords::GraphRecords(CollectorContext& context) : context_(context) {
             std::bind_front(&GraphRecords::on_launch, this));
   if (!context.settings.graph_nodes) return;
 
-  calls.add(CallPhase::exit, {ApiRole::adds_condition}, [this](auto&&) { saw_condition_ = true; });
+  calls.add(CallPhase::exit, {ApiRole::adds_condition},
+            [this](auto&&) { context_.saw_condition = true; });
   calls.add(CallPhase::exit, {ApiRole::instantiates_graph},
             [this](const DriverCall& call) { on_instantiated(call.data); });
   calls.add(CallPhase::entry, {ApiRole::destroys_executable},
@@ -81,11 +82,11 @@ void GraphRecords::on_instantiated(const CUpti_CallbackData& data) {
   std::unique_lock lock(mutex_);
   auto clones = clones_.extract(pthread_self());
   lock.unlock();
-  if ((!clones && !saw_condition_) || result_of(data) != CUDA_SUCCESS) return;
+  if ((!clones && !context_.saw_condition) || result_of(data) != CUDA_SUCCESS) return;
   // Every form of cuGraphInstantiate starts with these two.
   const auto& given = parameters<cuGraphInstantiateWithFlags_params>(data);
   const std::uint32_t id = queries_.id_of(*given.phGraphExec);
-  if (saw_condition_) {
+  if (context_.saw_condition) {
     const bool starts_with_kernel = queries_.starts_with_kernel(given.hGraph);
     lock.lock();
     executables_[*given.phGraphExec] = {.graph = id, .starts_with_kernel = starts_with_kernel};
@@ -141,7 +142,7 @@ void GraphRecords::on_destroying(CUgraphExec executable) {
 }
 
 void GraphRecords::on_launch(const DriverCall& call) {
-  if (!call.in_window || (context_.settings.graph_nodes && !saw_condition_)) return;
+  if (!call.in_window || (context_.settings.graph_nodes && !context_.saw_condition)) return;
   std::unique_lock lock(mutex_);
   const auto known = executables_.find(parameters<CUgraphExec>(call.data));
   Launches::Launch launch = known != executables_.end() ? known->second : Launches::Launch{};

@@ -35,7 +35,6 @@ class GraphRecords {
   CollectorContext& context_;
   const Queries queries_{context_.cupti.library};
   std::atomic<bool> saw_unload_{false};
-  std::atomic<bool> saw_condition_{false};
 
   std::mutex mutex_;  // guards these two, and no call is made under it
   // For each thread that is instantiating a graph: the executable's nodes by the graph's.

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <atomic>
+#include <vector>
+
+#include "injector/cupti.h"
+#include "injector/thread.h"
+#include "trace/settings.h"
+
+namespace gprof_lite::injector {
+
+// Switches CUPTI's records of GPU work on and off, and knows when that is safe: while no thread is
+// in a driver call that queues work or may load code. During one, a switch can deadlock, corrupt
+// the heap, or leave a record that never completes.
+//
+// A thread that try_enter() refuses must take the owner's lock, which all but the first three
+// functions need.
+class TracingSwitch {
+ public:
+  TracingSwitch(const Cupti& cupti, const trace::Settings& settings);
+
+  [[nodiscard]] bool try_enter() {
+    ++inside_;
+    if (admits_) return true;
+    --inside_;
+    return false;
+  }
+  void leave() { --inside_; }
+  [[nodiscard]] bool is_on() const { return is_on_.load(std::memory_order_relaxed); }
+
+  void enter() { ++inside_; }
+  // Refuses new calls until admit(). False if a call has not returned within `patience`.
+  [[nodiscard]] bool drain(Clock::duration patience);
+  void admit() { admits_ = true; }
+  CUptiResult set(bool on);
+  void pause_kernels(bool paused) const;
+
+ private:
+  const Cupti& cupti_;
+  std::vector<CUpti_ActivityKind> kinds_;  // the last is the kernels'
+  std::atomic<unsigned> inside_{0};
+  std::atomic<bool> admits_{true};
+  std::atomic<bool> is_on_{false};
+};
+
+}  // namespace gprof_lite::injector
