@@ -209,6 +209,13 @@ Warning for_problem(trace::ProblemKind kind, std::string_view detail, std::uint6
                           "is missing, and estimates take that time to be like the rest.",
                           counted(count, "burst")),
               false};
+    case trace::ProblemKind::first_launches_skipped:
+      return {"first_launches_skipped",
+              fmt::format("The first launch of {} was not traced, as that can crash the program "
+                          "before CUPTI 13.2. Estimates are too low for graphs that are launched "
+                          "only a few times. GPROF_LITE_CUPTI can name a newer CUPTI.",
+                          counted(count, "CUDA graph")),
+              false};
     case trace::ProblemKind::slow_replay:
       return counters::slow_replay(detail, count);
     case trace::ProblemKind::large_replay:

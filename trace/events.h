@@ -1424,9 +1424,10 @@ enum class ProblemKind : std::uint8_t {
   sensors_unavailable,
   topology_unavailable,
   graph_times_uncertain,
-  bursts_blocked,  // it has no text
+  bursts_blocked,  // these two have no text
+  first_launches_skipped,
 };
-constexpr auto last_of(ProblemKind /*type*/) { return ProblemKind::bursts_blocked; }
+constexpr auto last_of(ProblemKind /*type*/) { return ProblemKind::first_launches_skipped; }
 
 // A reason why the stream does not cover the whole run.
 struct Problem {

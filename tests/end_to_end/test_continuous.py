@@ -45,6 +45,15 @@ def test_a_graph_launched_between_bursts_spoils_no_time(threads):
     assert row["calls"] == pytest.approx(700 * threads, rel=0.3)
 
 
+@pytest.mark.parametrize(("version", "skips"), [(26, False), (130100, True), (130200, False)])
+def test_a_graphs_first_launch_is_skipped_only_where_cupti_could_crash(version, skips):
+    steps = "repeat 200 each build-graph device;queue-graph;finish k 1000;sleep 1"
+    report = profile(steps, options=OFTEN, env={**REAL_TIME, "STAND_IN_CUPTI_VERSION": version})
+    assert ("first_launches_skipped" in report.warnings) == skips
+    assert ("launch_graph" not in report.calls("kernels")) == skips
+    assert estimates(report.process)["k"]["calls"] == pytest.approx(200, rel=0.4)
+
+
 def test_bursts_trace_a_part_and_estimate_the_whole(saved):
     report = saved[1]
     assert report.complete

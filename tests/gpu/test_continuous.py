@@ -10,7 +10,7 @@ from harness import BUILD, GPROF_LITE, Report, run
 from on_gpu import plain_name
 
 MIX = BUILD / "testing/steady_mix"
-HARMLESS = {"sampled", "sampled_overlap", "bursts_paused", "bursts_blocked"}
+HARMLESS = {"sampled", "sampled_overlap", "bursts_paused", "bursts_blocked", "first_launches_skipped"}
 
 
 def mix(*words):

@@ -86,7 +86,8 @@ class Hazards:
 
     def test_conditional_graph_launched_again_after_its_window(self, cuda):
         def profile(*inside):
-            steps = ["open-window", *inside, "close-window", "repeat 20 run-graph"]
+            # A graph's first launch may wait for the GPU.
+            steps = ["run-graph", "open-window", *inside, "close-window", "repeat 20 run-graph"]
             return cuda.profile("build-graph headed-loop", *steps, options=WINDOWS_ONLY)
 
         waited = profile("run-graph")

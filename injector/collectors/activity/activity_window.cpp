@@ -62,12 +62,13 @@ void ActivityWindow::pause_kernels(bool paused) {
 void ActivityWindow::enter(ApiRole role, const CUpti_CallbackData& data) {
   if (call_depth++ > 0) return;
   const bool launches_graph = role == ApiRole::launches_graph && context_.settings.graph_nodes;
-  if (tracing_.try_enter()) {
+  const bool uploads = uploads_.is_unsafe(role, data);
+  if (!uploads && tracing_.try_enter()) {
     began_untraced = !tracing_.is_on();
     if (!began_untraced || !launches_graph || has_delivered_()) return;
     tracing_.leave();
   }
-  enter_unsettled(launches_graph, data);
+  enter_unsettled(launches_graph, uploads, data);
 }
 
 void ActivityWindow::leave(const CUpti_CallbackData& data) {
@@ -78,10 +79,12 @@ void ActivityWindow::leave(const CUpti_CallbackData& data) {
   if (was_interrupted) drop_records_of(data.correlationId);
 }
 
-void ActivityWindow::enter_unsettled(bool launches_graph, const CUpti_CallbackData& data) {
+void ActivityWindow::enter_unsettled(bool launches_graph, bool uploads, const CUpti_CallbackData& data) {
   const std::scoped_lock lock(mutex_);
   CUptiResult result = CUPTI_SUCCESS;
-  if (is_open_) {
+  if (uploads && (in_bursts_ || !is_open_)) {
+    switch_off_for_upload(launches_graph);
+  } else if (is_open_) {
     result = switch_on_for_burst();
   } else if (launches_graph && needs_decoy(parameters<CUgraphExec>(data))) {
     result = switch_on_for_decoy();
@@ -111,6 +114,7 @@ CUptiResult ActivityWindow::switch_to(bool on, Clock::duration patience, bool re
   return result;
 }
 
+// Any other window has tracing on already.
 CUptiResult ActivityWindow::switch_on_for_burst() {
   const bool has_waited = missed_time() > kNoWait;
   const CUptiResult result = switch_to(true, has_waited ? kNoWait : kBriefWait, false);
@@ -135,6 +139,12 @@ void ActivityWindow::switch_off() {
     next_wait_for_off_ = Clock::now() + 100 * off_patience_;
   }
   switch_to(false, waits ? off_patience_ : kNoWait, false);
+}
+
+void ActivityWindow::switch_off_for_upload(bool launches_graph) {
+  switch_to(false, kLongestWait, false);
+  if (is_open_ && launches_graph && !tracing_.is_on())
+    context_.sender.report(trace::ProblemKind::first_launches_skipped, 1, "");
 }
 
 bool ActivityWindow::needs_decoy(CUgraphExec graph) {

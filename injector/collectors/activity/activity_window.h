@@ -4,6 +4,7 @@
 #include <mutex>
 #include <unordered_set>
 
+#include "injector/collectors/activity/graphs/uploads.h"
 #include "injector/collectors/activity/tracing_switch.h"
 #include "injector/collectors/context.h"
 
@@ -22,6 +23,8 @@ inline constexpr std::uint32_t kCompletedOnly = 0;
 // The nodes of a graph go on writing their end times to the records of its last traced launch, so
 // an untraced launch spoils those unless CUPTI has delivered them. The first such launch is
 // therefore traced too, as a decoy, and its records are dropped.
+//
+// Neither a burst nor a decoy traces an upload that is unsafe (graphs::Uploads).
 class ActivityWindow {
  public:
   // `has_delivered` says whether CUPTI has handed over every record so far.
@@ -48,11 +51,12 @@ class ActivityWindow {
   }
 
  private:
-  void enter_unsettled(bool launches_graph, const CUpti_CallbackData& data);
+  void enter_unsettled(bool launches_graph, bool uploads, const CUpti_CallbackData& data);
   CUptiResult switch_to(bool on, Clock::duration patience, bool regardless);
   CUptiResult switch_on_for_burst();
   CUptiResult switch_on_for_decoy();
   void switch_off();
+  void switch_off_for_upload(bool launches_graph);
   bool needs_decoy(CUgraphExec graph);
   void drop_records_of(trace::CorrelationId call);
   void report_spoiled(std::string_view cause);
@@ -62,6 +66,7 @@ class ActivityWindow {
   const bool in_bursts_ = context_.settings.in_bursts();
   const std::function<bool()> has_delivered_;
   TracingSwitch tracing_{cupti_, context_.settings};
+  graphs::Uploads uploads_{context_};
   std::atomic<Clock::duration> missed_time_{};
   // Used only by the sender thread.
   std::unordered_set<trace::CorrelationId> outside_;
