@@ -815,6 +815,19 @@ struct Bursts {
   }
 };
 
+// With stacks, a call that queued work in a burst.
+struct BurstCall {
+  Nanoseconds time;
+  CorrelationId correlation;
+  StackId stack;
+
+  constexpr void fields(auto&& visit) {
+    visit("timestamp", time, as::kTime);
+    visit("correlationId", correlation, as::kValue);
+    visit("stackId", stack, as::kValue);
+  }
+};
+
 // In a sampled process, the GPU work between two of these is a full trace, and in no sample.
 struct FullTrace {
   Nanoseconds time;
@@ -1493,6 +1506,7 @@ constexpr bool is_valid_value(double value) { return value >= 0 && value < 1e30;
   X(PcSamples, injector, never, not_saved())                                \
   X(FullTrace, injector, never, not_saved())                                \
   X(Bursts, injector, by_time, own("BURSTS"))                               \
+  X(BurstCall, injector, by_time, own("BURST_CALL"))                        \
   X(Window, injector, by_time, own("WINDOW").since(1))                      \
   X(Copy, injector, by_time, nvprof("MEMCPY"))                              \
   X(Memset, injector, by_time, nvprof("MEMSET"))                            \

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/advice/format.h"
+#include "analysis/bursts/lines.h"
 #include "analysis/bursts/sample.h"
 #include "analysis/bursts/tables.h"
 #include "base/text.h"
@@ -12,12 +13,14 @@ namespace {
 
 class Estimates final : public Analysis {
  public:
-  explicit Estimates(const trace::BurstSettings& settings) : settings_(settings) {}
+  Estimates(const trace::BurstSettings& settings, std::shared_ptr<const stacks::Tree> stacks)
+      : settings_(settings), lines_(std::move(stacks)) {}
 
   using Analysis::add;
-  void add(const trace::Kernel& kernel) override { sample_.add(kernel); }
-  void add(const trace::Copy& copy) override { sample_.add(copy); }
-  void add(const trace::Memset& memset) override { sample_.add(memset); }
+  void add(const trace::Kernel& kernel) override { add_work(kernel); }
+  void add(const trace::Copy& copy) override { add_work(copy); }
+  void add(const trace::Memset& memset) override { add_work(memset); }
+  void add(const trace::BurstCall& call) override { lines_.add_call(call); }
 
   void add(const trace::Bursts& bursts) override {
     const auto covered = static_cast<double>(bursts.covered);
@@ -34,13 +37,8 @@ class Estimates final : public Analysis {
       for (const auto& [operation, work] : gpu.work) on_any_gpu[operation].add(work);
     }
     all_.add(all);
-    for (const auto& [operation, work] : on_any_gpu) {
-      Totals& totals = work_[operation];
-      totals.time.add(work.time, covered);
-      totals.calls.add(work.calls, covered);
-      totals.bytes.add(work.bytes, covered);
-      totals.share.add(work.time, all);
-    }
+    for (const auto& [operation, work] : on_any_gpu) work_[operation].add(work, covered, all);
+    lines_.close_sample(bursts, all);
   }
 
   void report(const NameTable& /*names*/, ProcessReport& process) const override {
@@ -53,24 +51,23 @@ class Estimates final : public Analysis {
     }
     process.sections.push_back(gpus);
     process.sections.push_back(work_table(work_rows(process), all_));
+    if (lines_.has_stacks()) process.sections.push_back(site_table(lines_.rows(covered_), all_));
     add_warnings(process.warnings);
   }
 
  private:
-  struct Totals {
-    Numerator time;
-    Numerator calls;
-    Numerator bytes;
-    Numerator share;
-  };
+  void add_work(const auto& work) {
+    sample_.add(work);
+    lines_.add_work(work);
+  }
 
   [[nodiscard]] std::vector<WorkRow> work_rows(const ProcessReport& process) const {
     std::vector<WorkRow> rows;
     for (const auto& [operation, totals] : work_) {
       const Row& named = process.empty_rows.at(operation);
-      WorkRow& row = rows.emplace_back(WorkRow{
-          named.name, named.mangled_name, Estimate(totals.time, covered_),
-          Estimate(totals.calls, covered_), Estimate(totals.bytes, covered_), totals.share});
+      WorkRow& row = rows.emplace_back(totals.row(covered_));
+      row.name = named.name;
+      row.symbol = named.mangled_name;
       for (const auto& [id, device] : process.per_device) {
         if (const auto found = device.work.find(operation); found != device.work.end())
           row.durations.merge(found->second.durations);
@@ -116,6 +113,7 @@ class Estimates final : public Analysis {
 
   trace::BurstSettings settings_;
   SampleBuilder sample_;
+  LineEstimates lines_;
   std::uint64_t count_ = 0;
   trace::Nanoseconds traced_ = 0;
   double paused_ = 0;
@@ -123,13 +121,14 @@ class Estimates final : public Analysis {
   Sums covered_;
   Sums all_;
   std::map<std::uint32_t, Numerator> busy_;
-  std::map<Operation, Totals> work_;
+  std::map<Operation, WorkTotals> work_;
 };
 
 }  // namespace
 
-std::unique_ptr<Analysis> make_estimates(const trace::BurstSettings& settings) {
-  return std::make_unique<Estimates>(settings);
+std::unique_ptr<Analysis> make_estimates(const trace::BurstSettings& settings,
+                                         std::shared_ptr<const stacks::Tree> stacks) {
+  return std::make_unique<Estimates>(settings, std::move(stacks));
 }
 
 }  // namespace gprof_lite::analysis::bursts

@@ -19,6 +19,11 @@ double time_in_any(std::vector<trace::Span>& spans) {
 
 }  // namespace
 
+double weight_of(const trace::Bursts& bursts) {
+  return static_cast<double>(bursts.covered) /
+         static_cast<double>(std::max<trace::Nanoseconds>(bursts.traced, 1));
+}
+
 void SampleBuilder::add(std::uint32_t device, const Sample& operation, trace::Span time) {
   if (!operation.timed) return;
   gpus_[device].work[operation.operation].add(
@@ -27,8 +32,7 @@ void SampleBuilder::add(std::uint32_t device, const Sample& operation, trace::Sp
 }
 
 GpuSamples SampleBuilder::close(const trace::Bursts& bursts) {
-  const double weight = static_cast<double>(bursts.covered) /
-                        static_cast<double>(std::max<trace::Nanoseconds>(bursts.traced, 1));
+  const double weight = weight_of(bursts);
   for (auto& [device, gpu] : gpus_) {
     gpu.busy = weight * time_in_any(spans_[device]);
     for (auto& [operation, work] : gpu.work) {

@@ -25,6 +25,9 @@ struct GpuSample {
 
 using GpuSamples = std::map<std::uint32_t, GpuSample>;
 
+// The factor by which a sample's work is scaled up.
+double weight_of(const trace::Bursts& bursts);
+
 class SampleBuilder {
  public:
   void add(const auto& event) { add(event.queue.device, sample_of(event), event.time); }

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "analysis/bursts/ratio.h"
+#include "analysis/bursts/sample.h"
 #include "analysis/sections/section_of.h"
 
 namespace gprof_lite::analysis::bursts {
 
 inline constexpr std::string_view kSampledGpus = "sampled_gpus";
 inline constexpr std::string_view kSampledWork = "sampled_activities";
+inline constexpr std::string_view kSampledSites = "sampled_call_sites";
 
 // A total for the whole run. Processes are sampled independently, so margins add in quadrature.
 struct Estimate {
@@ -34,9 +36,12 @@ struct GpuRow {
   void merge(const GpuRow& other) { busy.merge(other.busy); }
 };
 
+// A kernel, a kind of copy, or a call site.
 struct WorkRow {
   std::string name;
-  std::string symbol;
+  std::string symbol;  // a kernel's, or a site's function
+  std::string file;
+  std::uint64_t line = 0;
   Estimate time;
   Estimate calls;
   Estimate bytes;
@@ -47,8 +52,22 @@ struct WorkRow {
   void merge(const WorkRow& other);
 };
 
+// What a row keeps of all its samples.
+struct WorkTotals {
+  Numerator time;
+  Numerator calls;
+  Numerator bytes;
+  Numerator share;
+
+  // `all` is the sample's whole GPU time, scaled up as the work is.
+  void add(const Work& work, double covered, double all);
+  // It has the estimates alone.
+  [[nodiscard]] WorkRow row(const Sums& covered) const;
+};
+
 std::shared_ptr<SectionOf<GpuRow>> gpu_table();
 // `all` is that of every row.
 std::shared_ptr<Section> work_table(const std::vector<WorkRow>& rows, const Sums& all);
+std::shared_ptr<Section> site_table(const std::vector<WorkRow>& rows, const Sums& all);
 
 }  // namespace gprof_lite::analysis::bursts

@@ -25,7 +25,8 @@ ProcessStatistics::ProcessStatistics(const Request& request) : summarises_ranges
 void ProcessStatistics::take(const trace::BurstSettings& settings) {
   nvtx_.analyses.clear();
   analyses_.clear();
-  analyses_.push_back(bursts::make_estimates(settings));
+  burst_stacks_ = std::make_shared<stacks::Tree>();
+  analyses_.push_back(bursts::make_estimates(settings, burst_stacks_));
   is_sampled_ = forwards_kernels_and_calls_ = true;
 }
 

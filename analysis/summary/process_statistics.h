@@ -11,6 +11,7 @@
 #include "analysis/name_table.h"
 #include "analysis/nvtx/statistics.h"
 #include "analysis/report.h"
+#include "analysis/stacks/tree.h"
 #include "analysis/summary/failed_calls.h"
 #include "analysis/summary/tally_table.h"
 #include "trace/stream.h"
@@ -88,6 +89,9 @@ class ProcessStatistics final : public NameTable {
   void take(const trace::DriverReady& ready) { ready_ = ready; }
   void take(const trace::StackSettings& settings) { stack_settings_ = settings; }
   void take(const trace::BurstSettings& settings);
+  void take(const trace::Frame& frame) {
+    if (burst_stacks_) burst_stacks_->add(frame, *this);
+  }
   void take(const trace::Kernel& kernel);
   void take(const trace::Copy& copy) { add_gpu_work(copy); }
   void take(const trace::Memset& memset) { add_gpu_work(memset); }
@@ -115,6 +119,7 @@ class ProcessStatistics final : public NameTable {
   std::optional<trace::DriverReady> ready_;
   std::optional<trace::RunEnd> run_;
   std::optional<trace::StackSettings> stack_settings_;
+  std::shared_ptr<stacks::Tree> burst_stacks_;  // null unless it is sampled
   std::string process_name_;
   std::uint32_t job_size_ = 0;
   bool summarises_ranges_;

@@ -89,6 +89,8 @@ struct CollectorContext {
   // Just before and after each call that ApiTable::excludes_switch(), whatever is traced.
   std::function<void(ApiRole, const CUpti_CallbackData&)> enter_driver;
   std::function<void(const CUpti_CallbackData&)> leave_driver;
+  // Null except for stacks in bursts. It follows enter_driver while GPU work is traced.
+  std::function<void(ApiRole, const CUpti_CallbackData&)> on_traced_call;
   // Null unless stacks are taken. `kernel` is null except in a launch.
   std::function<trace::StackId(trace::ApiFunction, const char* kernel)> stack_of_call;
   // For a framework's allocations, which are many: without native frames below Python's.

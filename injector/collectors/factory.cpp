@@ -9,6 +9,7 @@
 #include "injector/collectors/nvtx/nvtx_collector.h"
 #include "injector/collectors/sampling/sampling_collector.h"
 #include "injector/collectors/sensors/sensor_collector.h"
+#include "injector/collectors/stacks/burst_stacks.h"
 #include "injector/collectors/stacks/stack_collector.h"
 #include "injector/collectors/topology/topology_collector.h"
 
@@ -34,7 +35,11 @@ void add_collectors(CollectorContext& context, CollectorList& list) {
   if (context.settings.dependencies && !context.settings.counters)
     list.add(new DependencyCollector(context));
   if (samplers != nullptr) list.add(samplers->windows());
-  if (context.settings.stacks) list.add(new stacks::StackCollector(context));
+  if (context.settings.stacks && context.settings.in_bursts()) {
+    list.add(new stacks::BurstStacks(context));
+  } else if (context.settings.stacks) {
+    list.add(new stacks::StackCollector(context));
+  }
   if (context.settings.memory) list.add(new memory::MemoryCollector(context));
   list.add(new ApiCollector(context));
   list.add(NvtxCollector::instance().attach(context));

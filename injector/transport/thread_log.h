@@ -30,6 +30,7 @@ class ThreadLog {
     failure,
     graph_launch,
     graph_node,
+    burst_call,
     launch,
     launch_name,
     local_memory,

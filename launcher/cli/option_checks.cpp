@@ -111,7 +111,7 @@ void choose_stacks(Options& options) {
             "--stacks, --export-stacks and --cpu-profiling on cannot be combined with counters, "
             "whose replays stop the host. Run them apart.");
   refuse_if(
-      options.asks_for_sites() && !has_calls,
+      options.asks_for_sites() && !has_calls && !tracing.in_bursts(),
       "--stacks and --export-stacks need both runtime and driver calls. Leave out --trace gpu "
       "and --profile-api-trace.");
   refuse_if(options.memory && (options.refuses_stacks || tracing.counters),

@@ -9,7 +9,7 @@ ProcessStream::ProcessStream(const Setup& setup)
       windows_([this](const trace::UnifiedMemory& event) { record(event); }),
       namer_(setup.patterns, [this](const trace::ObjectName& name) { record(name); }),
       statistics_(setup.request),
-      is_plain_(!setup.takes_stacks && !setup.finds_kernel_lines && setup.monitor == nullptr) {
+      is_plain_(!setup.takes_stacks && !setup.finds_kernel_lines) {
   if (setup.monitor != nullptr)
     monitor_ = std::make_unique<ProcessMonitor>(*setup.monitor, statistics_);
   if (setup.takes_stacks) resolver_ = std::make_unique<stacks::Resolver>(resolved_, names_);
@@ -54,12 +54,8 @@ void ProcessStream::end(const std::optional<trace::Problem>& why_unfinished, boo
   using Kind = trace::ProblemKind;
   if (lacks_end() && !why_unfinished) record(trace::ProcessEnd{caught_up_});
   if (windows_.may_have_lost_events()) record(trace::Problem{1, "", Kind::window_overrun});
-  const auto add_ending = [this](const trace::Problem& problem) {
-    record(problem);
-    if (monitor_) monitor_->add(problem);
-  };
-  if (bad_data_) add_ending({1, *bad_data_, Kind::bad_data});
-  if (why_unfinished) add_ending(*why_unfinished);
+  if (bad_data_) record(trace::Problem{1, *bad_data_, Kind::bad_data});
+  if (why_unfinished) record(*why_unfinished);
   if (!statistics_.profiled() && duration_is_up) {
     record(trace::ProcessState{trace::StateKind::after_duration});
   } else if (!statistics_.profiled() && setup_.delayed) {

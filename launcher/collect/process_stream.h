@@ -62,9 +62,8 @@ class ProcessStream {
   template <class Event>
   void add(const Event& event) {
     if (is_plain_) return take(event);
-    if (monitor_ && !monitor_->add(event)) return;
     Event translated = event;
-    if (!monitor_) names_.translate(translated);
+    names_.translate(translated);
     if (resolver_) resolver_->translate(translated);
     take(translated);
   }
@@ -124,6 +123,7 @@ class ProcessStream {
 
   template <class Event>
   void record(const Event& event) {
+    if (monitor_ && !monitor_->add(event)) return;
     static_cast<trace::EventSink&>(statistics_).add(event);
     if constexpr (std::is_same_v<Event, trace::Name>) {
       if (!statistics_.started()) early_names_.emplace_back(event.text);
@@ -155,7 +155,7 @@ class ProcessStream {
   std::unique_ptr<stacks::Resolver> resolver_;  // null without call stacks
   std::unique_ptr<kernel_lines::LineResolver> lines_;
   std::unique_ptr<ProcessMonitor> monitor_;
-  bool is_plain_;  // it has none of those three
+  bool is_plain_;  // it has neither resolver
   std::uint64_t events_ = 0;
   trace::Nanoseconds caught_up_ = 0;  // the time of CaughtUp, if that was the latest event
   std::optional<std::string> bad_data_;

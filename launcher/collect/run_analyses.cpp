@@ -6,6 +6,7 @@
 
 #include "analysis/advice/advice.h"
 #include "analysis/advice/counter_rules.h"
+#include "analysis/bursts/tables.h"
 #include "analysis/counters/counter_section.h"
 #include "analysis/counters/roofline.h"
 #include "analysis/counters/warnings.h"
@@ -121,8 +122,11 @@ void check_mpi_calls(const Options& options, analysis::ProcessReport& process) {
                               false});
 }
 
-// A live run has refused these options before it started.
 void check_sampled(const Options& options, analysis::ProcessReport& process) {
+  if (options.asks_for_sites() && !options.imports.empty() &&
+      find_section(process.sections, analysis::bursts::kSampledSites) == nullptr)
+    process.warnings.push_back(analysis::stacks::no_stacks("--stacks"));
+  // A live run has refused these options before it started.
   if (options.needs_full_trace.empty()) return;
   process.warnings.push_back(
       {"needs_full_trace",

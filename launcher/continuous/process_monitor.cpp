@@ -51,6 +51,14 @@ void ProcessMonitor::take(const trace::FullTrace& mark) {
   if (reports_) reports_->add(mark);
 }
 
+void ProcessMonitor::take(const trace::Frame& frame) {
+  if (reports_) reports_->add_header(frame);
+}
+
+void ProcessMonitor::take(const trace::BurstCall& call) {
+  if (reports_ && !in_full_trace_) reports_->add(call);
+}
+
 void ProcessMonitor::take(const trace::Problem& problem) {
   if (analysis::warnings::for_problem(problem.kind, problem.text, problem.count).makes_incomplete)
     count_problem();

@@ -19,7 +19,7 @@ class ProcessMonitor {
     if constexpr (requires { take(event); }) take(event);
     return !in_full_trace_ ||
            !(std::is_base_of_v<trace::Kernel, Event> || std::is_base_of_v<trace::Copy, Event> ||
-             std::is_same_v<trace::Memset, Event>);
+             std::is_same_v<trace::Memset, Event> || std::is_same_v<trace::BurstCall, Event>);
   }
   void finish();
 
@@ -32,6 +32,8 @@ class ProcessMonitor {
   void take(const trace::BurstSettings& settings);
   void take(const trace::Bursts& bursts);
   void take(const trace::FullTrace& mark);
+  void take(const trace::Frame& frame);
+  void take(const trace::BurstCall& call);
   void take(const trace::Kernel& kernel) { take_work(kernel); }
   void take(const trace::DetailedKernel& kernel) { take_work(kernel); }
   void take(const trace::Copy& copy) { take_work(copy); }

@@ -27,7 +27,7 @@ class RollingReports {
   void add(const trace::BurstSettings& settings) { settings_ = settings; }
   void add(const trace::Bursts& bursts);
   void add(const trace::FullTrace& mark);
-  // GPU work and problems.
+  // GPU work, its calls, and problems.
   void add(const auto& event) {
     is_helper_ = false;
     write(current(), [&event](trace::EventSink& sink) { sink.add(event); });

@@ -195,7 +195,7 @@ def test_kernels_that_follow_an_unloaded_one_have_their_own_names():
 @pytest.mark.parametrize(
     ("words", "why"),
     [
-        ("--continuous --stacks", "--stacks cannot be combined with --continuous"),
+        ("--continuous --memory", "--memory cannot be combined with --continuous"),
         ("--rolling r --advise", "--advise cannot be combined with --rolling"),
         ("--continuous --graph-trace graph", "--graph-trace graph cannot be combined"),
         ("--continuous -m ipc", "--metrics or --events cannot be combined"),

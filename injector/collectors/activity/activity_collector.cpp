@@ -78,8 +78,9 @@ ActivityCollector::ActivityCollector(CollectorContext& context)
 void ActivityCollector::subscribe() {
   context_.enter_driver = [this](ApiRole role, const CUpti_CallbackData& data) {
     window_.enter(role, data);
-    if (role == ApiRole::launches_kernel && window_.is_tracing())
-      decoder_.names.on_launch(data, context_.log);
+    if (!window_.is_tracing()) return;
+    if (role == ApiRole::launches_kernel) decoder_.names.on_launch(data, context_.log);
+    if (context_.on_traced_call) context_.on_traced_call(role, data);
   };
   context_.leave_driver = std::bind_front(&ActivityWindow::leave, &window_);
   CallHandlers& calls = context_.call_handlers;

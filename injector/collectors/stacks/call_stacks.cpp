@@ -31,7 +31,7 @@ StackId CallStacks::take(const char* kernel, bool is_cuda_call) {
 
   const std::optional<Autograd::Node> node = autograd_.current_node();
   if (node) {
-    stack.forward = forward_call(*node);
+    if (finds_forward_calls_) stack.forward = forward_call(*node);
     // Without autograd's threads, the caller of backward() does the work itself.
     stack.caller = above.is_in_backward_call ? std::exchange(stack.python, trace::kNoStack)
                                              : backward_caller(thread, node->pass);

@@ -7,7 +7,9 @@ namespace gprof_lite::injector::stacks {
 // Takes the calling thread's stack, and owns what all threads share for that.
 class CallStacks {
  public:
-  explicit CallStacks(SenderThread& sender) : raw(sender) {}
+  // Without forward calls, backward work has the stack of the call of backward().
+  explicit CallStacks(SenderThread& sender, bool finds_forward_calls = true)
+      : raw(sender), finds_forward_calls_(finds_forward_calls) {}
 
   // `kernel` is the symbol if the thread is launching one, and otherwise null.
   StackId own(const char* kernel) { return take(kernel, true); }
@@ -26,6 +28,7 @@ class CallStacks {
   StackId forward_call(const Autograd::Node& node);
   StackId backward_caller(ThreadState& thread, int pass);
 
+  const bool finds_forward_calls_;
   Autograd autograd_;
   std::atomic<bool> sought_autograd_{false};
 };

@@ -1,0 +1,87 @@
+"""--continuous with --stacks."""
+
+import csv
+
+import pytest
+
+from harness import without_framing
+from pages import NEEDS_BROWSER
+from sampled_jobs import OFTEN, REAL_TIME, loop
+from stand_in import checked, profile, run
+from with_stacks import loads_the_library, report_of
+
+pytest_plugins = ["pages"]
+pytestmark = loads_the_library
+STEPS = 800
+SCRIPT = f"""
+    gpu.do("build-graph plain"), gpu.do("queue-graph")
+    for _ in range({STEPS}):
+        gpu.do("finish same 300000")
+        gpu.do("finish same 100000")
+        gpu.do("copy 1 1000")
+        gpu.do("queue-graph")
+        gpu.do("sleep 1")
+    """
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    """A folder with a profile and rolling reports, and the report of their run."""
+    folder = tmp_path_factory.mktemp("saved")
+    options = ("-o", "run.nvvp", "--rolling", "r", "--rolling-period", "0.3")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("REAL_TIMESTAMPS", "1")
+        return folder, report_of(folder, SCRIPT, *OFTEN, *options)
+
+
+def sites(part, key):
+    return {row["line"]: row[key] for row in part["sampled_call_sites"]}
+
+
+def imported(*words):
+    return checked(run("--json", "-i", *words))
+
+
+def test_each_line_has_an_estimate_and_they_add_up(saved):
+    process = saved[1].process
+    assert saved[1].complete
+    shares = sites(process, "share_percent")
+    assert set(shares) == {4, 5, 6, 7}
+    assert (shares[4], shares[5]) == (pytest.approx(75, abs=3), pytest.approx(25, abs=3))
+    for row in process["sampled_call_sites"]:
+        assert abs(row["calls"] - STEPS) < 3 * row["calls_margin"] + 0.15 * STEPS
+    everything = sum(row["total_ns"] for row in process["sampled_activities"])
+    assert sum(sites(process, "total_ns").values()) == pytest.approx(everything, abs=10)
+    assert process["api_calls"] == []
+
+
+def test_a_profile_and_the_rolling_reports_have_the_same_lines(saved):
+    folder, live = saved
+    traced = sites(live.process, "traced_calls")
+    assert sites(imported(folder / "run.nvvp").process, "traced_calls") == traced
+    rolling = sorted(folder.glob("r/*"))
+    assert len(rolling) >= 2
+    assert sites(imported(*rolling, "--merge").document["merged"], "traced_calls") == traced
+
+
+def test_text_and_csv_have_the_lines(saved):
+    path = saved[0] / "run.nvvp"
+    for words in ([], ["--stacks"], ["--merge"]):
+        text = run("-i", path, *words).stderr
+        assert 'script.py:4  gpu.do("finish same 300000")' in text
+        assert "Warning" not in text
+    lines = without_framing(run("-i", path, "--csv").stderr).splitlines()
+    table = csv.DictReader(lines[lines.index("======== Sampled call site result:") + 1 :])
+    assert any(row["Line"].startswith("script.py:4") for row in table)
+
+
+@NEEDS_BROWSER[0]
+@NEEDS_BROWSER[1]
+def test_the_page_has_the_lines(saved, show):
+    assert "Sampled call site 4" in show("-i", saved[0] / "run.nvvp").texts("#tabs button")
+
+
+def test_a_profile_without_stacks_says_so(tmp_path):
+    live = profile(loop(200), options=(*OFTEN, "-o", tmp_path / "run.nvvp"), env=REAL_TIME)
+    assert "sampled_call_sites" not in live.process
+    assert "no_stacks" in imported(tmp_path / "run.nvvp", "--stacks").warnings
