@@ -124,7 +124,9 @@ if(LIBDW_HEADERS AND NOT libdw_archives MATCHES "NOTFOUND")
   endif()
   target_include_directories(gprof_lite_libdw SYSTEM INTERFACE "${LIBDW_HEADERS}")
   target_compile_definitions(gprof_lite_libdw INTERFACE GPROF_LITE_LIBDW)
-  target_link_libraries(gprof_lite_libdw INTERFACE ${libdw_archives} gprof_lite_zlib ${CMAKE_DL_LIBS})
+  # By its file, as CMake may put a target that others link too before these.
+  get_target_property(zlib gprof_lite_zlib INTERFACE_LINK_LIBRARIES)
+  target_link_libraries(gprof_lite_libdw INTERFACE ${libdw_archives} ${zlib} ${CMAKE_DL_LIBS})
 else()
   message(NOTICE "No static libdw is installed, so --stacks will not name C, C++ or Fortran code. "
                  "scripts/setup installs it.")

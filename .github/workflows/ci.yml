@@ -22,7 +22,7 @@ jobs:
           - .ci/run
           - scripts/sanitize --quick address && scripts/fuzz
           - scripts/sanitize --quick thread
-          - CMAKE_ARGS=-DGPROF_LITE_UNITY=OFF scripts/build gprof-lite gprof-lite-injector
+          - CMAKE_ARGS=-DGPROF_LITE_UNITY=OFF scripts/build
     runs-on: ubuntu-24.04
     timeout-minutes: 45
     # The scripts install what they need, as root. The tests leave orphans for an init to reap.

@@ -8,7 +8,9 @@ a trimmed mean would drop them. The cost is therefore measured in two parts:
 - Between bursts: the trimmed mean of each slice's time over the unprofiled slice of its round. A
   second unprofiled process shows how much two processes differ by themselves.
 - Of bursts: the plain mean of a process that takes 20 times as many. Dividing by that factor
-  narrows its interval too.
+  narrows its interval too. Another such process takes stacks.
+
+The floor is the cost between bursts of a minimal client that has traced once, and stopped.
 
 Processes have the same addresses and hashes, which otherwise give each a speed of its own.
 """
@@ -23,7 +25,15 @@ import slices
 from intervals import Sample, trimmed_mean
 from overhead import print_table
 
-TOOLS = ["bare", "bare again", "continuous", "continuous x20"]
+TOOLS = [
+    "bare",
+    "bare again",
+    "continuous",
+    "floor, off again",
+    "continuous",
+    "continuous x20",
+    "stacks x20",
+]
 FACTOR = 20
 # The part that runs each workload, and the most that it may be slowed.
 TARGETS = {
@@ -68,6 +78,9 @@ def summarise(rounds):
         bases = map(statistics.fmean, zip(*map(each, others)))
         return trimmed_mean([time / base for time, base in zip(each(tool), bases)]) - 1
 
+    def of_bursts(tool):
+        return (sum(each(tool)) / sum(each("continuous")) - 1) / (FACTOR - 1)
+
     def tail(tool):
         """Of the slower of a slice's two steps, so about the 99th percentile of steps."""
         return statistics.quantiles(each(tool, "longest"), n=50)[-1]
@@ -75,7 +88,9 @@ def summarise(rounds):
     return {
         "control": paired("bare again", "bare"),
         "between": paired("continuous", "bare", "bare again"),
-        "bursts": (sum(each("continuous x20")) / sum(each("continuous")) - 1) / (FACTOR - 1),
+        "floor": paired("floor, off again", "bare", "bare again"),
+        "bursts": of_bursts("continuous x20"),
+        "stacks": of_bursts("stacks x20"),
         "plain": sum(each("continuous")) / sum(each("bare")) - 1,
         "tail": tail("continuous") / tail("bare") - 1,
     }
@@ -89,7 +104,7 @@ def mean_of_groups(groups):
 def row_of(name, groups):
     sample = Sample(groups, resamples=400, summary=mean_of_groups)
     total = sample.estimate(lambda figures: figures["between"] + figures["bursts"])
-    parts = [sample.of(key) for key in ("between", "bursts", "control", "plain")]
+    parts = [sample.of(key) for key in ("between", "floor", "bursts", "stacks", "control", "plain")]
     tail = sample.of("tail").show(".1f", 100) if name == "train" else ""
     verdict = total.against(TARGETS[name][1])
     return [name, total.show(".2f", 100), verdict, *(one.show(".2f", 100) for one in parts), tail]
@@ -110,7 +125,8 @@ def main():
         if names := [name for name in arguments.workloads if TARGETS[name][0] == part]:
             results = measure(part, names, arguments)
             rows += [row_of(name, groups) for name, groups in results.items()]
-    titles = ["Workload", "Overhead, %", "Target", "Between bursts, %", "Bursts, %"]
+    titles = ["Workload", "Overhead, %", "Target", "Between bursts, %", "Floor, %"]
+    titles += ["Bursts, %", "With stacks, %"]
     print_table([*titles, "Bare again, %", "Plain mean, %", "99th percentile, %"], rows)
 
 

@@ -24,6 +24,7 @@ PROGRAMS = {
 }
 OPTIONS = ["--overhead-budget", "10", "--rolling-period", "3", "--trace-signal", "USR1"]
 TOP_KERNELS = 10
+START_UP_SECONDS = 40
 
 
 def process_in(path):
@@ -34,19 +35,25 @@ def process_in(path):
 def record(program, trials, folder):
     """The trials and the full trace. The first reports are left out, as they have the start-up."""
 
+    deadline = time.monotonic() + START_UP_SECONDS + 3 * (trials + 3)
+
     def wait_for(kind, count):
         while len(paths := sorted(folder.glob(f"*-{kind}.nvvp"))) < count:
             if job.poll() is not None:
                 raise RuntimeError(f"the program ended with status {job.returncode}")
+            if time.monotonic() > deadline:
+                raise RuntimeError(f"only {len(paths)} of {count} {kind} reports came in time")
             time.sleep(0.1)
         return paths
 
     words = ours(*OPTIONS, "--rolling", folder, "--log-file", folder / "log", *program)
     with subprocess.Popen(words) as job:
-        sampled = wait_for("sampled", trials + 2)[2:]
-        job.send_signal(signal.SIGUSR1)
-        (trace,) = wait_for("trace", 1)
-        job.terminate()
+        try:
+            sampled = wait_for("sampled", trials + 2)[2:]
+            job.send_signal(signal.SIGUSR1)
+            (trace,) = wait_for("trace", 1)
+        finally:
+            job.terminate()
     return list(map(process_in, sampled)), process_in(trace)
 
 
@@ -65,6 +72,7 @@ def row_of(name, program, count):
     with tempfile.TemporaryDirectory() as folder:
         trials, full = record(program, count, Path(folder))
     pairs = list(errors_and_margins(trials, full))
+    print(name, "errors and margins:", *(f"{e:.2f}/{m:.2f}" for e, m in pairs), file=sys.stderr)
     return [
         name,
         " ".join(str(trial["sampled_gpus"][0]["bursts"]) for trial in trials),

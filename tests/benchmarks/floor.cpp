@@ -4,6 +4,7 @@
 //   subscribe    a subscription, with a callback for cuProfilerStart alone
 //   launches     empty callbacks for the driver's kernel launches
 //   calls        empty callbacks for every runtime and driver call
+//   once         switches the activities off again, after the first cuStreamSynchronize
 //   cycle        detaches CUPTI and attaches it again, over and over
 
 #include <dlfcn.h>
@@ -26,11 +27,14 @@ using gprof_lite::injector::BlockPool;
 using gprof_lite::injector::Cupti;
 
 constexpr std::size_t kBufferBytes = std::size_t{1} << 20;
+constexpr CUpti_ActivityKind kKinds[] = {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET,
+                                         CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL};
 
 struct Floor {
   void* library = gprof_lite::injector::open_cupti();
   Cupti cupti{library};
   BlockPool buffers{kBufferBytes, 1024};
+  std::atomic<bool> off_wanted{false};
   std::atomic<bool> detach_wanted{false};
   std::atomic<bool> detached{false};
   std::atomic<bool> exiting{false};
@@ -48,8 +52,13 @@ Function* cupti_function(const char* name) {
   return reinterpret_cast<Function*>(dlsym(the_floor->library, name));
 }
 
-void on_callback(void* /*user*/, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId /*id*/,
+void on_callback(void* /*user*/, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId id,
                  const void* data) {
+  if (id == CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize &&
+      static_cast<const CUpti_CallbackData*>(data)->callbackSite == CUPTI_API_EXIT &&
+      the_floor->off_wanted.exchange(false)) {
+    for (const CUpti_ActivityKind kind : kKinds) the_floor->cupti.disable_activity(kind);
+  }
   if (the_floor->detach_wanted.load(std::memory_order_relaxed) &&
       static_cast<const CUpti_CallbackData*>(data)->callbackSite == CUPTI_API_EXIT &&
       the_floor->detach_wanted.exchange(false)) {
@@ -75,10 +84,12 @@ void attach() {
   const auto watch = [&](CUpti_CallbackId id) {
     cupti.check(cupti.enable_callback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id), "watching");
   };
-  if (wanted("subscribe") || wanted("launches") || wanted("calls")) {
+  if (wanted("subscribe") || wanted("once") || wanted("launches") || wanted("calls")) {
     cupti.check(cupti.subscribe(&subscriber, on_callback, nullptr), "subscribing");
     watch(CUPTI_DRIVER_TRACE_CBID_cuProfilerStart);
   }
+  the_floor->off_wanted = wanted("once");
+  if (wanted("once")) watch(CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize);
   if (wanted("launches")) watch(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel);
   if (wanted("calls")) {
     for (const auto domain : {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API}) {
@@ -90,10 +101,8 @@ void attach() {
   std::size_t size = sizeof zeroed;
   cupti.set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &zeroed);
   cupti.check(cupti.register_buffer_callbacks(lend_buffer, take_buffer), "registering buffers");
-  for (const CUpti_ActivityKind kind : {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET,
-                                        CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL}) {
+  for (const CUpti_ActivityKind kind : kKinds)
     cupti.check(cupti.enable_activity(kind), "enabling activities");
-  }
 }
 
 void cycle() {

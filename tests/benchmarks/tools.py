@@ -69,9 +69,11 @@ def command(tool, program, folder):
         "after --duration": ours("--duration", "0.5"),
         "continuous": ours("--continuous"),
         "continuous x20": ours("--overhead-budget", "10"),
+        "stacks x20": ours("--overhead-budget", "10", "--stacks"),
         "floor": floor("activities"),
         "floor + launches": floor("activities launches"),
         "floor + calls": floor("activities calls"),
+        "floor, off again": floor("activities once"),
         "subscribed": floor("subscribe"),
     }
     return [*(before[tool]), *program]
