@@ -204,10 +204,11 @@ Warning for_problem(trace::ProblemKind kind, std::string_view detail, std::uint6
                           detail)};
     case trace::ProblemKind::bursts_blocked:
       return {"bursts_blocked",
-              fmt::format("Tracing began late or not at all in {}, as another thread was in a long "
-                          "CUDA call, such as a copy that waits for the GPU. Work queued meanwhile "
-                          "is missing, and estimates take that time to be like the rest.",
-                          counted(count, "burst")),
+              fmt::format(
+                  "Part or all of {} was lost, as tracing cannot be switched while another "
+                  "thread is in a CUDA call, such as a copy that waits for the GPU. The estimates "
+                  "take that time to be like the rest.",
+                  counted(count, "burst")),
               false};
     case trace::ProblemKind::first_launches_skipped:
       return {"first_launches_skipped",
@@ -216,6 +217,13 @@ Warning for_problem(trace::ProblemKind kind, std::string_view detail, std::uint6
                           "only a few times. GPROF_LITE_CUPTI can name a newer CUPTI.",
                           counted(count, "CUDA graph")),
               false};
+    case trace::ProblemKind::conditions_overcounted:
+      return {
+          "conditions_overcounted",
+          fmt::format("The estimates of work inside conditional graph nodes are too high. After "
+                      "{}, another thread's long CUDA call kept tracing on, and that work "
+                      "cannot be told from a burst's. Leave out --continuous.",
+                      counted(count, "burst"))};
     case trace::ProblemKind::slow_replay:
       return counters::slow_replay(detail, count);
     case trace::ProblemKind::large_replay:

@@ -1437,10 +1437,11 @@ enum class ProblemKind : std::uint8_t {
   sensors_unavailable,
   topology_unavailable,
   graph_times_uncertain,
-  bursts_blocked,  // these two have no text
+  bursts_blocked,  // these three have no text
   first_launches_skipped,
+  conditions_overcounted,
 };
-constexpr auto last_of(ProblemKind /*type*/) { return ProblemKind::first_launches_skipped; }
+constexpr auto last_of(ProblemKind /*type*/) { return ProblemKind::conditions_overcounted; }
 
 // A reason why the stream does not cover the whole run.
 struct Problem {

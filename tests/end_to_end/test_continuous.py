@@ -154,6 +154,26 @@ def test_bursts_that_another_threads_call_blocks_are_reported_and_not_counted_as
     assert estimates(report.process)["big"]["calls"] > 900
 
 
+def test_time_spent_waiting_for_another_threads_call_is_not_taken_as_traced():
+    report = sample("background repeat 100000 blocked-copy 4", loop(1500))
+    assert "bursts_blocked" in report.warnings
+    assert estimates(report.process)["big"]["calls"] > 1400
+
+
+def test_conditional_work_that_cannot_be_dropped_is_reported():
+    blocked = "background repeat 1000 blocked-copy 30"
+    report = sample("build-graph loop", blocked, "repeat 1500 each run-graph;sleep 1")
+    assert "conditions_overcounted" in report.warnings
+    assert not report.complete
+
+
+def test_a_new_graph_beside_a_blocked_thread_does_not_cost_the_last_records():
+    blocked = ("background blocked-copy 3000", "sleep 20", STOP)
+    new_graph = ("background build-graph device;queue-graph", "sleep 30")
+    report = profile(START, "launch k 1000 50", *blocked, *new_graph, options=WINDOWS_ONLY)
+    assert report.calls("kernels")["k"] == 50
+
+
 def test_failed_launches_and_allocations_are_all_counted():
     steps = "repeat 100 each too-many-threads;too-much-memory;poll;finish k 1000;sleep 1"
     failed = [each for each in sample(steps).document["warnings"] if each["code"] == "failed_call"]

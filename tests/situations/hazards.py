@@ -84,6 +84,12 @@ class Hazards:
         assert (report.calls("kernels"), report.warnings) == ({"tick": 5, "spin": 1}, [])
         assert blocked > 100 or report.output == []
 
+    def test_conditional_graph_after_a_window_that_closes_during_a_call(self, cuda):
+        beside = ("background blocked-copy 300", "sleep 50")
+        steps = ("open-window", "run-graph", *beside, "close-window", "repeat 20 run-graph")
+        report = cuda.profile("build-graph loop", *steps, "sleep 400", options=WINDOWS_ONLY)
+        assert report.calls("kernels")["turn"] == 10
+
     def test_conditional_graph_launched_again_after_its_window(self, cuda):
         def profile(*inside):
             # A graph's first launch may wait for the GPU.

@@ -153,7 +153,7 @@ inline constexpr StoredKind kStoredKinds[] = {
     ProblemKind::gpu_samples_lost, ProblemKind::lines_limited, ProblemKind::sensors_unavailable,
     StateKind::samples_lines, StateKind::samples_utilization, ProblemKind::topology_unavailable,
     ProblemKind::graph_times_uncertain, ProblemKind::bursts_blocked,
-    ProblemKind::first_launches_skipped};
+    ProblemKind::first_launches_skipped, ProblemKind::conditions_overcounted};
 // clang-format on
 static_assert(std::size(kStoredKinds) == static_cast<std::size_t>(last_of(ProblemKind{})) + 1 +
                                              static_cast<std::size_t>(last_of(StateKind{})) + 1);

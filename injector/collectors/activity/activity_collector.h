@@ -29,7 +29,7 @@ class ActivityCollector final : public Collector {
 
   // Whether every record so far has been posted to the sender thread.
   [[nodiscard]] bool has_delivered() const { return buffers_in_use_ == 0; }
-  [[nodiscard]] Clock::duration missed_time() const { return window_.missed_time(); }
+  [[nodiscard]] Clock::duration lost_time() const { return window_.lost_time(); }
 
  private:
   static void CUPTIAPI request_buffer(std::uint8_t** buffer, std::size_t* size,

@@ -6,11 +6,12 @@
 namespace gprof_lite::injector {
 namespace {
 
-// How long new calls wait for those in progress. One of those may itself wait for a new one.
+// How long new calls wait for those in progress. One of those may itself wait for a new one. The
+// last flush must have time left after the longest.
 constexpr Clock::duration kNoWait{};
 constexpr Clock::duration kBriefWait = std::chrono::milliseconds(5);
 constexpr Clock::duration kLongWait = std::chrono::milliseconds(100);
-constexpr Clock::duration kLongestWait = std::chrono::seconds(1);
+constexpr Clock::duration kLongestWait = std::chrono::milliseconds(250);
 
 // It is reached only while tracing cannot be switched off.
 constexpr std::size_t kMaxOutside = std::size_t{1} << 17;
@@ -19,21 +20,29 @@ constexpr std::size_t kMaxOutside = std::size_t{1} << 17;
 thread_local unsigned call_depth = 0;
 thread_local bool began_untraced = false;
 
+// While it lasts, this thread's calls take no lock.
+struct OwnCalls {
+  OwnCalls() { ++call_depth; }
+  ~OwnCalls() { --call_depth; }
+  OwnCalls(const OwnCalls&) = delete;
+  OwnCalls& operator=(const OwnCalls&) = delete;
+};
+
 }  // namespace
 
 void ActivityWindow::open() {
+  const OwnCalls own;
   const std::scoped_lock lock(mutex_);
   if (is_stopped_) return;
-  is_open_ = true;
-  opened_at_ = Clock::now();
-  missed_time_ = kNoWait;
+  is_open_ = was_opened_ = true;
+  has_missed_call_ = has_overcounted_ = false;
+  lost_time_ = kNoWait;
   if (!tracing_.is_on() && has_delivered_()) {
     context_.sender.post([this](auto&&) {
       outside_.clear();
       outside_earlier_.clear();
     });
   }
-  redirected_.clear();
   cupti_.check(switch_to(true, in_bursts_ ? kNoWait : kLongWait, !in_bursts_),
                "enabling GPU activities");
   if (context_.settings.allocations)
@@ -41,13 +50,17 @@ void ActivityWindow::open() {
 }
 
 void ActivityWindow::close() noexcept {
+  const OwnCalls own;
   const std::scoped_lock lock(mutex_);
   is_open_ = false;
-  switch_to(false, kNoWait, false);
+  // The records from inside a conditional node have no id by which to drop them.
+  const bool must_switch = context_.saw_condition && !in_bursts_;
+  switch_to(false, must_switch ? kLongWait : kNoWait, must_switch);
   if (context_.settings.allocations) cupti_.disable_activity(CUPTI_ACTIVITY_KIND_MEMORY2);
 }
 
 void ActivityWindow::stop() {
+  const OwnCalls own;
   const std::scoped_lock lock(mutex_);
   is_open_ = false;
   is_stopped_ = true;
@@ -55,6 +68,7 @@ void ActivityWindow::stop() {
 }
 
 void ActivityWindow::pause_kernels(bool paused) {
+  const OwnCalls own;
   const std::scoped_lock lock(mutex_);
   tracing_.pause_kernels(paused);
 }
@@ -79,13 +93,14 @@ void ActivityWindow::leave(const CUpti_CallbackData& data) {
   if (was_interrupted) drop_records_of(data.correlationId);
 }
 
-void ActivityWindow::enter_unsettled(bool launches_graph, bool uploads, const CUpti_CallbackData& data) {
+void ActivityWindow::enter_unsettled(bool launches_graph, bool uploads,
+                                     const CUpti_CallbackData& data) {
   const std::scoped_lock lock(mutex_);
   CUptiResult result = CUPTI_SUCCESS;
   if (uploads && (in_bursts_ || !is_open_)) {
     switch_off_for_upload(launches_graph);
   } else if (is_open_) {
-    result = switch_on_for_burst();
+    result = switch_on_for_burst(launches_graph, data);
   } else if (launches_graph && needs_decoy(parameters<CUgraphExec>(data))) {
     result = switch_on_for_decoy();
   } else {
@@ -93,19 +108,25 @@ void ActivityWindow::enter_unsettled(bool launches_graph, bool uploads, const CU
   }
   tracing_.enter();
   began_untraced = !tracing_.is_on();
-  if (!began_untraced && !is_open_) drop_records_of(data.correlationId);
+  if (!began_untraced && !is_open_) {
+    drop_records_of(data.correlationId);
+    if (launches_graph && context_.saw_condition && !std::exchange(has_overcounted_, true))
+      context_.sender.report(trace::ProblemKind::conditions_overcounted, 1, "");
+  }
   cupti_.check(result, "enabling GPU activities");
 }
 
 // Calls pass without the lock only while tracing is as the window wants it.
 CUptiResult ActivityWindow::switch_to(bool on, Clock::duration patience, bool regardless) {
-  CUptiResult result = CUPTI_SUCCESS;
-  const bool differs = tracing_.is_on() != on;
-  if (tracing_.drain(differs ? patience : kNoWait) || regardless) {
-    ++call_depth;
-    result = tracing_.set(on);
-    --call_depth;
+  const Clock::time_point start = Clock::now();
+  const bool is_empty = tracing_.drain(tracing_.is_on() != on ? patience : kNoWait);
+  if (is_open_) {
+    lost_until_ = Clock::now();
+    lost_time_ = lost_time() + (lost_until_ - start);
   }
+  const CUptiResult result = is_empty || regardless ? tracing_.set(on) : CUPTI_SUCCESS;
+  if (is_empty) waits_for_upload_ = true;
+  if (is_open_ && tracing_.is_on()) redirected_.clear();
   if (tracing_.is_on() == is_open_) {
     tracing_.admit();
     off_patience_ = kNoWait;
@@ -115,12 +136,15 @@ CUptiResult ActivityWindow::switch_to(bool on, Clock::duration patience, bool re
 }
 
 // Any other window has tracing on already.
-CUptiResult ActivityWindow::switch_on_for_burst() {
-  const bool has_waited = missed_time() > kNoWait;
-  const CUptiResult result = switch_to(true, has_waited ? kNoWait : kBriefWait, false);
+CUptiResult ActivityWindow::switch_on_for_burst(bool launches_graph,
+                                                const CUpti_CallbackData& data) {
+  const Clock::duration off_for = Clock::now() - lost_until_;
+  CUptiResult result = switch_to(true, has_missed_call_ ? kNoWait : kBriefWait, false);
+  if (!tracing_.is_on() && launches_graph && needs_decoy(parameters<CUgraphExec>(data)))
+    result = switch_on_for_decoy();
   if (tracing_.is_on()) return result;
-  missed_time_ = Clock::now() - opened_at_;
-  if (!has_waited) context_.sender.report(trace::ProblemKind::bursts_blocked, 1, "");
+  has_missed_call_ = true;
+  lost_time_ = lost_time() + off_for;
   return result;
 }
 
@@ -142,17 +166,16 @@ void ActivityWindow::switch_off() {
 }
 
 void ActivityWindow::switch_off_for_upload(bool launches_graph) {
-  switch_to(false, kLongestWait, false);
+  switch_to(false, waits_for_upload_ ? kLongWait : kNoWait, false);
+  waits_for_upload_ = !tracing_.is_on();
   if (is_open_ && launches_graph && !tracing_.is_on())
     context_.sender.report(trace::ProblemKind::first_launches_skipped, 1, "");
 }
 
 bool ActivityWindow::needs_decoy(CUgraphExec graph) {
-  const bool has_traced = opened_at_ != Clock::time_point();
-  if (!has_traced || is_stopped_ || has_delivered_() || !redirected_.insert(graph).second)
+  if (!was_opened_ || is_stopped_ || has_delivered_() || !redirected_.insert(graph).second)
     return false;
   if (!context_.saw_condition) return true;
-  // The records from inside a conditional node have no id by which to drop them.
   cupti_.flush_all(kCompletedOnly);
   if (!has_delivered_())
     report_spoiled("conditional nodes keep gprof-lite from preventing that while work is running");

@@ -42,8 +42,8 @@ class ActivityWindow {
   void leave(const CUpti_CallbackData& data);
   // It does not change between those two.
   [[nodiscard]] bool is_tracing() const { return tracing_.is_on(); }
-  // From the latest opening to the last call that was missed since.
-  [[nodiscard]] Clock::duration missed_time() const { return missed_time_; }
+  // For how much of the latest window calls were missed, or waited for other threads.
+  [[nodiscard]] Clock::duration lost_time() const { return lost_time_; }
 
   // On the sender thread. Whether this call began outside any window.
   [[nodiscard]] bool is_outside(trace::CorrelationId call) const {
@@ -53,7 +53,7 @@ class ActivityWindow {
  private:
   void enter_unsettled(bool launches_graph, bool uploads, const CUpti_CallbackData& data);
   CUptiResult switch_to(bool on, Clock::duration patience, bool regardless);
-  CUptiResult switch_on_for_burst();
+  CUptiResult switch_on_for_burst(bool launches_graph, const CUpti_CallbackData& data);
   CUptiResult switch_on_for_decoy();
   void switch_off();
   void switch_off_for_upload(bool launches_graph);
@@ -67,7 +67,7 @@ class ActivityWindow {
   const std::function<bool()> has_delivered_;
   TracingSwitch tracing_{cupti_, context_.settings};
   graphs::Uploads uploads_{context_};
-  std::atomic<Clock::duration> missed_time_{};
+  std::atomic<Clock::duration> lost_time_{};
   // Used only by the sender thread.
   std::unordered_set<trace::CorrelationId> outside_;
   std::unordered_set<trace::CorrelationId> outside_earlier_;
@@ -75,10 +75,16 @@ class ActivityWindow {
   std::mutex mutex_;  // for the rest
   bool is_open_ = false;
   bool is_stopped_ = false;
-  Clock::time_point opened_at_;
+  bool was_opened_ = false;
+  bool waits_for_upload_ = true;  // false from a wait that failed until the next switch
+  std::unordered_set<CUgraphExec> redirected_;  // since the last window that was traced
+  // Since the latest opening.
+  bool has_missed_call_ = false;
+  bool has_overcounted_ = false;
+  Clock::time_point lost_until_;
+  // Since tracing was last as the window wants it.
   Clock::duration off_patience_{};
   Clock::time_point next_wait_for_off_;
-  std::unordered_set<CUgraphExec> redirected_;  // since the last window
 };
 
 }  // namespace gprof_lite::injector

@@ -16,7 +16,7 @@ TracingSwitch::TracingSwitch(const Cupti& cupti, const trace::Settings& settings
 bool TracingSwitch::drain(Clock::duration patience) {
   admits_ = false;
   const Clock::time_point deadline = Clock::now() + patience;
-  while (inside_ > 0) {
+  while (inside_ > 0 && !kinds_.empty()) {
     if (Clock::now() >= deadline) return false;
     std::this_thread::sleep_for(std::chrono::microseconds(20));
   }

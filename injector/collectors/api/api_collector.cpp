@@ -17,15 +17,17 @@ const char* kernel_of(ApiRole role, const CUpti_CallbackData& data) {
   return parameters<cuModuleGetFunction_params>(data).name;
 }
 
+bool allocates(ApiRole role) {
+  return role == ApiRole::allocates || role == ApiRole::allocates_managed_memory;
+}
+
 // The runtime and libraries make other driver calls that fail, and expect that.
 bool is_notable_failure(ApiRole role, std::uint32_t result) {
-  return result != 0 &&
-         (is_launch(role) || role == ApiRole::allocates || trace::is_kernel_fault(result));
+  return result != 0 && (is_launch(role) || allocates(role) || trace::is_kernel_fault(result));
 }
 
 std::uint64_t refused_bytes(ApiRole role, const CUpti_CallbackData& data) {
-  const bool allocates = role == ApiRole::allocates || role == ApiRole::allocates_managed_memory;
-  if (!allocates || result_of(data) != CUDA_ERROR_OUT_OF_MEMORY) return 0;
+  if (!allocates(role) || result_of(data) != CUDA_ERROR_OUT_OF_MEMORY) return 0;
   return memory::request_of(data).bytes;
 }
 
@@ -221,7 +223,8 @@ void ApiCollector::log_result(const ThreadLog::OpenCall& call, ApiRole role,
                               const CUpti_CallbackData& data) {
   if (const std::uint32_t result = result_of(data); result != 0) {
     // Polling gets "not ready" millions of times. A fault outside a window affects the windows too.
-    if ((call.traced && result != CUDA_ERROR_NOT_READY) || trace::is_kernel_fault(result))
+    if ((call.traced && result != CUDA_ERROR_NOT_READY) || trace::is_kernel_fault(result) ||
+        (settings_.in_bursts() && is_notable_failure(role, result)))
       log_failure(call.function, role, data, call.refused_bytes);
     return;
   }

@@ -77,10 +77,8 @@ void BurstCollector::take_burst(Lock& lock) {
   const Clock::duration missed = (Clock::now() - cycle_start_) / cycle_ * cycle_;
   cycle_start_ += missed;
   const Clock::duration open = trace_for(lock, burst_);
-  const Clock::duration untraced = std::min(activities_.missed_time(), open);
-  if (untraced > Clock::duration::zero()) sample_missed_calls_ = true;
   ++sample_.count;
-  sample_.traced += in_nanoseconds(open - untraced);
+  sample_.traced += in_nanoseconds(open - std::min(activities_.lost_time(), open));
   // One that was cut short stands for less.
   sample_.covered +=
       in_nanoseconds((std::min(open, burst_) * context_.settings.burst_slots) + missed);
@@ -124,6 +122,10 @@ Clock::duration BurstCollector::trace_for(Lock& lock, Clock::duration length) {
   activities_.close_window();
   const Clock::time_point end = Clock::now();
   lock.lock();
+  if (activities_.lost_time() > burst_ / 20) {
+    context_.sender.report(trace::ProblemKind::bursts_blocked, 1, "");
+    sample_was_blocked_ = !in_full_trace_;
+  }
   is_tracing_ = false;
   changed_.notify_all();
   return end - start;
@@ -140,9 +142,7 @@ Clock::duration BurstCollector::wait_for_records(Lock& lock, Clock::time_point d
 
 void BurstCollector::idle_until(Lock& lock, Clock::time_point time) {
   const auto is_needed = [this] { return flushing_ || wants_full_trace_; };
-  // Later bursts then help to stand for its time.
-  const bool has_too_little = sample_missed_calls_ && sample_.traced < in_nanoseconds(burst_) / 2;
-  while (sample_.count > 0 && !has_too_little && !flushing_) {
+  while (sample_.count > 0 && !has_traced_too_little() && !flushing_) {
     if (activities_.has_delivered()) {
       close_sample();
     } else if (Clock::now() >= time ||
@@ -153,11 +153,19 @@ void BurstCollector::idle_until(Lock& lock, Clock::time_point time) {
   changed_.wait_until(lock, time, is_needed);
 }
 
+// Such a sample stays open, so that later bursts help to stand for its time.
+bool BurstCollector::has_traced_too_little() const {
+  return sample_was_blocked_ && sample_.traced < in_nanoseconds(burst_) / 2;
+}
+
 void BurstCollector::close_sample() {
   if (sample_.count == 0) return;
+  // A moment's work must not be scaled up to whole cycles.
+  if (has_traced_too_little())
+    sample_.covered = std::min(sample_.covered, 2 * sample_.traced * context_.settings.burst_slots);
   sample_.time = context_.cupti.now();
   context_.sender.post_event(std::exchange(sample_, {}));
-  sample_missed_calls_ = false;
+  sample_was_blocked_ = false;
 }
 
 void BurstCollector::end_full_trace() {

@@ -37,6 +37,7 @@ class BurstCollector final : public Collector {
   Clock::duration trace_for(Lock& lock, Clock::duration length);
   Clock::duration wait_for_records(Lock& lock, Clock::time_point deadline);
   void idle_until(Lock& lock, Clock::time_point time);
+  [[nodiscard]] bool has_traced_too_little() const;
   void close_sample();
   void end_full_trace();
 
@@ -53,7 +54,7 @@ class BurstCollector final : public Collector {
   bool is_tracing_ = false;
   bool wants_full_trace_ = false;
   bool in_full_trace_ = false;
-  bool sample_missed_calls_ = false;
+  bool sample_was_blocked_ = false;
   Clock::time_point cycle_start_;
   trace::Bursts sample_{};
 };
