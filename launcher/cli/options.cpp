@@ -364,7 +364,7 @@ constexpr OptionSpec kOptions[] = {
     {collection, "--queue-size", "MB", "Memory for the records of each process that wait to be read. By default 1024.",
      [](Options& options, Value value) { options.tracing.queue_mb = whole_number(value, 1 << 20); }},
 
-    {continuous, "--continuous", "", "Estimate the run from short random bursts. Experimental: it can crash the program. The options below imply it.",
+    {continuous, "--continuous", "", "Estimate the run from short random bursts. The options below imply it.",
      [](Options&, Value) {}},
     {continuous, "--overhead-budget", "PERCENT", "The most that bursts should cost, beyond what CUPTI costs between them. By default 0.5.",
      set_budget},

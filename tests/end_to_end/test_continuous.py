@@ -148,7 +148,9 @@ def test_a_thread_that_waits_in_each_copy_is_estimated_without_bias():
 
 
 def test_bursts_that_another_threads_call_blocks_are_reported_and_not_counted_as_idle():
-    report = sample("background sleep 300;blocked-copy 600", loop(1200))
+    report = sample(
+        "background blocked-copy 600", "sleep 50", START, loop(1200), options=WINDOWS_ONLY
+    )
     assert report.output == []
     assert "bursts_blocked" in report.warnings
     assert estimates(report.process)["big"]["calls"] > 900

@@ -8,10 +8,10 @@
 
 namespace gprof_lite::injector::graphs {
 
-// Finds the calls that may upload a graph, for the versions of CUPTI in which tracing one is unsafe.
+// Finds the calls that may upload a graph, where tracing that is unsafe.
 //
-// If the thread's last traced work was a copy between device addresses, CUPTI 13.0 and 13.1 use that
-// copy's freed record for the upload, and the GPU may fault. 12.8 and 13.2 do not; 12.9 is untried.
+// If the thread's last traced work was a copy within the GPU, CUPTI 13.0 and 13.1 use that copy's
+// freed record for the upload, and the GPU may fault. 12.8 and 13.2 do not; 12.9 is untried.
 class Uploads {
  public:
   explicit Uploads(CollectorContext& context);
