@@ -24,16 +24,16 @@ stacks::Place LineEstimates::site_of(trace::StackId stack) const {
 void LineEstimates::close_sample(const trace::Bursts& bursts, double all) {
   const double weight = weight_of(bursts);
   std::unordered_map<trace::StackId, Line*> line_of_stack;
-  std::unordered_map<Line*, Work> work;
   for (const Traced& each : std::exchange(sample_, {})) {
     const trace::StackId stack = stack_of(each.call);
     Line*& line = line_of_stack[stack];
     if (line == nullptr) line = &lines_[site_of(stack)];
     line->durations.add(each.duration);
-    work[line].add({weight * static_cast<double>(each.duration), weight});
+    line->in_sample.add({weight * static_cast<double>(each.duration), weight});
   }
-  for (const auto& [line, its_work] : work)
-    line->totals.add(its_work, static_cast<double>(bursts.covered), all);
+  // A line that has several stacks adds nothing after the first.
+  for (const auto& [stack, line] : line_of_stack)
+    line->totals.add(std::exchange(line->in_sample, {}), static_cast<double>(bursts.covered), all);
   earlier_stacks_ = std::exchange(stacks_, {});
 }
 

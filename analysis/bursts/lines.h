@@ -35,6 +35,7 @@ class LineEstimates {
   struct Line {
     WorkTotals totals;
     Durations durations;
+    Work in_sample;
   };
 
   [[nodiscard]] trace::StackId stack_of(trace::CorrelationId call) const;

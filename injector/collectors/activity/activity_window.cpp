@@ -87,7 +87,8 @@ void ActivityWindow::enter(ApiRole role, const CUpti_CallbackData& data) {
 
 void ActivityWindow::leave(const CUpti_CallbackData& data) {
   // A callback that is enabled during a call gives an exit with no entry.
-  if (call_depth == 0 || --call_depth > 0) return;
+  if (call_depth == 0) return;
+  if (--call_depth > 0) return;
   const bool was_interrupted = began_untraced && tracing_.is_on();
   tracing_.leave();
   if (was_interrupted) drop_records_of(data.correlationId);

@@ -67,7 +67,7 @@ class ActivityWindow {
   const std::function<bool()> has_delivered_;
   TracingSwitch tracing_{cupti_, context_.settings};
   graphs::Uploads uploads_{context_};
-  std::atomic<Clock::duration> lost_time_{};
+  std::atomic<Clock::duration> lost_time_{Clock::duration::zero()};
   // Used only by the sender thread.
   std::unordered_set<trace::CorrelationId> outside_;
   std::unordered_set<trace::CorrelationId> outside_earlier_;
