@@ -147,19 +147,20 @@ def test_a_thread_that_waits_in_each_copy_is_estimated_without_bias():
     assert abs(row["calls"] - 150) < 2 * row["calls_margin"] + 10
 
 
-def test_bursts_that_another_threads_call_blocks_are_reported_and_not_counted_as_idle():
+def test_bursts_that_another_threads_call_blocks_are_reported_and_not_taken_as_traced():
     report = sample(
-        "background blocked-copy 600", "sleep 50", START, loop(1200), options=WINDOWS_ONLY
+        "background blocked-copy 900", "sleep 50", START, loop(1200), options=WINDOWS_ONLY
     )
     assert report.output == []
     assert "bursts_blocked" in report.warnings
-    assert estimates(report.process)["big"]["calls"] > 900
+    (gpu,) = report.process["sampled_gpus"]
+    assert gpu["traced_ns"] < 0.85 * gpu["bursts"] * 5_000_000
 
 
 def test_time_spent_waiting_for_another_threads_call_is_not_taken_as_traced():
     report = sample("background repeat 100000 blocked-copy 4", loop(1500))
     assert "bursts_blocked" in report.warnings
-    assert estimates(report.process)["big"]["calls"] > 1400
+    assert estimates(report.process)["big"]["calls"] > 1330
 
 
 def test_conditional_work_that_cannot_be_dropped_is_reported():

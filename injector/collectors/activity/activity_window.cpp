@@ -1,6 +1,7 @@
 #include "injector/collectors/activity/activity_window.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 namespace gprof_lite::injector {
@@ -174,8 +175,11 @@ void ActivityWindow::switch_off_for_upload(bool launches_graph) {
 }
 
 bool ActivityWindow::needs_decoy(CUgraphExec graph) {
-  if (!was_opened_ || is_stopped_ || has_delivered_() || !redirected_.insert(graph).second)
-    return false;
+  if (!was_opened_ || is_stopped_ || redirected_.contains(graph)) return false;
+  // A traced launch that is still in progress has no records yet, and must not follow the decoy.
+  if (tracing_.is_on()) std::ignore = tracing_.drain(kBriefWait);
+  if (has_delivered_()) return false;
+  redirected_.insert(graph);
   if (!context_.saw_condition) return true;
   cupti_.flush_all(kCompletedOnly);
   if (!has_delivered_())
