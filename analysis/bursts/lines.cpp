@@ -45,6 +45,7 @@ std::vector<WorkRow> LineEstimates::rows(const Sums& covered) const {
     row.symbol = place.name();
     row.file = place.file;
     row.line = place.line;
+    row.source = place.source;
     row.durations = line.durations;
   }
   return rows;

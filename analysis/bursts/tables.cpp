@@ -91,6 +91,7 @@ constexpr WorkColumn kSiteColumns[] = {
     {"file", "", Unit::text, [](const WorkRow& row) { return text_or_null(row.file); }},
     {"line", "", Unit::count, [](const WorkRow& row) { return count_or_null(row.line); }},
     {"function", "", Unit::text, symbol_cell},
+    {"source", "", Unit::text, [](const WorkRow& row) { return text_or_null(row.source); }},
     kShare,
     kShareMargin,
     kTime,

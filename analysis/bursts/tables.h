@@ -42,6 +42,7 @@ struct WorkRow {
   std::string symbol;  // a kernel's, or a site's function
   std::string file;
   std::uint64_t line = 0;
+  std::string source;
   Estimate time;
   Estimate calls;
   Estimate bytes;

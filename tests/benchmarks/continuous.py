@@ -29,7 +29,7 @@ TOOLS = [
     "bare",
     "bare again",
     "continuous",
-    "floor, off again",
+    "floor, stopped",
     "continuous",
     "continuous x20",
     "stacks x20",
@@ -88,7 +88,7 @@ def summarise(rounds):
     return {
         "control": paired("bare again", "bare"),
         "between": paired("continuous", "bare", "bare again"),
-        "floor": paired("floor, off again", "bare", "bare again"),
+        "floor": paired("floor, stopped", "bare", "bare again"),
         "bursts": of_bursts("continuous x20"),
         "stacks": of_bursts("stacks x20"),
         "plain": sum(each("continuous")) / sum(each("bare")) - 1,

@@ -73,7 +73,7 @@ def command(tool, program, folder):
         "floor": floor("activities"),
         "floor + launches": floor("activities launches"),
         "floor + calls": floor("activities calls"),
-        "floor, off again": floor("activities once"),
+        "floor, stopped": floor("activities once"),
         "subscribed": floor("subscribe"),
     }
     return [*(before[tool]), *program]

@@ -5,7 +5,7 @@ import csv
 import pytest
 
 from harness import without_framing
-from pages import NEEDS_BROWSER
+from pages import NEEDS_BROWSER, names
 from sampled_jobs import OFTEN, REAL_TIME, loop
 from stand_in import checked, profile, run
 from with_stacks import loads_the_library, report_of
@@ -78,7 +78,10 @@ def test_text_and_csv_have_the_lines(saved):
 @NEEDS_BROWSER[0]
 @NEEDS_BROWSER[1]
 def test_the_page_has_the_lines(saved, show):
-    assert "Sampled call site 4" in show("-i", saved[0] / "run.nvvp").texts("#tabs button")
+    page = show("-i", saved[0] / "run.nvvp")
+    assert page.texts("#tabs [aria-pressed=true]") == ["Sampled call site 4"]
+    assert 'gpu.do("finish same 300000")' in names(page)[0]
+    assert page.texts("#no-stacks") == []
 
 
 def test_a_profile_without_stacks_says_so(tmp_path):

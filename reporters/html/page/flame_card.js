@@ -8,6 +8,7 @@ import { FlameSearch } from "page/flame_search.js";
 import { FlameTree, hidesFrames } from "page/flame_tree.js";
 import { capitalised, percent, size, time } from "page/format.js";
 import { labelOf, pathOf } from "page/frames.js";
+import { isSampled } from "page/sections.js";
 
 /** @type {[Place["kind"], string][]} */
 const LEGEND = [
@@ -233,8 +234,8 @@ export function showFlameCard(data, frames, { merged, processes }) {
   if (data.flat().length > 0) return new FlameCard(data, frames, merged);
   document.querySelector('nav [href="#flame"]')?.remove();
   const hint = "For a flame graph and the time of each line of your code, run with --stacks.";
-  byId("flame").replaceWith(
-    processes.length > 0 ? html("p", { id: "no-stacks", class: "faint" }, hint) : "",
-  );
+  // Bursts give no flame graph, even with stacks.
+  const applies = processes.some((process) => !isSampled(process));
+  byId("flame").replaceWith(applies ? html("p", { id: "no-stacks", class: "faint" }, hint) : "");
   return null;
 }
