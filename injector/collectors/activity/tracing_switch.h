@@ -10,8 +10,8 @@
 namespace gprof_lite::injector {
 
 // Switches CUPTI's records of GPU work on and off, and knows when that is safe: while no thread is
-// in a driver call that queues work or may load code. During one, a switch can deadlock, corrupt
-// the heap, or leave a record that never completes.
+// in a driver call that queues work or may load code. During one, a switch can deadlock, or leave
+// a record that never completes.
 //
 // A thread that try_enter() refuses must take the owner's lock, which all but the first three
 // functions need.
