@@ -16,24 +16,18 @@ Processes have the same addresses and hashes, which otherwise give each a speed 
 """
 
 import argparse
+import json
 import os
 import random
 import statistics
 import subprocess
+from pathlib import Path
 
 import slices
 from intervals import Sample, trimmed_mean
 from overhead import print_table
 
-TOOLS = [
-    "bare",
-    "bare again",
-    "continuous",
-    "floor, stopped",
-    "continuous",
-    "continuous x20",
-    "stacks x20",
-]
+TOOLS = ["bare", "bare again", "continuous", "floor, stopped", "continuous x20", "stacks x20"]
 FACTOR = 20
 # The part that runs each workload, and the most that it may be slowed.
 TARGETS = {
@@ -68,11 +62,28 @@ def measure(part, names, arguments):
     }
 
 
+def measure_all(arguments):
+    os.environ["PYTHONHASHSEED"] = "0"
+    results = {}
+    for part in slices.PROGRAMS:
+        if names := [name for name in arguments.workloads if TARGETS[name][0] == part]:
+            results.update(measure(part, names, arguments))
+    return results
+
+
+def load(paths):
+    results = {}
+    for path in paths:
+        for name, groups in json.loads(path.read_text()).items():
+            results.setdefault(name, []).extend(groups)
+    return results
+
+
 def summarise(rounds):
     """One group's figures, as fractions of the unprofiled time."""
 
-    def each(tool, figure="each"):
-        return [one[tool][figure] for one in rounds]
+    def each(tool):
+        return [one[tool]["each"] for one in rounds]
 
     def paired(tool, *others):
         bases = map(statistics.fmean, zip(*map(each, others)))
@@ -81,10 +92,6 @@ def summarise(rounds):
     def of_bursts(tool):
         return (sum(each(tool)) / sum(each("continuous")) - 1) / (FACTOR - 1)
 
-    def tail(tool):
-        """Of the slower of a slice's two steps, so about the 99th percentile of steps."""
-        return statistics.quantiles(each(tool, "longest"), n=50)[-1]
-
     return {
         "control": paired("bare again", "bare"),
         "between": paired("continuous", "bare", "bare again"),
@@ -92,17 +99,23 @@ def summarise(rounds):
         "bursts": of_bursts("continuous x20"),
         "stacks": of_bursts("stacks x20"),
         "plain": sum(each("continuous")) / sum(each("bare")) - 1,
-        "tail": tail("continuous") / tail("bare") - 1,
     }
 
 
-def mean_of_groups(groups):
+def tail_of(tool, groups):
+    """Of the slower of a slice's two steps, so about the 99th percentile of steps."""
+    longest = [one[tool]["longest"] for rounds in groups for one in rounds]
+    return statistics.quantiles(longest, n=50)[-1]
+
+
+def of_groups(groups):
     figures = list(map(summarise, groups))
-    return {key: statistics.fmean(each[key] for each in figures) for key in figures[0]}
+    means = {key: statistics.fmean(each[key] for each in figures) for key in figures[0]}
+    return {**means, "tail": tail_of("continuous", groups) / tail_of("bare", groups) - 1}
 
 
 def row_of(name, groups):
-    sample = Sample(groups, resamples=400, summary=mean_of_groups)
+    sample = Sample(groups, resamples=400, summary=of_groups)
     total = sample.estimate(lambda figures: figures["between"] + figures["bursts"])
     parts = [sample.of(key) for key in ("between", "floor", "bursts", "stacks", "control", "plain")]
     tail = sample.of("tail").show(".1f", 100) if name == "train" else ""
@@ -116,15 +129,15 @@ def main():
     parser.add_argument("--generations", type=int, default=2)
     parser.add_argument("--sets", type=int, default=4)
     parser.add_argument("--rounds", type=int, default=50)
+    parser.add_argument("--save", type=Path, help="write every measurement to this file")
+    parser.add_argument("--load", type=Path, nargs="+", help="pool saved files; measure nothing")
     arguments = parser.parse_args()
     if unknown := set(arguments.workloads) - set(TARGETS):
         parser.error(f"no workload is named {unknown.pop()}")
-    os.environ["PYTHONHASHSEED"] = "0"
-    rows = []
-    for part in slices.PROGRAMS:
-        if names := [name for name in arguments.workloads if TARGETS[name][0] == part]:
-            results = measure(part, names, arguments)
-            rows += [row_of(name, groups) for name, groups in results.items()]
+    results = load(arguments.load) if arguments.load else measure_all(arguments)
+    if arguments.save:
+        arguments.save.write_text(json.dumps(results))
+    rows = [row_of(name, groups) for name, groups in results.items()]
     titles = ["Workload", "Overhead, %", "Target", "Between bursts, %", "Floor, %"]
     titles += ["Bursts, %", "With stacks, %"]
     print_table([*titles, "Bare again, %", "Plain mean, %", "99th percentile, %"], rows)

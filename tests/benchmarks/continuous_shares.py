@@ -1,9 +1,9 @@
 """Compares the shares that --continuous estimates with a full trace's. Needs a GPU and PyTorch.
 
-python tests/benchmarks/continuous_shares.py [--trials N]
+python tests/benchmarks/continuous_shares.py [--trials N] [--seconds N]
 
-The default takes 30 bursts in a minute. Twenty times its budget takes as many in 3 s, so each
-rolling report of that length is one trial. A signal then gets the full trace of the same process.
+The default budget takes 30 bursts in a minute. A trial is one rolling report, with the budget
+raised to take as many in its length. A signal then gets the full trace of the same process.
 """
 
 import argparse
@@ -22,9 +22,10 @@ PROGRAMS = {
     "launch-bound": [ROOT / "tests/gpu/programs/train.py", "--steps", "1000000"],
     "GPU-bound": [ROOT / "tests/gpu/programs/gpu_bound.py", "600"],
 }
-OPTIONS = ["--overhead-budget", "10", "--rolling-period", "3", "--trace-signal", "USR1"]
+DEFAULT_BUDGET = 0.5
 TOP_KERNELS = 10
 START_UP_SECONDS = 40
+WARM_UP_SECONDS = 6
 
 
 def process_in(path):
@@ -32,10 +33,10 @@ def process_in(path):
     return json.loads(report)["processes"][0]
 
 
-def record(program, trials, folder):
-    """The trials and the full trace. The first reports are left out, as they have the start-up."""
-
-    deadline = time.monotonic() + START_UP_SECONDS + 3 * (trials + 3)
+def record(program, trials, seconds, folder):
+    """The trials and the full trace. Reports that end during the warm-up are left out."""
+    skipped = WARM_UP_SECONDS // seconds
+    deadline = time.monotonic() + START_UP_SECONDS + seconds * (skipped + trials + 1)
 
     def wait_for(kind, count):
         while len(paths := sorted(folder.glob(f"*-{kind}.nvvp"))) < count:
@@ -46,10 +47,12 @@ def record(program, trials, folder):
             time.sleep(0.1)
         return paths
 
-    words = ours(*OPTIONS, "--rolling", folder, "--log-file", folder / "log", *program)
+    options = ["--overhead-budget", str(DEFAULT_BUDGET * 60 / seconds), "--trace-signal", "USR1"]
+    options += ["--rolling", folder, "--rolling-period", str(seconds), "--log-file", folder / "log"]
+    words = ours(*options, *program)
     with subprocess.Popen(words) as job:
         try:
-            sampled = wait_for("sampled", trials + 2)[2:]
+            sampled = wait_for("sampled", skipped + trials)[skipped:]
             job.send_signal(signal.SIGUSR1)
             (trace,) = wait_for("trace", 1)
         finally:
@@ -68,9 +71,9 @@ def errors_and_margins(trials, full):
             yield abs(error), row.get("share_margin_percent") or 0
 
 
-def row_of(name, program, count):
+def row_of(name, program, count, seconds):
     with tempfile.TemporaryDirectory() as folder:
-        trials, full = record(program, count, Path(folder))
+        trials, full = record(program, count, seconds, Path(folder))
     pairs = list(errors_and_margins(trials, full))
     print(name, "errors and margins:", *(f"{e:.2f}/{m:.2f}" for e, m in pairs), file=sys.stderr)
     return [
@@ -85,10 +88,14 @@ def row_of(name, program, count):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=6)
-    trials = parser.parse_args().trials
+    parser.add_argument("--seconds", type=int, default=3, help="the length of a trial")
+    arguments = parser.parse_args()
     print_table(
         ["Loop", "Bursts", "Largest error, points", "Within 2 points", "Inside the interval"],
-        [row_of(name, [sys.executable, *words], trials) for name, words in PROGRAMS.items()],
+        [
+            row_of(name, [sys.executable, *words], arguments.trials, arguments.seconds)
+            for name, words in PROGRAMS.items()
+        ],
     )
 
 

@@ -16,11 +16,12 @@ def _with_benchmarks(monkeypatch):
         monkeypatch.setenv(name, str(value))
 
 
-def test_every_row_has_a_command(tmp_path):
+def test_every_row_has_a_command_and_one_turn(tmp_path):
     import continuous
     import slices
 
     rows = [continuous.TOOLS, *slices.NATIVE.values(), *slices.TORCH.values()]
+    assert all(len(set(each)) == len(each) for each in rows)
     for tool in {tool for each in rows for tool in each}:
         assert sys.executable in slices.command(f"{tool} #1", [sys.executable], tmp_path)
 
@@ -40,5 +41,5 @@ def test_the_cost_of_bursts_is_scaled_down_and_added_to_that_between_them():
 def test_shares_are_compared_with_a_full_trace_of_the_same_process():
     import continuous_shares
 
-    row = continuous_shares.row_of("loop", [APP, "init", loop(10**6)], 1)
+    row = continuous_shares.row_of("loop", [APP, "init", loop(10**6)], 1, 3)
     assert row[3] == "2 of 2"
