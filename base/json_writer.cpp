@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/text.h"
-
 #include <utility>
+
+#include "base/text.h"
 
 namespace gprof_lite {
 namespace {

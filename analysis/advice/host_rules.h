@@ -3,13 +3,13 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "analysis/advice/format.h"
 #include "analysis/advice/rule.h"
 #include "analysis/advice/top_contributors.h"
 #include "analysis/names.h"
 #include "base/text.h"
-
-#include <utility>
 
 namespace gprof_lite::analysis::advice {
 

@@ -1,8 +1,8 @@
 #include "analysis/memory/blocks.h"
 
-#include "base/text.h"
-
 #include <utility>
+
+#include "base/text.h"
 
 namespace gprof_lite::analysis::memory {
 

@@ -1,8 +1,8 @@
 #include "analysis/sensors/energy_meter.h"
 
-#include "analysis/summary/durations.h"
-
 #include <utility>
+
+#include "analysis/summary/durations.h"
 
 namespace gprof_lite::analysis::sensors {
 namespace {

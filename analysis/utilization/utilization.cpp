@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "analysis/advice/format.h"
 #include "analysis/steps/steps.h"
 #include "analysis/utilization/gpu_account.h"
-
-#include <utility>
 
 namespace gprof_lite::analysis::utilization {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <unistd.h>
 
+#include <utility>
+
 #include "launcher/cli/name_pattern.h"
 #include "launcher/failure.h"
 #include "launcher/output/background.h"
 #include "reporters/prometheus/metrics.h"
-
-#include <utility>
 
 namespace gprof_lite::launcher {
 namespace {

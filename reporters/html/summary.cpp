@@ -1,6 +1,8 @@
 // The page's data except its timeline and call stacks, as page/types.d.ts describes it.
 #include "reporters/html/page.h"
 
+#include <utility>
+
 #include "analysis/kernel_lines/kernel_lines.h"
 #include "analysis/stacks/cpu_profile.h"
 #include "analysis/stacks/sites.h"
@@ -8,8 +10,6 @@
 #include "reporters/html/largest.h"
 #include "reporters/html/memory.h"
 #include "reporters/json/parts.h"
-
-#include <utility>
 
 namespace gprof_lite::reporters::html {
 namespace {

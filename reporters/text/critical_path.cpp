@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "analysis/advice/format.h"
 #include "reporters/text/table.h"
-
-#include <utility>
 
 namespace gprof_lite::reporters::text {
 namespace {

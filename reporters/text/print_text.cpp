@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "analysis/advice/format.h"
 #include "analysis/counters/counter_section.h"
 #include "analysis/steps/steps.h"
@@ -9,8 +11,6 @@
 #include "reporters/text/blocks.h"
 #include "reporters/text/critical_path.h"
 #include "reporters/trimmed_rows.h"
-
-#include <utility>
 
 namespace gprof_lite::reporters {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "analysis/sensors/readings.h"
 #include "reporters/text/counter_cell.h"
 #include "reporters/text/table.h"
-
-#include <utility>
 
 namespace gprof_lite::reporters::text {
 namespace {

@@ -64,7 +64,7 @@ class ApiCollector final : public Collector {
   const trace::Settings settings_ = context_.settings;
   GraphTracker graphs_{context_.sender, cupti_.version()};
   const ApiTable table_{cupti_};
-  std::array<std::atomic<bool>, std::size_t{2} * ApiTable::kMaxIds> is_watched_{};
+  std::array<std::atomic<bool>, ApiTable::kSlots> is_watched_{};
   std::atomic<std::uint32_t> window_{0};
 
   // CUPTI leaves it to us to serialise the enabling and disabling of callbacks.

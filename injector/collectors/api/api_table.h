@@ -60,6 +60,7 @@ inline CUpti_CallbackDomain callback_domain(trace::ApiLayer layer) {
 class ApiTable {
  public:
   static constexpr std::uint16_t kMaxIds = 2048;
+  static constexpr std::size_t kSlots = std::size_t{2} * kMaxIds;
 
   struct Entry {
     trace::ApiFunction function;
@@ -83,15 +84,15 @@ class ApiTable {
   // these look like the program's own, so they are muted with it.
   [[nodiscard]] std::vector<trace::ApiFunction> inner_getters(trace::ApiFunction getter) const;
 
-  // A dense index below 2 * kMaxIds, for a function whose id is below kMaxIds.
+  // A dense index below kSlots, for a function whose id is below kMaxIds.
   static std::size_t slot(trace::ApiFunction function) {
     return (std::size_t{function.id} * 2) + static_cast<std::size_t>(function.layer);
   }
 
  private:
   std::vector<Entry> entries_;
-  std::array<ApiRole, std::size_t{2} * kMaxIds> roles_{};
-  std::array<bool, std::size_t{2} * kMaxIds> excludes_switch_{};
+  std::array<ApiRole, kSlots> roles_{};
+  std::array<bool, kSlots> excludes_switch_{};
 };
 
 }  // namespace gprof_lite::injector

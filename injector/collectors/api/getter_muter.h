@@ -66,7 +66,7 @@ class GetterMuter {
   std::mutex& lock_;
   Switch set_callback_;
   std::deque<Getter> getters_;
-  std::array<Getter*, std::size_t{2} * ApiTable::kMaxIds> in_slot_{};
+  std::array<Getter*, ApiTable::kSlots> in_slot_{};
   std::atomic<bool> any_to_disable_{false};
 };
 

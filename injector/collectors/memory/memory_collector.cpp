@@ -1,10 +1,10 @@
 #include "injector/collectors/memory/memory_collector.h"
 
+#include <utility>
+
 #include "injector/collectors/memory/frameworks.h"
 #include "injector/collectors/memory/requests.h"
 #include "injector/collectors/stacks/modules.h"
-
-#include <utility>
 
 namespace gprof_lite::injector::memory {
 

@@ -3,8 +3,6 @@
 namespace gprof_lite::injector::stacks {
 
 BurstStacks::BurstStacks(CollectorContext& context) : context_(context) {
-  if (const std::string& name = stacks_.python.unknown(); !name.empty())
-    context.sender.report(trace::ProblemKind::unknown_interpreter, 1, name);
   context.on_traced_call = std::bind_front(&BurstStacks::on_call, this);
   context.decoder_for(ThreadLog::Kind::burst_call) = [this](const ThreadLog::Record& record,
                                                             EventQueue& events) {

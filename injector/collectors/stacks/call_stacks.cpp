@@ -4,6 +4,12 @@
 
 namespace gprof_lite::injector::stacks {
 
+CallStacks::CallStacks(SenderThread& sender, bool finds_forward_calls)
+    : raw(sender), finds_forward_calls_(finds_forward_calls) {
+  if (const std::string& name = python.unknown(); !name.empty())
+    sender.report(trace::ProblemKind::unknown_interpreter, 1, name);
+}
+
 StackId CallStacks::take(const char* kernel, bool is_cuda_call) {
   ThreadState& thread = threads.own();
   if (!thread.native) {

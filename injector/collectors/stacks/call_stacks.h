@@ -8,8 +8,7 @@ namespace gprof_lite::injector::stacks {
 class CallStacks {
  public:
   // Without forward calls, backward work has the stack of the call of backward().
-  explicit CallStacks(SenderThread& sender, bool finds_forward_calls = true)
-      : raw(sender), finds_forward_calls_(finds_forward_calls) {}
+  explicit CallStacks(SenderThread& sender, bool finds_forward_calls = true);
 
   // `kernel` is the symbol if the thread is launching one, and otherwise null.
   StackId own(const char* kernel) { return take(kernel, true); }

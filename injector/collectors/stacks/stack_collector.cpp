@@ -18,8 +18,6 @@ StackCollector::StackCollector(CollectorContext& context)
   if (settings.sample_frequency != 0) sampler_.emplace(context, stacks_);
   context.sender.post_event(trace::StackSettings{settings.sample_frequency,
                                                  settings.samples_all_threads, settings.memory});
-  if (const std::string& name = stacks_.python.unknown(); !name.empty())
-    context.sender.report(trace::ProblemKind::unknown_interpreter, 1, name);
 
   const ApiTable table(context.cupti);
   for (const ApiTable::Entry& entry : table.entries()) {

@@ -32,7 +32,7 @@ class StackCollector final : public Collector {
   CallStacks stacks_;
   GraphNodes graph_nodes_;
   std::optional<Sampler> sampler_;
-  std::bitset<std::size_t{2} * ApiTable::kMaxIds> wanted_;  // by ApiTable::slot()
+  std::bitset<ApiTable::kSlots> wanted_;  // by ApiTable::slot()
 };
 
 }  // namespace gprof_lite::injector::stacks
