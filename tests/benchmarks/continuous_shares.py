@@ -29,7 +29,7 @@ WARM_UP_SECONDS = 6
 
 
 def process_in(path):
-    report = subprocess.run(ours("--json", "-i", path), check=True, stdout=subprocess.PIPE).stdout
+    report = subprocess.run(ours("--json", "-i", path), check=True, capture_output=True).stdout
     return json.loads(report)["processes"][0]
 
 
