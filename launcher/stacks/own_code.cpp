@@ -74,18 +74,14 @@ bool starts_with_any(std::string_view text, std::span<const std::string_view> pr
   return std::ranges::any_of(prefixes, [text](auto prefix) { return text.starts_with(prefix); });
 }
 
-bool is_in_conda_environment(std::string_view path) {
-  return std::ranges::any_of(std::array{"/lib/", "/include/"}, [path](const char* folder) {
-    const std::size_t at = path.find(folder);
-    return at != path.npos && path_exists(std::string(path.substr(0, at)) + "/conda-meta");
-  });
-}
-
-// A toolkit may be anywhere.
-bool is_toolkit_header(std::string_view path) {
-  const std::size_t at = path.rfind("/include/");
-  return at != path.npos &&
-         path_exists(std::string(path.substr(0, at)) + "/include/crt/host_config.h");
+// A conda environment or a CUDA toolkit may be anywhere. A file below its root gives it away.
+bool is_in_installation(std::string_view path) {
+  const auto root_has = [path](std::size_t end, const char* file) {
+    return end != path.npos && path_exists(std::string(path.substr(0, end)) + file);
+  };
+  return root_has(path.find("/lib/"), "/conda-meta") ||
+         root_has(path.find("/include/"), "/conda-meta") ||
+         root_has(path.rfind("/include/"), "/include/crt/host_config.h");
 }
 
 }  // namespace
@@ -96,7 +92,7 @@ bool is_installed(std::string_view path) {
                              [path](auto part) { return path.find(part) != path.npos; }) ||
          (path.find(".so") != path.npos &&
           starts_with_any(path.substr(path.rfind('/') + 1), kLibraryNames)) ||
-         is_in_conda_environment(path) || is_toolkit_header(path);
+         is_in_installation(path);
 }
 
 bool is_library_function(std::string_view name, bool has_line) {
