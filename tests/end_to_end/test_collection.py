@@ -27,6 +27,25 @@ def test_peer_copies_and_copies_of_an_unknown_kind():
     assert profile("copy 10 64", "copy 99 8").copies() == {"PtoP": (1, 64), "Unknown": (1, 8)}
 
 
+@pytest.mark.parametrize("options", [(), ("--profile-api-trace", "none"), WINDOWS_ONLY])
+@pytest.mark.parametrize(
+    ("before", "after", "traced"),
+    [
+        ([], [], True),
+        (["count-gpus 2"], [], True),
+        (["count-gpus 1"], [], False),
+        (["count-gpus 1"], ["call cuCtxCreate 1"], True),
+        (["count-gpus 1"], ["call cudaIpcOpenMemHandle/cuIpcOpenMemHandle 1"], True),
+        (["count-gpus 1", "call cuMemImportFromShareableHandle 1"], ["count-gpus 1"], True),
+    ],
+)
+def test_peer_copies_are_traced_unless_there_can_be_none(options, before, after, traced):
+    steps = [*before, START, *after, "copy 10 64", "copy 1 8", "launch k 10 1"]
+    report = profile(*steps, options=options)
+    assert report.copies() == {"HtoD": (1, 8), **({"PtoP": (1, 64)} if traced else {})}
+    assert report.calls("kernels") == {"k": 1}
+
+
 @pytest.mark.parametrize(
     ("layers", "expected"),
     [

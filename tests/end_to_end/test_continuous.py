@@ -54,6 +54,13 @@ def test_a_graphs_first_launch_is_skipped_only_where_cupti_could_crash(version, 
     assert estimates(report.process)["k"]["calls"] == pytest.approx(200, rel=0.4)
 
 
+@pytest.mark.parametrize("imports", [0, 1])
+def test_bursts_trace_peer_copies_once_there_can_be_any(imports):
+    steps = "repeat 200 each copy 10 64;finish k 1000;sleep 1"
+    report = sample("count-gpus 1", "sleep 50", f"call cuIpcOpenMemHandle {imports}", steps)
+    assert ("PtoP" in report.copies()) == bool(imports)
+
+
 def test_bursts_trace_a_part_and_estimate_the_whole(saved):
     report = saved[1]
     assert report.complete

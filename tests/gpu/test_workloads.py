@@ -61,6 +61,14 @@ def test_the_driver_api_alone():
     assert window.calls("api_calls") == calls
 
 
+def test_no_copy_is_lost_when_the_program_is_known_to_see_one_gpu():
+    program = (sys.executable, "-B", PROGRAMS / "peer_copies.py")
+    copies = profile(*program, "count").copies()
+    print(copies)
+    assert copies == profile(*program).copies()
+    assert sum(size for _, size in copies.values()) >= 303
+
+
 @pytest.mark.parametrize("layers", ["all", "none"])
 def test_kernels_keep_their_names_when_modules_come_and_go(layers):
     report = profile(

@@ -173,6 +173,13 @@ void call(Words& words) {
   for (std::uint64_t left = next(words); left > 0; --left) cuda.call(functions);
 }
 
+// count-gpus COUNT
+void count_gpus(Words& words) {
+  int count = next<int>(words);
+  const cuDeviceGetCount_params parameters{&count};
+  cuda.call(nested("cuDeviceGetCount"), {}, {.parameters = &parameters});
+}
+
 // watched NAME: prints whether CUPTI would call the subscriber for it
 void watched(Words& words) {
   std::cout << (cuda.is_watched(function_named(rest(words))) ? "yes\n" : "no\n") << std::flush;
@@ -209,6 +216,7 @@ steps::Steps steps::cuda_steps() {
       {"migrate", migrate},
       {"allocate", allocate},
       {"call", call},
+      {"count-gpus", count_gpus},
       {"watched", watched},
       {"fatal-error", fatal_error},
   };

@@ -93,6 +93,14 @@ void ActivityCollector::subscribe() {
     decoder_.names.on_unload();
     decoder_.local_memory.on_unload();
   });
+  using Peers = ActivityWindow::Peers;
+  calls.add(CallPhase::exit, {ApiRole::counts_devices}, [this](const DriverCall& call) {
+    if (result_of(call.data) != CUDA_SUCCESS) return;
+    const int count = *parameters<cuDeviceGetCount_params>(call.data).count;
+    window_.learn(count == 1 ? Peers::none : Peers::possible);
+  });
+  calls.add(CallPhase::entry, {ApiRole::reaches_peers},
+            [this](auto&&) { window_.learn(Peers::possible); });
   // Missing unified memory counters matter only to a program that uses managed memory.
   calls.add(CallPhase::late_exit, {ApiRole::allocates_managed_memory}, [this](auto&&) {
     if (const CUptiResult result = unified_memory_.exchange(CUPTI_SUCCESS)) {

@@ -74,6 +74,22 @@ void ActivityWindow::pause_kernels(bool paused) {
   tracing_.pause_kernels(paused);
 }
 
+void ActivityWindow::learn(Peers peers) {
+  if (call_depth > 0 || peers <= peers_) return;
+  const OwnCalls own;
+  const std::scoped_lock lock(mutex_);
+  if (peers <= peers_) return;
+  const bool wanted = peers == Peers::possible;
+  CUptiResult result = CUPTI_SUCCESS;
+  if (tracing_.want_peer_copies(wanted) != wanted && tracing_.is_on()) {
+    if (tracing_.drain(wanted ? kLongWait : kNoWait) || (wanted && !in_bursts_))
+      result = tracing_.set(true);
+    if (is_open_) tracing_.admit();
+  }
+  peers_ = peers;
+  cupti_.check(result, "enabling GPU activities");
+}
+
 void ActivityWindow::enter(ApiRole role, const CUpti_CallbackData& data) {
   if (call_depth++ > 0) return;
   const bool launches_graph = role == ApiRole::launches_graph && context_.settings.graph_nodes;

@@ -37,6 +37,10 @@ class ActivityWindow {
   // Closes it for good, even during a call.
   void stop();
   void pause_kernels(bool paused);
+  // Peer copies are traced unless the greatest of these that it has learnt is `none`.
+  enum class Peers : std::uint8_t { unknown, none, possible };
+  // Throws TracingError.
+  void learn(Peers peers);
   // For CollectorContext::enter_driver and leave_driver. The first throws TracingError.
   void enter(ApiRole role, const CUpti_CallbackData& data);
   void leave(const CUpti_CallbackData& data);
@@ -68,6 +72,7 @@ class ActivityWindow {
   TracingSwitch tracing_{cupti_, context_.settings};
   graphs::Uploads uploads_{context_};
   std::atomic<Clock::duration> lost_time_{Clock::duration::zero()};
+  std::atomic<Peers> peers_{Peers::unknown};
   // Used only by the sender thread.
   std::unordered_set<trace::CorrelationId> outside_;
   std::unordered_set<trace::CorrelationId> outside_earlier_;

@@ -8,7 +8,7 @@ TracingSwitch::TracingSwitch(const Cupti& cupti, const trace::Settings& settings
   if (!settings.gpu_work) return;
   // Copies and memsets are on whenever kernels are: without them graphs leak GPU memory
   // before 13.3.
-  kinds_ = {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET,
+  kinds_ = {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET,
             settings.concurrent_kernels ? CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL
                                         : CUPTI_ACTIVITY_KIND_KERNEL};
 }
@@ -24,11 +24,20 @@ bool TracingSwitch::drain(Clock::duration patience) {
 }
 
 CUptiResult TracingSwitch::set(bool on) {
-  if (is_on_.exchange(on) == on) return CUPTI_SUCCESS;
+  const bool was_on = is_on_.exchange(on);
+  const bool peer_copies = on && wants_peer_copies_ && !kinds_.empty();
+  CUptiResult result = CUPTI_SUCCESS;
+  if (std::exchange(has_peer_copies_, peer_copies) != peer_copies)
+    result = set_kind(CUPTI_ACTIVITY_KIND_MEMCPY2, peer_copies);
   for (const CUpti_ActivityKind kind : kinds_) {
-    const CUptiResult result = (on ? cupti_.enable_activity : cupti_.disable_activity)(kind);
-    if (on && result != CUPTI_SUCCESS) return result;
+    if (was_on != on && result == CUPTI_SUCCESS) result = set_kind(kind, on);
   }
+  return result;
+}
+
+CUptiResult TracingSwitch::set_kind(CUpti_ActivityKind kind, bool on) const {
+  if (on) return cupti_.enable_activity(kind);
+  cupti_.disable_activity(kind);
   return CUPTI_SUCCESS;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <utility>
 #include <vector>
 
 #include "injector/cupti.h"
@@ -33,11 +34,17 @@ class TracingSwitch {
   [[nodiscard]] bool drain(Clock::duration patience);
   void admit() { admits_ = true; }
   CUptiResult set(bool on);
+  // From the next set(). Returns what was wanted before. Tracing them slows every launch, for good.
+  bool want_peer_copies(bool wanted) { return std::exchange(wants_peer_copies_, wanted); }
   void pause_kernels(bool paused) const;
 
  private:
+  [[nodiscard]] CUptiResult set_kind(CUpti_ActivityKind kind, bool on) const;
+
   const Cupti& cupti_;
   std::vector<CUpti_ActivityKind> kinds_;  // the last is the kernels'
+  bool wants_peer_copies_ = true;
+  bool has_peer_copies_ = false;
   std::atomic<unsigned> inside_{0};
   std::atomic<bool> admits_{true};
   std::atomic<bool> is_on_{false};

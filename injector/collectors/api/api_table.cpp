@@ -73,6 +73,14 @@ constexpr KnownFunction kKnownFunctions[] = {
     {"cuDevicePrimaryCtxReset", ApiRole::unloads_code},
     {"cuDevicePrimaryCtxRelease", ApiRole::unloads_code},
 
+    {"cuDeviceGetCount", ApiRole::counts_devices},
+    {"cuCtxCreate", ApiRole::reaches_peers},
+    {"cuGreenCtxCreate", ApiRole::reaches_peers},
+    {"cuIpcOpenMemHandle", ApiRole::reaches_peers},
+    {"cuMemImportFromShareableHandle", ApiRole::reaches_peers},
+    {"cuMemPoolImportFromShareableHandle", ApiRole::reaches_peers},
+    {"cuImportExternalMemory", ApiRole::reaches_peers},
+
     {"cudaLaunch", ApiRole::launches_kernel},
     {"cudaLaunchKernel", ApiRole::launches_kernel},
     {"__cudaLaunchKernel", ApiRole::launches_kernel},

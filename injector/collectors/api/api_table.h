@@ -27,6 +27,8 @@ enum class ApiRole : std::uint8_t {
   allocates_managed_memory,
   unloads_code,
   finds_kernel,  // by its name
+  counts_devices,
+  reaches_peers,  // after it, a process that sees one GPU may have peer copies
   begins_capture,
   ends_capture,
   adds_kernel_node,
