@@ -46,6 +46,25 @@ def test_each_line_has_its_kernels_copies_and_waits(saved):
     assert sum(site["idle_ns"] for site in process["call_sites"] + process["other_sites"]) == idle
 
 
+@pytest.mark.parametrize(
+    ("folder", "sign", "line"),
+    [
+        ("lib", "conda-meta", 5),
+        ("include", "conda-meta", 5),
+        ("include", "include/crt/host_config.h", 5),
+        ("include", "notes", 2),
+    ],
+)
+def test_code_in_a_conda_environment_or_a_toolkit_is_not_the_users(tmp_path, folder, sign, line):
+    (tmp_path / "root" / sign).mkdir(parents=True)
+    (tmp_path / "root" / folder).mkdir(exist_ok=True)
+    (tmp_path / "root" / folder / "helper.py").write_text("import gpu\ndef work(): gpu.launch()")
+    script = (
+        f"\nimport sys\nsys.path.append('{tmp_path}/root/{folder}')\nimport helper\nhelper.work()"
+    )
+    assert by_line(report_of(tmp_path, script).process) == {line: 1}
+
+
 def test_an_import_needs_no_sources_and_equals_the_live_report(saved):
     path, live = saved
     assert checked(run("--json", "--stacks", "--advise", "-i", path)).process == live.process
