@@ -14,7 +14,7 @@ pytest_plugins = ["pages"]
 pytestmark = loads_the_library
 STEPS = 800
 SCRIPT = f"""
-    gpu.do("build-graph plain"), gpu.do("queue-graph")
+    gpu.do("build-graph plain")
     for _ in range({STEPS}):
         gpu.do("finish same 300000")
         gpu.do("finish same 100000")
@@ -31,6 +31,8 @@ def saved(tmp_path_factory):
     options = ("-o", "run.nvvp", "--rolling", "r", "--rolling-period", "0.3")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("REAL_TIMESTAMPS", "1")
+        # Under an older one, there is a warning if a burst meets the graph's first launch.
+        patch.setenv("STAND_IN_CUPTI_VERSION", "130200")
         return folder, report_of(folder, SCRIPT, *OFTEN, *options)
 
 

@@ -40,10 +40,12 @@ std::vector<int> architectures() {
 
 std::uint64_t now() { return stand_in::kFirstTime + (correlation * 10'000ULL); }
 
-void call_back(CUpti_CallbackId id, CUpti_ApiCallbackSite site, CUresult result) {
+void call_back(CUpti_CallbackId id, CUpti_ApiCallbackSite site, CUresult result,
+               const void* parameters) {
   if (hooks == nullptr) return;
   CUpti_CallbackData data{};
   data.callbackSite = site;
+  data.functionParams = parameters;
   data.functionReturnValue = &result;
   data.symbolName = kernel_name.data();
   data.correlationId = correlation;
@@ -52,13 +54,14 @@ void call_back(CUpti_CallbackId id, CUpti_ApiCallbackSite site, CUresult result)
 }
 
 template <class Work>
-CUresult serve(const char* function, CUpti_CallbackId id, const Work& work) {
+CUresult serve(const char* function, CUpti_CallbackId id, const Work& work,
+               const void* parameters = nullptr) {
   ++correlation;
-  call_back(id, CUPTI_API_ENTER, CUDA_SUCCESS);
+  call_back(id, CUPTI_API_ENTER, CUDA_SUCCESS, parameters);
   const std::optional<int> fault = stand_in::fault(function);
   if (!fault) work();
   const auto result = static_cast<CUresult>(fault.value_or(0));
-  call_back(id, CUPTI_API_EXIT, result);
+  call_back(id, CUPTI_API_EXIT, result, parameters);
   return result;
 }
 
@@ -115,8 +118,9 @@ CUresult cuInit(unsigned /*flags*/) {
 }
 
 CUresult cuDeviceGetCount(int* count) {
-  return serve(__func__, CUPTI_DRIVER_TRACE_CBID_cuDeviceGetCount,
-               [&] { *count = static_cast<int>(architectures().size()); });
+  const cuDeviceGetCount_params parameters{count};
+  const auto answer = [&] { *count = static_cast<int>(architectures().size()); };
+  return serve(__func__, CUPTI_DRIVER_TRACE_CBID_cuDeviceGetCount, answer, &parameters);
 }
 
 CUresult cuDeviceGet(CUdevice* device, int ordinal) {
