@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <utility>
 
 #include "base/clock.h"
 
@@ -19,14 +20,23 @@ RollingReports::File& RollingReports::current() {
   if (!sampled_.is_begun) {
     period_start_ = latest_ != 0 ? latest_ : start_.time;
     begin(sampled_, ReportFolder::Kind::sampled, period_start_);
+    write(sampled_, [this](trace::EventSink& sink) {
+      for (const trace::BurstCall& call : earlier_calls_) sink.add(call);
+    });
   }
   return sampled_;
+}
+
+void RollingReports::add(const trace::BurstCall& call) {
+  calls_.push_back(call);
+  write(current(), [&call](trace::EventSink& sink) { sink.add(call); });
 }
 
 // A report ends with a whole sample.
 void RollingReports::add(const trace::Bursts& bursts) {
   write(current(), [&bursts](trace::EventSink& sink) { sink.add(bursts); });
   latest_ = bursts.time;
+  earlier_calls_ = std::exchange(calls_, {});
   bool is_large = false;
   attempt(sampled_, [&](PartialProfile& profile) {
     profile.keep_safe(sizeof bursts);

@@ -27,7 +27,8 @@ class RollingReports {
   void add(const trace::BurstSettings& settings) { settings_ = settings; }
   void add(const trace::Bursts& bursts);
   void add(const trace::FullTrace& mark);
-  // GPU work, its calls, and problems.
+  void add(const trace::BurstCall& call);
+  // GPU work and problems.
   void add(const auto& event) {
     is_helper_ = false;
     write(current(), [&event](trace::EventSink& sink) { sink.add(event); });
@@ -54,6 +55,9 @@ class RollingReports {
   const ReportFolder& folder_;
   std::vector<std::string> names_;
   std::vector<Step> header_;
+  // Since the last sample was closed, and before that. Their work can come a sample later.
+  std::vector<trace::BurstCall> calls_;
+  std::vector<trace::BurstCall> earlier_calls_;
   trace::ProcessStart start_{};
   trace::BurstSettings settings_{};
   trace::Nanoseconds period_start_ = 0;

@@ -13,14 +13,14 @@ from with_stacks import loads_the_library, report_of
 pytest_plugins = ["pages"]
 pytestmark = loads_the_library
 STEPS = 800
+# It waits for each long kernel, or the next would have a record before its start time.
 SCRIPT = f"""
-    gpu.do("build-graph plain")
+    gpu.do("build-graph plain"); wait = lambda: gpu.do("sleep 1")
     for _ in range({STEPS}):
-        gpu.do("finish same 300000")
-        gpu.do("finish same 100000")
+        gpu.do("finish same 300000"), wait()
+        gpu.do("finish same 100000"), wait()
         gpu.do("copy 1 1000")
         gpu.do("queue-graph")
-        gpu.do("sleep 1")
     """
 
 
@@ -90,3 +90,12 @@ def test_a_profile_without_stacks_says_so(tmp_path):
     live = profile(loop(200), options=(*OFTEN, "-o", tmp_path / "run.nvvp"), env=REAL_TIME)
     assert "sampled_call_sites" not in live.process
     assert "no_stacks" in imported(tmp_path / "run.nvvp", "--stacks").warnings
+
+
+def test_a_burst_that_begins_as_a_rolling_report_ends_keeps_its_lines(tmp_path, monkeypatch):
+    monkeypatch.setenv("REAL_TIMESTAMPS", "1")
+    script = '\nfor _ in range(20_000): gpu.do("finish k 1000"), sum(range(2000))'
+    options = ("--overhead-budget", "30", "--burst-length", "5", "--rolling-period", "0.01")
+    report_of(tmp_path, script, *options, "--rolling", "r")
+    merged = imported(*tmp_path.glob("r/*"), "--merge").document["merged"]
+    assert set(sites(merged, "traced_calls")) == {2}

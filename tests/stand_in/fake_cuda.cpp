@@ -51,13 +51,17 @@ void FakeCuda::call(std::span<const Function> functions, const Work& work, const
   ids.reserve(functions.size());
   std::uint32_t shared = 0;
   static const bool is_real = std::getenv("REAL_CLOCK") != nullptr;
-  if (is_real) clock_ = std::max(clock_.load(), real_time());
+  const auto catch_up = [this] {
+    if (is_real) clock_ = std::max(clock_.load(), real_time());
+  };
+  catch_up();
   const std::uint64_t start = advance(kCallNanoseconds);
   for (const Function function : functions) {
     ids.push_back(shared != 0 ? shared : ++correlations_);
     if (is_watched(function)) shared = ids.back();
     api_callback(function, CUPTI_API_ENTER, ids.back(), start, details);
   }
+  catch_up();  // work cannot start before the callbacks have returned
   if (work) work(ids.back());
   const std::uint64_t end = details.waits ? advance(0) : start + kCallNanoseconds;
   for (std::size_t index = functions.size(); index-- > 0;) {
