@@ -22,6 +22,8 @@ trace::Nanoseconds in_nanoseconds(Clock::duration time) {
 
 BurstCollector::BurstCollector(CollectorContext& context) : context_(context) {
   context.sender.post_event(trace::BurstSettings{in_nanoseconds(burst_), in_nanoseconds(cycle_)});
+  // Or the first stacks could overtake it, and be ignored.
+  context.sender.wait_until_sent(Clock::now() + ExitThread::kTimeout);
   context.start_full_trace = [this] {
     const std::scoped_lock lock(mutex_);
     wants_full_trace_ = !in_full_trace_;
