@@ -92,13 +92,13 @@ class Hazards:
 
     def test_conditional_graph_launched_again_after_its_window(self, cuda):
         def profile(*inside):
-            # A graph's first launch may wait for the GPU.
+            # A graph's first launch may wait for the GPU, and so may its first traced one.
             steps = ["run-graph", "open-window", *inside, "close-window", "repeat 20 run-graph"]
             return cuda.profile("build-graph headed-loop", *steps, options=WINDOWS_ONLY)
 
         waited = profile("run-graph")
         assert (sum(waited.calls("kernels").values()), waited.warnings) == (11, [])
-        running = profile("spin 300", "queue-graph")
+        running = profile("run-graph", "spin 300", "queue-graph")
         assert "conditional" in warning(running, "graph_times_uncertain")["message"]
         assert not running.complete
 
