@@ -37,7 +37,7 @@ class ActivityWindow {
   // Closes it for good, even during a call.
   void stop();
   void pause_kernels(bool paused);
-  // Peer copies are traced unless the greatest of these that it has learnt is `none`.
+  // Peer copies are traced unless the greatest of these that it has learned is `none`.
   enum class Peers : std::uint8_t { unknown, none, possible };
   // Throws TracingError.
   void learn(Peers peers);

@@ -34,7 +34,7 @@ class TracingSwitch {
   [[nodiscard]] bool drain(Clock::duration patience);
   void admit() { admits_ = true; }
   CUptiResult set(bool on);
-  // From the next set(). Returns what was wanted before. Tracing them slows every launch, for good.
+  // From the next set(). Returns what was wanted before. Tracing them slows graphs, for good.
   bool want_peer_copies(bool wanted) { return std::exchange(wants_peer_copies_, wanted); }
   void pause_kernels(bool paused) const;
 
