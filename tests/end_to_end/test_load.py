@@ -180,7 +180,7 @@ def test_a_low_limit_on_file_size_is_named():
         ([APP, "init", "raise 9"], "SIGKILL ended it"),
         ([APP, "init", "end-by system-call"], "a direct system call"),
         (["--preload", "off", APP, "init", "raise 9"], "If it had called exec"),
-        (["--timeout", "1", APP, "init", "sleep 200", "raise 19"], "--timeout ended it"),
+        (["--timeout", "4", APP, "init", "sleep 200", "raise 19"], "--timeout ended it"),
         (["--preload", "off", APP, "init", "end-by _exit"], "preload library was not loaded"),
         (["sh", "-c", f"{APP} init 'raise 9'; true"], "known only to the process that started it"),
     ],
